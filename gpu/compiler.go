@@ -1,0 +1,98 @@
+package gpu
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Stage is a shader stage.
+type Stage uint8
+
+// The stages.
+const (
+	VertexStage Stage = iota
+	PixelStage
+)
+
+// String returns "vertex" or "pixel".
+func (s Stage) String() string { return [...]string{"vertex", "pixel"}[s] }
+
+// Shader is one stage of a program.
+//
+// Source is GLSL 4.10 with no #version line. The back end puts a prelude before
+// it, which defines, for the vertex stage,
+//
+//	vec4 kilnClip(vec4 position)
+//
+// to turn Kiln's clip space into the API's. Inputs and outputs have explicit
+// locations. Uniforms are samplers, or members of the blocks named by [Block];
+// neither has a binding qualifier, for they are bound by name.
+type Shader struct {
+	Source string
+	// Code is what Compile returned for Source.
+	Code []byte
+}
+
+// ProgramDesc describes a program.
+type ProgramDesc struct {
+	Shaders [2]Shader
+	// Samplers names the sampler uniform of each texture slot.
+	Samplers []string
+}
+
+// Program is a linked pair of stages, usable from any compiler of its device.
+type Program interface {
+	// Release may be called from any goroutine, after its pipelines' Release.
+	Release()
+}
+
+// Pipeline is a program with its state, usable by the render thread.
+type Pipeline interface {
+	// Release may be called from any goroutine. Commands already encoded stay valid.
+	Release()
+}
+
+// Compiler builds pipelines on one locked OS thread.
+type Compiler interface {
+	// Attach ties the compiler to the calling thread.
+	Attach() error
+	// Detach frees the compiler, from that thread. It is valid after a failed Attach.
+	Detach()
+
+	// Compile runs source through glslang. It returns the code that Link needs,
+	// which may be empty, or a *CompileError.
+	Compile(stage Stage, source string) (code []byte, err error)
+	// Link makes a program. It also returns a binary for Restore, if the device
+	// has Caps.ProgramBinaries. A sampler or block that the program uses and that
+	// has no slot is an error.
+	Link(desc *ProgramDesc) (program Program, binary []byte, err error)
+	// Restore makes a program from what Link returned under the same
+	// Caps.Fingerprint, without starting glslang. It may fail with ErrStaleBinary.
+	Restore(binary []byte, samplers []string) (Program, error)
+
+	// NewPipeline joins a program and its state.
+	NewPipeline(program Program, state *PipelineState) (Pipeline, error)
+	// Prime draws with the pipeline, reproducing its state, and returns once the
+	// render thread's first draw with it will be cheap.
+	//
+	// The draw covers the target if the vertex stage keeps to the convention that
+	// PassBlock starts with the view-projection matrix: that matrix, the instance
+	// and the first three texels of an RGBA32F texture are the identity, and all
+	// other uniforms are zero.
+	Prime(pipeline Pipeline) error
+}
+
+// ErrStaleBinary reports that the driver refused a cached program binary.
+var ErrStaleBinary = errors.New("the driver refused the cached program")
+
+// CompileError is the first error in a shader.
+type CompileError struct {
+	Stage Stage
+	// Line counts from 1 in Shader.Source. It is 0 if unknown.
+	Line    int
+	Message string
+}
+
+func (e *CompileError) Error() string {
+	return fmt.Sprintf("%s shader, line %d: %s", e.Stage, e.Line, e.Message)
+}

@@ -1,0 +1,5 @@
+package thread
+
+import "golang.org/x/sys/unix"
+
+func current() ID { return ID(unix.Gettid()) }

@@ -1,0 +1,5 @@
+package thread
+
+import "golang.org/x/sys/windows"
+
+func current() ID { return ID(windows.GetCurrentThreadId()) }

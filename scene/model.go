@@ -1,0 +1,163 @@
+package scene
+
+import (
+	"github.com/go-gl/mathgl/mgl32"
+
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/hlms"
+)
+
+// Model is a loaded file: a hierarchy that can be added to scenes any number of
+// times. It must not change once added.
+type Model struct {
+	Name  string
+	Nodes []ModelNode
+	// Scenes are alternative sets of root nodes.
+	Scenes       []ModelScene
+	DefaultScene int
+	Animations   []Animation
+	// Variants names the material variants.
+	Variants []string
+}
+
+// ModelScene is a set of root nodes, as indices in Model.Nodes.
+type ModelScene struct {
+	Name  string
+	Roots []int
+}
+
+// ModelNode is a node of a model.
+type ModelNode struct {
+	Name      string
+	Transform Transform
+	// Children are indices in Model.Nodes.
+	Children   []int
+	Primitives []Primitive
+	// Instances, if any, repeat the primitives, each relative to the node.
+	Instances []Transform
+	Skin      *Skin
+	// Weights are those of the primitives' morph targets.
+	Weights []float32
+	Camera  *Camera
+	Light   *Light
+}
+
+// Primitive is a mesh with its material.
+type Primitive struct {
+	Mesh      *Mesh
+	Datablock *hlms.Datablock
+	// Variants replaces Datablock, by index in Model.Variants.
+	Variants map[int]*hlms.Datablock
+}
+
+// Skin binds a mesh's joint numbers to nodes.
+type Skin struct {
+	// Joints are indices in Model.Nodes.
+	Joints []int
+	// InverseBind has one matrix for each joint.
+	InverseBind []mgl32.Mat4
+}
+
+// Mesh is indexed geometry. It must not change once a scene holds it.
+type Mesh struct {
+	Name     string
+	Topology gpu.Topology
+	Vertices []gpu.Vertex
+	// Extras and Skin are empty, or as long as Vertices.
+	Extras  []gpu.VertexExtra
+	Skin    []gpu.VertexSkin
+	Indices []uint32
+	Targets []MorphTarget
+}
+
+// MorphTarget holds displacements. Each slice is empty, or as long as the vertices.
+type MorphTarget struct {
+	Positions, Normals, Tangents []mgl32.Vec3
+}
+
+// Transform scales, then rotates, then translates. A zero Rotation or a wholly
+// zero Transform would be useless, so both stand for the identity; see [At].
+type Transform struct {
+	Translation mgl32.Vec3
+	Rotation    mgl32.Quat
+	Scale       mgl32.Vec3
+}
+
+// At returns a transform that only translates.
+func At(x, y, z float32) Transform {
+	return Transform{Translation: mgl32.Vec3{x, y, z}, Rotation: mgl32.QuatIdent(), Scale: mgl32.Vec3{1, 1, 1}}
+}
+
+// Animation is a set of channels that play together.
+type Animation struct {
+	Name     string
+	Channels []Channel
+}
+
+// Channel animates one property of a node.
+type Channel struct {
+	// Node is an index in Model.Nodes.
+	Node          int
+	Path          Path
+	Interpolation Interpolation
+	// Times are in seconds and do not fall.
+	Times []float32
+	// Values are laid out as in glTF: rotations are x, y, z, w, and a cubic key
+	// is in-tangent, value, out-tangent.
+	Values []float32
+}
+
+// Path is an animated property.
+type Path uint8
+
+// The animated properties.
+const (
+	Translation Path = iota
+	Rotation
+	Scale
+	Weights
+)
+
+// Interpolation says how a channel moves between keys.
+type Interpolation uint8
+
+// The interpolations.
+const (
+	Linear Interpolation = iota
+	Step
+	CubicSpline
+)
+
+// Camera is a lens. It looks along its node's -Z, with +Y up.
+type Camera struct {
+	Name string
+	// FOV is vertical, in radians; 0 means 45 degrees.
+	FOV float32
+	// OrthoHeight, if not 0, makes it orthographic and is half the view's height.
+	OrthoHeight float32
+	// Near and Far of 0 are fitted to the scene.
+	Near, Far float32
+}
+
+// LightKind is the shape of a light.
+type LightKind uint8
+
+// The kinds of light.
+const (
+	Directional LightKind = iota
+	Point
+	Spot
+)
+
+// Light is a KHR_lights_punctual light. It shines along its node's -Z.
+type Light struct {
+	Kind  LightKind
+	Color mgl32.Vec3
+	// Intensity is in lux for a directional light, and otherwise in candela.
+	Intensity float32
+	// Range of 0 is unlimited.
+	Range float32
+	// InnerCone and OuterCone are a spot light's half angles, in radians.
+	InnerCone, OuterCone float32
+	NoShadows            bool
+}
