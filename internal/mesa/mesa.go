@@ -1,0 +1,58 @@
+// Package mesa knows the habits of Mesa's drivers that no graphics API shows.
+//
+// Its software drivers generate machine code separately for each context or
+// device. Code reaches one from another only through Mesa's disk cache, which
+// threads of the lowest priority write in the background.
+//
+// Any goroutine may call this package. Outside Linux it finds nothing.
+package mesa
+
+import (
+	"bytes"
+	"os"
+	"time"
+)
+
+const (
+	// A write takes about a millisecond once it has a core. The bound is for a
+	// machine so busy, or a disk so slow, that it does not get one.
+	maxWait      = 2 * time.Second
+	pollInterval = 200 * time.Microsecond
+)
+
+// AwaitCacheWrites returns once the code that Mesa has generated so far is in
+// its disk cache, or after two seconds. It does not sleep if nothing is being
+// written; when it does, that gives the writer a core.
+func AwaitCacheWrites() {
+	awaitIdle(func() bool { return writing("/proc/self/task") }, maxWait)
+}
+
+// awaitIdle wants two idle looks in a row, since a writer can be missed while
+// it starts or waits for a lock.
+func awaitIdle(busy func() bool, limit time.Duration) {
+	deadline := time.Now().Add(limit)
+	for idle := 0; idle < 2 && time.Now().Before(deadline); idle++ {
+		if busy() {
+			idle = -1
+			time.Sleep(pollInterval)
+		}
+	}
+}
+
+// writing reports whether a cache thread has work. Queueing a write wakes the
+// thread before the GL or Vulkan call returns, so one that sleeps has none.
+func writing(tasks string) bool {
+	threads, _ := os.ReadDir(tasks)
+	for _, thread := range threads {
+		stat, _ := os.ReadFile(tasks + "/" + thread.Name() + "/stat")
+		// The line starts "tid (name) state", and the name may hold brackets.
+		end := bytes.LastIndexByte(stat, ')')
+		if end < 0 || end+2 >= len(stat) || !bytes.Contains(stat[:end], []byte("disk$")) {
+			continue
+		}
+		if state := stat[end+2]; state == 'R' || state == 'D' {
+			return true
+		}
+	}
+	return false
+}
