@@ -63,7 +63,7 @@ func (e *Expander) unrollLoops(in, out *text) *fault {
 			if e.work += end - closed; e.work > maxWork {
 				return tooMuchWork(at)
 			}
-			if substitute(in, out, closed+1, end, l.variable, i); len(out.bytes) > maxText {
+			if substitute(in, out, closed+1, end, l.variable, i); out.overflows() {
 				return tooLong(at, atForeach)
 			}
 		}

@@ -2,8 +2,7 @@ package template
 
 import "fmt"
 
-// Limits on one stage's expansion. Ogre's own Pbs stays hundreds of times
-// below each.
+// Limits on one stage's expansion, all far above what Ogre's own Pbs needs.
 const (
 	maxText       = 32 << 20  // bytes in a file, in the text after any pass, and in all pieces
 	maxSetSize    = 256 << 20 // bytes in all the files of a Set
@@ -34,7 +33,7 @@ type Error struct {
 	Message string
 }
 
-func (e *Error) Error() string { return e.Position.String() + ": " + e.Message }
+func (e *Error) Error() string { return e.String() + ": " + e.Message }
 
 // Warning is valid input that is unlikely to do what its author meant.
 type Warning struct {

@@ -112,7 +112,10 @@ func wordAt(b []byte) []byte {
 
 func (l *linter) directives() {
 	b := l.text.bytes
-	for at := nextAt(b, 0); at >= 0 && len(l.open) <= maxDepth && len(l.warnings) < maxWarnings; at = nextAt(b, at+1) {
+	for at := nextAt(b, 0); at >= 0; at = nextAt(b, at+1) {
+		if len(l.open) > maxDepth || len(l.variables) > maxLoopVariables || len(l.warnings) == maxWarnings {
+			return
+		}
 		keyword, late := blockKeyword(b[at:]), matchArithmetic(b[at:], lateDirectives)
 		inserts, undefines := hasPrefix(b[at:], atInsertPiece), hasPrefix(b[at:], atUndefPiece)
 		if i := slices.IndexFunc(l.variables, func(v []byte) bool { return isVariable(b[at:], v) }); i >= 0 {

@@ -100,7 +100,7 @@ func (e *Expander) collectPieces(in, out *text) *fault {
 		}
 		p.epoch, p.start = t.epoch, len(t.bodies.bytes)
 		t.bodies.copy(in, start, end)
-		if p.end = len(t.bodies.bytes); p.end > maxText {
+		if p.end = len(t.bodies.bytes); t.bodies.overflows() {
 			return tooLong(at, "piece "+excerpt(name))
 		}
 		if in.traced {
@@ -125,7 +125,7 @@ func (e *Expander) insertPieces(in, out *text) *fault {
 		if p := e.pieces.lookup(name); p != nil {
 			out.copy(&e.pieces.bodies, p.start, p.end)
 		}
-		if len(out.bytes) > maxText {
+		if out.overflows() {
 			return tooLong(at, "inserting piece "+excerpt(name))
 		}
 		done = next

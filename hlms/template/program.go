@@ -6,6 +6,10 @@ import (
 	"strconv"
 )
 
+// maxLoopVariables is how deep the compiler and the linter follow loops, since
+// they try every variable at every @.
+const maxLoopVariables = 32
+
 // A program does passes 2 and 3 of one file in a single walk. It never reports
 // an error: when in doubt it gives up, and the passes of blocks.go decide.
 type program struct {
@@ -124,7 +128,7 @@ func (c *compiler) ambiguous(at int, keyword string, variable int) bool {
 // block reads the @foreach or @property at c.b[at], or returns nil.
 func (c *compiler) block(at int, keyword string) *block {
 	b := &block{isLoop: keyword == atForeach}
-	if !c.header(b, at, keyword) {
+	if len(c.variables) > maxLoopVariables || !c.header(b, at, keyword) {
 		return nil
 	}
 	outer := c.variables

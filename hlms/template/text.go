@@ -50,6 +50,12 @@ func (t *text) reset(traced bool) {
 	t.bytes, t.spans, t.traced = t.bytes[:0], t.spans[:0], traced
 }
 
+// overflows reports whether t has passed its limit. Spans count too, since a
+// runaway loop can make one for each byte.
+func (t *text) overflows() bool {
+	return len(t.bytes) > maxText || len(t.spans) > maxText/4
+}
+
 // copy appends src.bytes[start:end].
 func (t *text) copy(src *text, start, end int) {
 	if t.traced && start < end {
