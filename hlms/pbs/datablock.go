@@ -1,0 +1,95 @@
+package pbs
+
+import (
+	"math"
+
+	"github.com/go-gl/mathgl/mgl32"
+
+	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/internal/material"
+)
+
+// The properties that turn extensions on.
+const (
+	specularProperty           = "specular"
+	specularGlossinessProperty = "specular_glossiness"
+	clearcoatProperty          = "clearcoat"
+	sheenProperty              = "sheen"
+	transmissionProperty       = "transmission"
+	volumeProperty             = "volume"
+	iridescenceProperty        = "iridescence"
+	anisotropyProperty         = "anisotropy"
+)
+
+// The uniforms that the ubershader reads too.
+const (
+	metallicUniform           = "metallic"
+	roughnessUniform          = "roughness"
+	iorUniform                = "ior"
+	emissiveUniform           = "emissive"
+	normalScaleUniform        = "normalScale"
+	occlusionStrengthUniform  = "occlusionStrength"
+	specularGlossinessUniform = "specularGlossiness"
+)
+
+// Datablock returns a new datablock that draws the material. Only the alpha
+// mode and the presence of maps and extensions select its shader; every number
+// is a uniform, under the name that docs/materials.md gives.
+func (m Material) Datablock() *hlms.Datablock {
+	d := material.New(Name, m.Name, m.BaseColor, m.Alpha, m.AlphaCutoff, m.DoubleSided)
+	d.SetUniform(metallicUniform, mgl32.Vec4{m.Metallic})
+	d.SetUniform(roughnessUniform, mgl32.Vec4{m.Roughness})
+	d.SetUniform(iorUniform, mgl32.Vec4{m.IOR})
+	d.SetUniform(emissiveUniform, m.Emissive.Vec4(0))
+	if m.NormalMap.Texture != nil {
+		d.SetUniform(normalScaleUniform, mgl32.Vec4{m.NormalScale})
+	}
+	if m.OcclusionMap.Texture != nil {
+		d.SetUniform(occlusionStrengthUniform, mgl32.Vec4{m.OcclusionStrength})
+	}
+	m.addExtensions(d)
+	m.bindMaps(d)
+	return d
+}
+
+func (m *Material) addExtensions(d *hlms.Datablock) {
+	add := func(property, uniform string, value mgl32.Vec4) {
+		d.SetProperty(property, 1)
+		d.SetUniform(uniform, value)
+	}
+	if e := m.SpecularGlossiness; e != nil {
+		add(specularGlossinessProperty, specularGlossinessUniform, e.Specular.Vec4(e.Glossiness))
+	} else if e := m.Specular; e != nil {
+		add(specularProperty, "specular", e.Color.Vec4(e.Factor))
+	}
+	if e := m.Clearcoat; e != nil {
+		add(clearcoatProperty, "clearcoat", mgl32.Vec4{e.Factor, e.Roughness, e.NormalScale})
+	}
+	if e := m.Sheen; e != nil {
+		add(sheenProperty, "sheen", e.Color.Vec4(e.Roughness))
+	}
+	if e := m.Transmission; e != nil {
+		add(transmissionProperty, "transmission", mgl32.Vec4{e.Factor})
+		d.Refracts = true
+		if e := m.Volume; e != nil {
+			add(volumeProperty, "volume", e.absorption().Vec4(e.Thickness))
+		}
+	}
+	if e := m.Iridescence; e != nil {
+		add(iridescenceProperty, "iridescence", mgl32.Vec4{e.Factor, e.IOR, e.MinThickness, e.MaxThickness})
+	}
+	if e := m.Anisotropy; e != nil {
+		add(anisotropyProperty, "anisotropy", mgl32.Vec4{e.Strength, e.Rotation})
+	}
+}
+
+// absorption returns the coefficients of Beer's law, per unit of world distance.
+func (v *Volume) absorption() (sigma mgl32.Vec3) {
+	if v.AttenuationDistance <= 0 {
+		return sigma
+	}
+	for i, c := range v.AttenuationColor {
+		sigma[i] = float32(-math.Log(max(float64(c), 1e-30)) / float64(v.AttenuationDistance))
+	}
+	return sigma
+}

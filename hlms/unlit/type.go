@@ -1,0 +1,29 @@
+package unlit
+
+import (
+	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/internal/material"
+)
+
+// Name is the Type of this package's datablocks.
+const Name = "Unlit"
+
+// Type describes the Unlit type. Renderers know it from the start.
+func Type() hlms.Type {
+	return hlms.Type{
+		Name:       Name,
+		Templates:  material.Templates(Name),
+		Generalize: material.StandIn,
+		Caster: func(d *hlms.Datablock) *hlms.Datablock {
+			return material.Caster(d, func(string) bool { return false })
+		},
+	}
+}
+
+// Datablock returns a new datablock that draws the material. Its colour is the
+// uniform baseColor, and its map the texture baseColorMap.
+func (m Material) Datablock() *hlms.Datablock {
+	d := material.New(Name, m.Name, m.Color, m.Alpha, m.AlphaCutoff, m.DoubleSided)
+	material.BaseColorSlot.Bind(d, m.ColorMap)
+	return d
+}

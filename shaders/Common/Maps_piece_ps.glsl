@@ -1,0 +1,59 @@
+SAMPLE( name ) reads one of a material's maps, through the UV transform in the
+uniforms nameU and nameV. The first ends in the number of the UV set.
+
+Drivers may compile sampler state into a shader, so an ubershader has one fixed
+sampler (repeating, bilinear, nearest level) and imitates the map's own from two
+more uniforms:
+
+	nameSize  xy: the map's size in texels, or 0 if it is absent
+	          zw: the part of the padded texture that it fills
+	nameMode  xy: the gpu.Wrap of each axis
+	          z:  the last level to use
+	          w:  bits for the filters that are nearest: 1 mag, 2 min, 4 mip
+
+@piece( kiln_maps )
+vec2 mapUV( vec4 u, vec4 v )
+{
+@property( hlms_vertex_extra )
+	vec2 uv = u.w < 1.5 ? ( u.w < 0.5 ? vUV : vUV12.xy ) : ( u.w < 2.5 ? vUV12.zw : vUV3 );
+@else
+	vec2 uv = vUV;
+@end
+	return vec2( dot( u.xy, uv ) + u.z, dot( v.xy, uv ) + v.z );
+}
+@property( ubershader )
+vec4 sampleLevel( sampler2D map, vec2 uv, vec4 size, bvec2 bounded, bool nearest, float level )
+{
+	vec2 texels = max( floor( size.xy * exp2( -level ) ), 1.0 );
+	vec2 at = uv * texels;
+	at = nearest ? floor( at ) + 0.5 : at;
+	at = mix( at, clamp( at, vec2( 0.5 ), texels - 0.5 ), bounded );
+	return textureLod( map, at / texels * size.zw, level );
+}
+
+vec4 sampleAny( sampler2D map, vec2 uv, vec4 size, vec4 mode )
+{
+	vec2 dx = dFdx( uv ) * size.xy, dy = dFdy( uv ) * size.xy;
+	vec4 texel = vec4( 1.0 );
+	if( size.x > 0.0 )
+	{
+		int filters = int( mode.w );
+		float level = 0.5 * log2( max( max( dot( dx, dx ), dot( dy, dy ) ), 1.0 ) );
+		bool nearest = ( filters & ( level > 0.0 ? 2 : 1 ) ) != 0;
+		level = min( ( filters & 4 ) != 0 ? floor( level + 0.5 ) : level, mode.z );
+
+		bvec2 bounded = greaterThan( mode.xy, vec2( 0.5 ) );
+		vec2 mirrored = 1.0 - abs( mod( uv, 2.0 ) - 1.0 );
+		uv = mix( fract( uv ), mix( uv, mirrored, greaterThan( mode.xy, vec2( 1.5 ) ) ), bounded );
+
+		texel = sampleLevel( map, uv, size, bounded, nearest, floor( level ) );
+		if( fract( level ) > 0.0 )
+			texel = mix( texel, sampleLevel( map, uv, size, bounded, nearest, ceil( level ) ), fract( level ) );
+	}
+	return texel;
+}
+#define SAMPLE( map ) sampleAny( map, mapUV( material.map##U, material.map##V ), material.map##Size, material.map##Mode )
+@else
+#define SAMPLE( map ) texture( map, mapUV( material.map##U, material.map##V ) )
+@end
+@end
