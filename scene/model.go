@@ -12,7 +12,7 @@ import (
 type Model struct {
 	Name  string
 	Nodes []ModelNode
-	// Scenes are alternative sets of root nodes.
+	// Scenes are alternative sets of root nodes. With none, every node is shown.
 	Scenes       []ModelScene
 	DefaultScene int
 	Animations   []Animation
@@ -75,8 +75,12 @@ type MorphTarget struct {
 	Positions, Normals, Tangents []mgl32.Vec3
 }
 
-// Transform scales, then rotates, then translates. A zero Rotation or a wholly
-// zero Transform would be useless, so both stand for the identity; see [At].
+// Transform scales, then rotates, then translates. Rotation need not have unit
+// length, and a zero Rotation is the identity.
+//
+// If Rotation and Scale are both zero, neither was set and the scale is 1, so
+// the zero Transform is the identity. Any other zero Scale is meant, as in a
+// glTF file, and hides the node and its subtree.
 type Transform struct {
 	Translation mgl32.Vec3
 	Rotation    mgl32.Quat

@@ -1,0 +1,183 @@
+package scene
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/go-gl/mathgl/mgl32"
+)
+
+// PlacedLight is a light in the world. Direction has unit length and is the way it shines.
+type PlacedLight struct {
+	Light
+	Position, Direction mgl32.Vec3
+}
+
+// PlacedCamera is a camera in the world.
+type PlacedCamera struct {
+	Camera
+	Node  Node
+	World mgl32.Mat4
+}
+
+// attachment is what only a few nodes have.
+type attachment struct {
+	node Node
+
+	light       *Light
+	lightHidden bool
+	camera      *Camera
+	// Entries outlive their light or camera until the list is next swept, which
+	// keeps removal cheap and the order intact.
+	inLights, inCameras bool
+
+	skins    []*skin   // of which the node is a joint
+	instance *Instance // of which the node is the root
+}
+
+func (p *nodePage) attachmentAt(slot uint32) *attachment {
+	if p.attachments == nil {
+		return nil
+	}
+	return p.attachments[slot]
+}
+
+// attach returns the attachment of a live node, making it if need be.
+func (s *Scene) attach(n Node) *attachment {
+	p, slot := s.nodeAt(n.index)
+	if p.attachments == nil {
+		p.attachments = new([pageSize]*attachment)
+	}
+	if p.attachments[slot] == nil {
+		p.attachments[slot] = &attachment{node: n}
+	}
+	return p.attachments[slot]
+}
+
+func (s *Scene) detach(p *nodePage, slot uint32) {
+	a := p.attachmentAt(slot)
+	if a == nil {
+		return
+	}
+	if a.instance != nil {
+		a.instance.release()
+	}
+	s.attachmentsChanged = s.attachmentsChanged || a.inLights || a.inCameras
+	*a = attachment{}
+	p.attachments[slot] = nil
+}
+
+// notifyAttachments passes on the news that a page's dirty nodes have moved.
+func (s *Scene) notifyAttachments(p *nodePage) {
+	if p.attachments == nil {
+		return
+	}
+	for w, word := range &p.dirty {
+		for ; word != 0; word &= word - 1 {
+			a := p.attachments[lowestSlot(w, word)]
+			if a == nil {
+				continue
+			}
+			s.attachmentsChanged = s.attachmentsChanged || a.light != nil
+			for _, k := range a.skins {
+				s.touchSkin(k)
+			}
+		}
+	}
+}
+
+// SetLight puts a copy of light on a node, in place of any it had. Nil removes it.
+func (s *Scene) SetLight(n Node, light *Light) error {
+	if p, _ := s.findNode(n); p == nil {
+		return ErrStaleHandle
+	}
+	if err := light.check(); err != nil {
+		return fmt.Errorf("%w %w", ErrInvalid, err)
+	}
+	s.setLight(n, light)
+	return nil
+}
+
+func (s *Scene) setLight(n Node, light *Light) {
+	a := s.attach(n)
+	a.light = assign(a.light, light)
+	if !a.inLights {
+		a.inLights, s.lights = true, append(s.lights, a)
+	}
+	s.attachmentsChanged, s.changed = true, true
+}
+
+// SetCamera puts a copy of camera on a node, in place of any it had. Nil removes it.
+func (s *Scene) SetCamera(n Node, camera *Camera) error {
+	if p, _ := s.findNode(n); p == nil {
+		return ErrStaleHandle
+	}
+	if err := camera.check(); err != nil {
+		return fmt.Errorf("%w %w", ErrInvalid, err)
+	}
+	s.setCamera(n, camera)
+	return nil
+}
+
+func (s *Scene) setCamera(n Node, camera *Camera) {
+	a := s.attach(n)
+	a.camera = assign(a.camera, camera)
+	if !a.inCameras {
+		a.inCameras, s.cameras = true, append(s.cameras, a)
+	}
+	s.attachmentsChanged, s.changed = true, true
+}
+
+// assign returns a copy of src, in the memory of dst if it has any.
+func assign[T Light | Camera](dst, src *T) *T {
+	if src == nil {
+		return nil
+	}
+	if dst == nil {
+		dst = new(T)
+	}
+	*dst = *src
+	return dst
+}
+
+// Lights returns the lights that shine, in the order added. The slice is valid
+// until the next change.
+func (s *Scene) Lights() []PlacedLight {
+	s.refresh(nil)
+	return s.placedLights
+}
+
+// Cameras returns a new slice of the cameras, in the order added. Those of a
+// model are in the order of its nodes.
+func (s *Scene) Cameras() []PlacedCamera {
+	s.refresh(nil)
+	var placed []PlacedCamera
+	for _, a := range s.cameras {
+		placed = append(placed, PlacedCamera{*a.camera, a.node, toMat4(s.worldOf(a.node.index))})
+	}
+	return placed
+}
+
+func (s *Scene) updateAttachments() {
+	if !s.attachmentsChanged {
+		return
+	}
+	s.attachmentsChanged = false
+	s.cameras = slices.DeleteFunc(s.cameras, func(a *attachment) bool {
+		a.inCameras = a.camera != nil
+		return !a.inCameras
+	})
+	s.lights = slices.DeleteFunc(s.lights, func(a *attachment) bool {
+		a.inLights = a.light != nil
+		return !a.inLights
+	})
+
+	s.placedLights = s.placedLights[:0]
+	for _, a := range s.lights {
+		world := s.worldOf(a.node.index)
+		if position := column(world, 3); !a.lightHidden && !collapses(world) && finite3(position) {
+			_, _, back := axesOf(world)
+			s.placedLights = append(s.placedLights, PlacedLight{*a.light, position, back.Mul(-1)})
+		}
+	}
+}

@@ -1,0 +1,178 @@
+package scene
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Add puts the default scene of a model under the root, in its rest pose.
+func (s *Scene) Add(m *Model) (*Instance, error) {
+	index := 0
+	if m != nil && len(m.Scenes) > 0 {
+		index = m.DefaultScene
+	}
+	return s.AddScene(m, index, Node{})
+}
+
+// AddScene puts one of a model's scenes under parent, in its rest pose. A model
+// without scenes has only scene 0, of all its nodes. An error leaves s unchanged.
+func (s *Scene) AddScene(m *Model, index int, parent Node) (*Instance, error) {
+	if p, _ := s.findNode(parent); p == nil {
+		return nil, ErrStaleHandle
+	}
+	if m == nil {
+		return nil, fmt.Errorf("%w model: nil", ErrInvalid)
+	}
+	if index < 0 || index >= max(len(m.Scenes), 1) {
+		return nil, fmt.Errorf("%w model %q: there is no scene %d", ErrInvalid, m.Name, index)
+	}
+	checked, err := s.checkModel(m)
+	if err != nil {
+		return nil, fmt.Errorf("%w model %q: %w", ErrInvalid, m.Name, err)
+	}
+
+	in := &Instance{scene: s, model: m, root: s.addNode(parent, Transform{}), nodes: make([]Node, len(m.Nodes))}
+	s.attach(in.root).instance = in
+	b := builder{in, checked, map[*Skin]*skin{}}
+	shown, needed := checked.selectNodes(index)
+	for _, i := range checked.order {
+		if !needed[i] {
+			continue
+		}
+		parent := in.root
+		if checked.parents[i] != noParent {
+			parent = in.nodes[checked.parents[i]]
+		}
+		in.nodes[i] = s.addNode(parent, m.Nodes[i].Transform)
+	}
+	for i := range m.Nodes {
+		if shown[i] {
+			b.addContents(i)
+		}
+	}
+	return in, nil
+}
+
+// selectNodes finds the nodes that a scene shows, and those that it needs: also
+// the joints of its skins, wherever they are, and the ancestors of all these.
+func (c *checkedModel) selectNodes(scene int) (shown, needed []bool) {
+	shown = slices.Repeat([]bool{len(c.Scenes) == 0}, len(c.Nodes))
+	if len(c.Scenes) > 0 {
+		for _, root := range c.Scenes[scene].Roots {
+			shown[root] = true
+		}
+	}
+	needed = make([]bool, len(c.Nodes))
+	need := func(i int) {
+		for ; i != noParent && !needed[i]; i = c.parents[i] {
+			needed[i] = true
+		}
+	}
+	seen := map[*Skin]bool{nil: true}
+	for _, i := range c.order {
+		if parent := c.parents[i]; parent != noParent && shown[parent] {
+			shown[i] = true
+		}
+		if !shown[i] {
+			continue
+		}
+		need(i)
+		if skin := c.Nodes[i].Skin; !seen[skin] {
+			seen[skin] = true
+			for _, joint := range skin.Joints {
+				need(joint)
+			}
+		}
+	}
+	return shown, needed
+}
+
+// builder fills the nodes of a new instance.
+type builder struct {
+	*Instance
+	checked *checkedModel
+	bound   map[*Skin]*skin
+}
+
+func (b *builder) addContents(index int) {
+	s, source, node := b.scene, &b.model.Nodes[index], b.nodes[index]
+	if source.Light != nil {
+		s.setLight(node, source.Light)
+		b.lights = append(b.lights, s.attach(node))
+	}
+	if source.Camera != nil {
+		s.setCamera(node, source.Camera)
+	}
+
+	places := []Node{node}
+	// A skin ignores the transform of its node, and so would ignore these.
+	if len(source.Instances) > 0 && source.Skin == nil {
+		places = make([]Node, len(source.Instances))
+		for i, t := range source.Instances {
+			places[i] = s.addNode(node, t)
+		}
+	}
+	for i := range source.Primitives {
+		b.addPrimitive(index, &source.Primitives[i], places)
+	}
+}
+
+func (b *builder) addPrimitive(index int, p *Primitive, places []Node) {
+	s, source := b.scene, &b.model.Nodes[index]
+	key := surfaceKey{shape: b.checked.shapes[p.Mesh], datablock: p.Datablock, options: ItemOptions{}.withDefaults()}
+	influence := &key.shape.influence
+
+	var k *skin
+	if source.Skin != nil && len(influence.joints) > 0 {
+		k, key.skinned = b.skinFor(source.Skin), true
+	}
+	if len(p.Mesh.Targets) > 0 {
+		morphed := b.morphedNodeFor(index)
+		key.morph = newMorph(p.Mesh, morphed.weights, k)
+		morphed.morphs = append(morphed.morphs, key.morph)
+		influence = &key.morph.influence
+	}
+
+	items := make([]Item, len(places))
+	for i, place := range places {
+		items[i] = s.addItem(place, key)
+	}
+	b.items = append(b.items, items...)
+	if k != nil {
+		k.items = append(k.items, skinnedItem{items[0], influence})
+	}
+	if key.morph != nil {
+		key.morph.items = items
+	}
+	if len(p.Variants) > 0 {
+		b.varying = append(b.varying, varyingPrimitive{p, items})
+		b.pinned = append(b.pinned, s.surfaces.acquire(key))
+		for _, variant := range p.variantIndices() {
+			key.datablock = p.Variants[variant]
+			b.pinned = append(b.pinned, s.surfaces.acquire(key))
+		}
+	}
+}
+
+func (b *builder) skinFor(source *Skin) *skin {
+	if b.bound[source] == nil {
+		b.bound[source] = b.scene.addSkin(source, b.nodes)
+		b.skins = append(b.skins, b.bound[source])
+	}
+	return b.bound[source]
+}
+
+func (b *builder) morphedNodeFor(index int) *morphedNode {
+	if b.morphed[index] == nil {
+		source, targets := &b.model.Nodes[index], 0
+		for _, p := range source.Primitives {
+			targets = max(targets, len(p.Mesh.Targets))
+		}
+		if b.morphed == nil {
+			b.morphed = map[int]*morphedNode{}
+		}
+		b.morphed[index] = &morphedNode{weights: make([]float32, targets)}
+		copy(b.morphed[index].weights, source.Weights)
+	}
+	return b.morphed[index]
+}

@@ -1,0 +1,247 @@
+package scene
+
+import (
+	"fmt"
+
+	"github.com/go-gl/mathgl/mgl32"
+)
+
+// Node is a handle to a place in the hierarchy. The zero Node is the root.
+type Node struct{ index, generation uint32 }
+
+var errNotFinite = fmt.Errorf("%w transform: a value is not finite", ErrInvalid)
+
+// pageBits has a bit for each slot of a page.
+type pageBits [pageSize / 64]uint64
+
+func (b *pageBits) has(slot uint32) bool { return b[slot/64]&(1<<(slot%64)) != 0 }
+func (b *pageBits) set(slot uint32)      { b[slot/64] |= 1 << (slot % 64) }
+func (b *pageBits) clear(slot uint32)    { b[slot/64] &^= 1 << (slot % 64) }
+
+type nodePage struct {
+	// attachments is nil in most pages. As the only pointer it comes first, so
+	// the collector scans nothing else.
+	attachments *[pageSize]*attachment
+
+	first    uint32 // the index of slot 0
+	listed   bool   // in Scene.dirtyPages
+	dirty    pageBits
+	branches pageBits // nodes that have children
+
+	world      [pageSize]affine
+	local      [pageSize]Transform
+	generation [pageSize]uint32
+	parent     [pageSize]uint32
+	firstItem  [pageSize]uint32
+	links      [pageSize]nodeLinks
+}
+
+// nodeLinks makes a list of a node's children. Free slots are chained by next.
+type nodeLinks struct{ firstChild, previous, next uint32 }
+
+func (p *nodePage) reset(slot, parent uint32, t Transform) {
+	p.local[slot], p.parent[slot], p.firstItem[slot] = t, parent, none
+	p.links[slot] = nodeLinks{none, none, none}
+}
+
+func (s *Scene) nodeAt(index uint32) (*nodePage, uint32) {
+	return s.nodes[index/pageSize], index % pageSize
+}
+
+func (s *Scene) linksOf(index uint32) *nodeLinks {
+	return &s.nodes[index/pageSize].links[index%pageSize]
+}
+
+func (s *Scene) worldOf(index uint32) *affine {
+	return &s.nodes[index/pageSize].world[index%pageSize]
+}
+
+// findNode returns a nil page for a stale handle.
+func (s *Scene) findNode(n Node) (*nodePage, uint32) {
+	if n.index < s.nodeSlots {
+		if p, slot := s.nodeAt(n.index); p.generation[slot] == n.generation {
+			return p, slot
+		}
+	}
+	return nil, 0
+}
+
+// touch has the next update recompute a node and its subtree.
+func (s *Scene) touch(p *nodePage, slot uint32) {
+	p.dirty.set(slot)
+	if !p.listed {
+		p.listed = true
+		s.dirtyPages = append(s.dirtyPages, p)
+	}
+}
+
+func (s *Scene) allocateNode() uint32 {
+	if index := s.freeNode; index != none {
+		p, slot := s.nodeAt(index)
+		s.freeNode = p.links[slot].next
+		p.generation[slot]++
+		return index
+	}
+	index := s.nodeSlots
+	s.nodeSlots++
+	if index%pageSize == 0 {
+		s.nodes = append(s.nodes, &nodePage{first: index})
+	}
+	p, slot := s.nodeAt(index)
+	p.generation[slot] = s.firstGeneration
+	return index
+}
+
+// AddNode adds a child to parent.
+func (s *Scene) AddNode(parent Node, t Transform) (Node, error) {
+	if p, _ := s.findNode(parent); p == nil {
+		return Node{}, ErrStaleHandle
+	}
+	if !t.finite() {
+		return Node{}, errNotFinite
+	}
+	return s.addNode(parent, t), nil
+}
+
+func (s *Scene) addNode(parent Node, t Transform) Node {
+	index := s.allocateNode()
+	p, slot := s.nodeAt(index)
+	p.reset(slot, parent.index, t.withDefaults())
+	s.touch(p, slot)
+
+	parentPage, parentSlot := s.nodeAt(parent.index)
+	parentPage.branches.set(parentSlot)
+	first := &parentPage.links[parentSlot].firstChild
+	if *first != none {
+		s.linksOf(*first).previous = index
+	}
+	p.links[slot].next, *first = *first, index
+	return Node{index, p.generation[slot]}
+}
+
+// RemoveNode removes a node and its subtree, with their items, lights, cameras
+// and instances. The root cannot be removed.
+func (s *Scene) RemoveNode(n Node) error {
+	if p, _ := s.findNode(n); p == nil {
+		return ErrStaleHandle
+	}
+	if n.index == 0 {
+		return fmt.Errorf("%w node: the root cannot be removed", ErrInvalid)
+	}
+	// Leaves go first, which needs no stack however deep the subtree.
+	for index := n.index; ; {
+		p, slot := s.nodeAt(index)
+		if child := p.links[slot].firstChild; child != none {
+			index = child
+			continue
+		}
+		s.removeLeaf(p, slot)
+		if index == n.index {
+			return nil
+		}
+		index = p.parent[slot]
+	}
+}
+
+func (s *Scene) removeLeaf(p *nodePage, slot uint32) {
+	for p.firstItem[slot] != none {
+		s.removeItem(p.firstItem[slot])
+	}
+	s.detach(p, slot)
+
+	links := &p.links[slot]
+	if links.next != none {
+		s.linksOf(links.next).previous = links.previous
+	}
+	if links.previous != none {
+		s.linksOf(links.previous).next = links.next
+	} else {
+		parentPage, parentSlot := s.nodeAt(p.parent[slot])
+		parentPage.links[parentSlot].firstChild = links.next
+		if links.next == none {
+			parentPage.branches.clear(parentSlot)
+		}
+	}
+	p.dirty.clear(slot)
+	p.generation[slot]++
+	links.next, s.freeNode = s.freeNode, p.first+slot
+	s.changed = true
+}
+
+// SetTransform places a node relative to its parent.
+func (s *Scene) SetTransform(n Node, t Transform) error {
+	p, slot := s.findNode(n)
+	switch {
+	case p == nil:
+		return ErrStaleHandle
+	case !t.finite():
+		return errNotFinite
+	}
+	p.local[slot] = t.withDefaults()
+	s.touch(p, slot)
+	return nil
+}
+
+// SetTranslation changes only the translation of a node.
+func (s *Scene) SetTranslation(n Node, translation mgl32.Vec3) error {
+	p, slot := s.findNode(n)
+	switch {
+	case p == nil:
+		return ErrStaleHandle
+	case !finite3(translation):
+		return errNotFinite
+	}
+	p.local[slot].Translation = translation
+	s.touch(p, slot)
+	return nil
+}
+
+// SetRotation changes only the rotation of a node. Zero is the identity.
+func (s *Scene) SetRotation(n Node, rotation mgl32.Quat) error {
+	p, slot := s.findNode(n)
+	if p == nil {
+		return ErrStaleHandle
+	}
+	switch length := squaredLength(&rotation); {
+	case !finite(length):
+		return errNotFinite
+	case length == 0:
+		rotation = mgl32.QuatIdent()
+	}
+	p.local[slot].Rotation = rotation
+	s.touch(p, slot)
+	return nil
+}
+
+// SetScale changes only the scale of a node. Zero hides its subtree.
+func (s *Scene) SetScale(n Node, scale mgl32.Vec3) error {
+	p, slot := s.findNode(n)
+	switch {
+	case p == nil:
+		return ErrStaleHandle
+	case !finite3(scale):
+		return errNotFinite
+	}
+	p.local[slot].Scale = scale
+	s.touch(p, slot)
+	return nil
+}
+
+// Transform returns the place of a node relative to its parent.
+func (s *Scene) Transform(n Node) (Transform, error) {
+	p, slot := s.findNode(n)
+	if p == nil {
+		return Transform{}, ErrStaleHandle
+	}
+	return p.local[slot], nil
+}
+
+// WorldMatrix returns the place of a node in the world, with every change so far.
+func (s *Scene) WorldMatrix(n Node) (mgl32.Mat4, error) {
+	p, slot := s.findNode(n)
+	if p == nil {
+		return mgl32.Mat4{}, ErrStaleHandle
+	}
+	s.updateNodes(nil)
+	return toMat4(&p.world[slot]), nil
+}

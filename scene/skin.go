@@ -1,0 +1,181 @@
+package scene
+
+import (
+	"math"
+	"slices"
+
+	"github.com/kiln-render/kiln/gpu"
+)
+
+// skin is a Skin bound to the nodes of one instance.
+type skin struct {
+	joints      []Node
+	inverseBind []affine
+	items       []skinnedItem
+	first       int // in Scene.joints
+	dirty       bool
+	removed     bool
+}
+
+type skinnedItem struct {
+	Item
+	influence *influence
+}
+
+// influence is the part of a mesh that each joint moves.
+//
+// A skinned vertex is a weighted mean of the places that its joints would each
+// put it. So the box around those parts, each moved by its joint, holds the mesh.
+type influence struct {
+	// joints ends with the last joint that has any weight.
+	joints []jointInfluence
+	// Weights that do not sum to 1 scale that mean by their sum.
+	lowestSum, highestSum float32
+}
+
+type jointInfluence struct {
+	bounds Box
+	weight float32
+}
+
+func (f *influence) measure(vertices []gpu.Vertex, skins []gpu.VertexSkin) {
+	*f = influence{joints: f.joints[:0], lowestSum: 1, highestSum: 1}
+	for i := range skins {
+		position := &vertices[i].Position
+		var sum float32
+		for k, weight := range &skins[i].Weights {
+			if weight == 0 {
+				continue
+			}
+			joint := int(skins[i].Joints[k])
+			for len(f.joints) <= joint {
+				f.joints = append(f.joints, jointInfluence{bounds: emptyBox()})
+			}
+			f.joints[joint].bounds.include(position, position)
+			f.joints[joint].weight += weight
+			sum += weight
+		}
+		f.lowestSum, f.highestSum = min(f.lowestSum, sum), max(f.highestSum, sum)
+	}
+}
+
+// pose returns the world box of the mesh, and whether most of it is mirrored.
+// The box is empty if every joint is scaled to nothing.
+func (f *influence) pose(matrices []affine) (box Box, mirrored bool) {
+	box = emptyBox()
+	var handedness float32
+	shown := false
+	for i := range f.joints {
+		joint, matrix := &f.joints[i], &matrices[i]
+		if joint.weight == 0 {
+			continue
+		}
+		var moved extent
+		local := joint.bounds.extent()
+		moved.transform(matrix, &local)
+		part := moved.box()
+		box.include(&part.Min, &part.Max)
+		det := determinant(matrix)
+		if det != 0 {
+			handedness += float32(math.Copysign(float64(joint.weight), float64(det)))
+		}
+		shown = shown || det != 0 || !collapses(matrix)
+	}
+	if !shown {
+		return emptyBox(), false
+	}
+	mean := box
+	for _, sum := range [...]float32{f.lowestSum, f.highestSum} {
+		low, high := mean.Min.Mul(sum), mean.Max.Mul(sum)
+		box.include(&low, &high)
+	}
+	return box, handedness < 0
+}
+
+// Joints returns the world-space skinning matrices of all skinned items. It is
+// valid from [Scene.Update] until the next change.
+func (s *Scene) Joints() []gpu.Instance { return s.joints }
+
+// JointsVersion rises when [Scene.Joints] changes.
+func (s *Scene) JointsVersion() uint64 { return s.jointsVersion }
+
+// addSkin binds source to nodes, which are by index in the model.
+func (s *Scene) addSkin(source *Skin, nodes []Node) *skin {
+	k := &skin{joints: make([]Node, len(source.Joints)), inverseBind: make([]affine, len(source.Joints))}
+	for i, joint := range source.Joints {
+		k.joints[i], k.inverseBind[i] = nodes[joint], identity()
+		if len(source.InverseBind) > 0 {
+			k.inverseBind[i] = toAffine(source.InverseBind[i])
+		}
+		a := s.attach(nodes[joint])
+		a.skins = append(a.skins, k)
+	}
+	k.first = len(s.joints)
+	s.joints = append(s.joints, make([]affine, len(k.joints))...)
+	s.skins = append(s.skins, k)
+	s.touchSkin(k)
+	return k
+}
+
+func (s *Scene) touchSkin(k *skin) {
+	if !k.dirty {
+		k.dirty = true
+		s.dirtySkins = append(s.dirtySkins, k)
+	}
+}
+
+// packSkins closes the gaps that removed skins left in the joints.
+func (s *Scene) packSkins() {
+	removed := func(k *skin) bool { return k.removed }
+	s.skins, s.dirtySkins = slices.DeleteFunc(s.skins, removed), slices.DeleteFunc(s.dirtySkins, removed)
+	end := 0
+	for _, k := range s.skins {
+		if k.first != end {
+			copy(s.joints[end:], s.joints[k.first:k.first+len(k.joints)])
+			k.first = end
+			s.touchSkin(k)
+		}
+		end += len(k.joints)
+	}
+	s.joints = s.joints[:end]
+	s.jointsVersion++
+}
+
+func (s *Scene) updateSkins(p Parallel) {
+	if s.skinsRemoved {
+		s.skinsRemoved = false
+		s.packSkins()
+	}
+	if len(s.dirtySkins) == 0 {
+		return
+	}
+	joints := 0
+	for _, k := range s.dirtySkins {
+		joints += len(k.joints)
+	}
+	p.run(len(s.dirtySkins), joints, s.update.skinJob)
+	clear(s.dirtySkins)
+	s.dirtySkins = s.dirtySkins[:0]
+	s.jointsVersion++
+}
+
+func (s *Scene) updateSkin(k *skin) {
+	k.dirty = false
+	matrices := s.joints[k.first:][:len(k.joints)]
+	for i, joint := range k.joints {
+		// A joint whose node was removed stays where it was.
+		if p, slot := s.findNode(joint); p != nil {
+			multiply(&matrices[i], &p.world[slot], &k.inverseBind[i])
+		}
+	}
+	for _, item := range k.items {
+		p, slot := s.findItem(item.Item)
+		if p == nil {
+			continue
+		}
+		box, mirrored := item.influence.pose(matrices)
+		p.bounds[slot], p.source[slot] = box.extent(), sourceSkinned|uint32(k.first)
+		p.setPlacement(slot, mirrored, box.Empty() || !p.bounds[slot].finite())
+		s.itemMoved(item.index)
+	}
+}
