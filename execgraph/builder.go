@@ -115,8 +115,8 @@ func (b *Builder) SetRun(n *Node, hints Hint, run func(*Context) error) {
 
 // SetDef makes n stand for a definition, in place of whatever it did.
 func (b *Builder) SetDef(n *Node, def *Def) {
-	if def == nil || b.Spec(n).Def != def {
-		b.setBody(n, 0, nil, def)
+	if spec := b.Spec(n); def == nil || spec.Def != def {
+		b.setBody(n, spec.Hints, nil, def)
 	}
 }
 

@@ -39,7 +39,7 @@ type Spec struct {
 	Kind    string // what populate passes match; defaults to Name
 	Payload any    // what the node stands for; read it with [Payload]
 
-	Hints Hint // applies to Run; the nodes of a Def have their own
+	Hints Hint // for Run, or for the Executor of Def
 	Run   func(*Context) error
 	Def   *Def
 }
