@@ -102,14 +102,18 @@ func (d *Datablock) SetPiece(name, text string) {
 
 // SetUniform changes the uniform with this name, or adds it.
 func (d *Datablock) SetUniform(name string, value mgl32.Vec4) {
+	d.Uniforms = setUniform(d.Uniforms, name, value)
 	d.Changed()
-	for i := range d.Uniforms {
-		if d.Uniforms[i].Name == name {
-			d.Uniforms[i].Value = value
-			return
+}
+
+func setUniform(uniforms []Uniform, name string, value mgl32.Vec4) []Uniform {
+	for i := range uniforms {
+		if uniforms[i].Name == name {
+			uniforms[i].Value = value
+			return uniforms
 		}
 	}
-	d.Uniforms = append(d.Uniforms, Uniform{name, value})
+	return append(uniforms, Uniform{name, value})
 }
 
 // Uniform returns the value of the uniform with this name.

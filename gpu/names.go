@@ -1,0 +1,37 @@
+package gpu
+
+import "fmt"
+
+// These names appear in the explanations of stalls.
+
+func name[T ~uint8](value T, names ...string) string {
+	if int(value) < len(names) {
+		return names[value]
+	}
+	return fmt.Sprintf("invalid(%d)", uint8(value))
+}
+
+func (f Format) String() string {
+	return name(f, "none", "RGBA8", "RGBA8SRGB", "RGBA16F", "RGBA32F", "Depth32F")
+}
+
+func (w Wrap) String() string     { return name(w, "repeat", "clamp", "mirror") }
+func (f Filter) String() string   { return name(f, "linear", "nearest", "none") }
+func (t Topology) String() string { return name(t, "triangles", "lines", "points") }
+func (l Layout) String() string   { return name(l, "basic", "extra", "skin", "extra+skin") }
+
+func (s TextureShape) String() string {
+	text := s.Format.String()
+	if s.Samples > 1 {
+		text += fmt.Sprintf(" x%d", s.Samples)
+	}
+	if s.Mipmapped {
+		text += " mipmapped"
+	}
+	side := map[bool]string{true: "2^n", false: "n"}
+	return fmt.Sprintf("%s %s by %s", text, side[s.PowerOfTwoWidth], side[s.PowerOfTwoHeight])
+}
+
+func (s Sampler) String() string {
+	return fmt.Sprintf("wrap %s/%s min %s mag %s mip %s", s.WrapU, s.WrapV, s.Min, s.Mag, s.Mip)
+}

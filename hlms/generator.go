@@ -1,0 +1,149 @@
+package hlms
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/hlms/template"
+	"github.com/kiln-render/kiln/internal/thread"
+	"github.com/kiln-render/kiln/pso"
+)
+
+// generatorVersion is part of every fingerprint. Raise it when the same templates
+// and request would give other text.
+const generatorVersion = 1
+
+// Generator is the templates as they were at one moment. It implements
+// pso.Generator; a hot reload makes a new one.
+type Generator struct {
+	hlms *Hlms
+	sets map[string]*template.Set
+}
+
+// Load reads every type's templates and libraries. Any goroutine may call it.
+func (h *Hlms) Load() (*Generator, error) {
+	g := &Generator{hlms: h, sets: map[string]*template.Set{}}
+	for _, t := range h.options.Types {
+		libraries := slices.Concat(t.Libraries, h.options.Libraries)
+		if h.options.Common.FS != nil {
+			libraries = slices.Insert(libraries, 0, h.options.Common)
+		}
+		set, err := template.Load(t.Templates, libraries...)
+		if err == nil && (!set.Has(template.VertexStage) || !set.Has(template.PixelStage)) {
+			err = fmt.Errorf("%q needs both VertexShader_vs.glsl and PixelShader_ps.glsl", t.Templates.Name)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("templates of Hlms type %q: %w", t.Name, err)
+		}
+		g.sets[t.Name] = set
+	}
+	return g, nil
+}
+
+// Warnings returns the traps in the templates, each once. Any goroutine may call it.
+func (g *Generator) Warnings() []template.Warning {
+	var warnings []template.Warning
+	for _, t := range g.hlms.options.Types {
+		for _, w := range g.sets[t.Name].Warnings() {
+			if !slices.Contains(warnings, w) {
+				warnings = append(warnings, w)
+			}
+		}
+	}
+	return warnings
+}
+
+// Attach makes the calling thread the owner of tid.
+func (g *Generator) Attach(tid int) { g.hlms.slots[tid+1].owner.Store(uint64(thread.Current())) }
+
+// Fingerprint hashes the request's templates and its listeners' cache keys.
+func (g *Generator) Fingerprint(r *pso.Request) (pso.Key, error) {
+	set := g.sets[r.Hlms]
+	if set == nil {
+		return pso.Key{}, fmt.Errorf("its Hlms type %q is %w", r.Hlms, pso.ErrUnavailable)
+	}
+	text := fmt.Appendf(nil, "%d %x", generatorVersion, set.Hash())
+	for _, name := range r.Listeners {
+		l := g.hlms.listener(name)
+		if l == nil {
+			return pso.Key{}, fmt.Errorf("its listener %q is %w", name, pso.ErrUnavailable)
+		}
+		text = fmt.Appendf(text, " %q", l.CacheKey)
+	}
+	return xxh3.Hash128(text).Bytes(), nil
+}
+
+func (h *Hlms) listener(name string) *Listener {
+	for i := range h.options.Listeners {
+		if h.options.Listeners[i].Name == name {
+			return &h.options.Listeners[i]
+		}
+	}
+	return nil
+}
+
+// Generate creates a shader cache entry: it runs the worker hooks and expands
+// both stages. Fingerprint must have accepted the request.
+func (g *Generator) Generate(tid int, r *pso.Request) (text [2]string, err error) {
+	s := &g.hlms.slots[tid+1]
+	s.generating = true
+	defer func() { s.generating = false }()
+
+	err = g.expand(Tid(tid), r, gpu.PixelStage, func(stage gpu.Stage, out template.Output) { text[stage] = string(out.Text) })
+	if err != nil {
+		return text, err
+	}
+	shader := Shader{Type: r.Hlms, Vertex: text[gpu.VertexStage], Pixel: text[gpu.PixelStage]}
+	for _, name := range r.Listeners {
+		if l := g.hlms.listener(name); l.ShaderCreated != nil {
+			if err := l.call("ShaderCreated", func() { l.ShaderCreated(g.hlms, shader, Tid(tid)) }); err != nil {
+				return text, err
+			}
+		}
+	}
+	return text, nil
+}
+
+// Locate expands the request again to find where a line came from.
+func (g *Generator) Locate(tid int, r *pso.Request, stage gpu.Stage, line int) string {
+	s := &g.hlms.slots[tid+1]
+	s.generating = true
+	defer func() { s.generating = false }()
+
+	var place template.Position
+	err := g.expand(Tid(tid), r, stage, func(expanded gpu.Stage, out template.Output) {
+		if expanded == stage {
+			place = out.Locate(line)
+		}
+	})
+	if err != nil {
+		return r.Hlms
+	}
+	return place.String()
+}
+
+// expand hands each stage up to last to use, while its output is valid.
+func (g *Generator) expand(tid Tid, r *pso.Request, last gpu.Stage, use func(gpu.Stage, template.Output)) error {
+	s := &g.hlms.slots[tid+1]
+	s.reset()
+	s.load(r)
+	for _, name := range r.Listeners {
+		if l := g.hlms.listener(name); l.PropertiesMergedPreGenerationStep != nil {
+			err := l.call("PropertiesMergedPreGenerationStep", func() { l.PropertiesMergedPreGenerationStep(g.hlms, r.Hlms, tid) })
+			if err != nil {
+				return err
+			}
+		}
+	}
+	for stage := range last + 1 {
+		out, err := s.expander.Expand(g.sets[r.Hlms], template.Stage(stage), &s.properties, s.pieces)
+		if err != nil {
+			return err
+		}
+		use(stage, out)
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package hlms
+
+import (
+	"fmt"
+
+	"github.com/go-gl/mathgl/mgl32"
+
+	"github.com/kiln-render/kiln/gpu"
+)
+
+// Listener steps into the making of scene items' shaders. Any hook may be nil.
+// Full-screen quads and the last fallback never meet a listener.
+type Listener struct {
+	// Name is what cache records call it.
+	Name string
+	// CacheKey stands for the code of the worker hooks, which cannot be hashed.
+	// Change it with them, or cached text will be used in place of theirs.
+	CacheKey string
+
+	// PreparePassHash runs on the render thread, with NoTid, for each pass of each
+	// frame. The properties and pieces that it sets reach every item in the pass.
+	PreparePassHash func(h *Hlms, pass *Pass)
+	// PrepareRenderableHash runs on the render thread, with NoTid, when an item's
+	// mesh and datablock are first seen together. Per-item data enters here.
+	PrepareRenderableHash func(h *Hlms, r Renderable)
+
+	// PropertiesMergedPreGenerationStep runs on a worker, just before the
+	// templates of the named type are expanded. It must be a pure function of the
+	// properties, for it is skipped when the text is cached.
+	PropertiesMergedPreGenerationStep func(h *Hlms, hlmsType string, tid Tid)
+	// ShaderCreated runs on the same worker just after, with the final properties.
+	ShaderCreated func(h *Hlms, shader Shader, tid Tid)
+}
+
+func (l *Listener) hasWorkerHooks() bool {
+	return l.PropertiesMergedPreGenerationStep != nil || l.ShaderCreated != nil
+}
+
+// call runs a hook, and turns its panic into an error that names the listener.
+func (l *Listener) call(hook string, run func()) (err error) {
+	defer func() {
+		switch value := recover().(type) {
+		case nil:
+		case error:
+			err = fmt.Errorf("listener %q panicked in %s: %w", l.Name, hook, value)
+		default:
+			err = fmt.Errorf("listener %q panicked in %s: %v", l.Name, hook, value)
+		}
+	}()
+	run()
+	return nil
+}
+
+// Shader is generated text.
+type Shader struct {
+	Type          string
+	Vertex, Pixel string
+}
+
+// Pass is what a pass adds to a PSO. Listeners read it, and call SetUniform.
+type Pass struct {
+	Name      string
+	Target    gpu.Target
+	Wireframe bool
+	// Caster marks a pass that draws a shadow map.
+	Caster bool
+	// Internal marks a pass that listeners do not see.
+	Internal bool
+	// Flags are the properties that the engine sets to 1.
+	Flags []string
+	// Textures are bound for every draw.
+	Textures []gpu.TextureSlot
+	// Uniforms are the members of ListenerBlock, which shaders read as listener.NAME.
+	Uniforms []Uniform
+}
+
+// SetUniform gives the pass's shaders a value for this frame. A new name selects
+// new shaders; a new value does not.
+func (p *Pass) SetUniform(name string, value mgl32.Vec4) {
+	p.Uniforms = setUniform(p.Uniforms, name, value)
+}
+
+// Renderable is what an item adds to a PSO.
+type Renderable struct {
+	Datablock *Datablock
+	Layout    gpu.Layout
+	Topology  gpu.Topology
+	// Tag is the user's, from scene.ItemOptions.
+	Tag uint64
+	// Internal marks a draw that listeners do not see.
+	Internal bool
+}

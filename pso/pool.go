@@ -1,0 +1,300 @@
+// Package pso builds pipeline state objects beside the render thread.
+//
+// [Pool.Request] returns a [Handle] at once. A worker, locked to an OS thread and
+// known by its tid, then generates the source, compiles and links it, and draws
+// with it once. [Pool.Wait] is the gate. Frames, warm-ups and disk caches all
+// feed the one queue; they differ only in [Priority].
+//
+// The package knows no materials: a [Generator] turns a [Request] into text.
+package pso
+
+import (
+	"container/list"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/kiln-render/kiln/gpu"
+)
+
+// ErrClosed fails the handles that were pending when their pool was closed.
+var ErrClosed = errors.New("the PSO pool is closed")
+
+// ErrHung reports a build that ran past Options.BuildTimeout.
+var ErrHung = errors.New("the build hung")
+
+// Options configures a pool.
+type Options struct {
+	// Workers is the number of threads. With 0, the render thread builds inside
+	// Wait and Step, as tid 0.
+	Workers int
+	// Store keeps records between runs. It may be nil.
+	Store Store
+	// MaxResident is how many ready PSOs Trim keeps. The default is 1024.
+	MaxResident int
+	// BuildTimeout is how long a worker may spend on one PSO before it is given
+	// up for hung. The default is two minutes.
+	BuildTimeout time.Duration
+	// Observe is called on the building thread, so calls overlap.
+	Observe func(Event)
+}
+
+// Pool is the queue, the workers and the PSOs that they have built. Its methods
+// belong to the render thread, except where noted.
+type Pool struct {
+	options Options
+	builder *builder
+	device  gpu.Device
+
+	// frame and evictable belong to the render thread.
+	frame     uint64
+	evictable []*Handle
+
+	mu sync.Mutex
+	// changed wakes the workers, and Close.
+	changed   sync.Cond
+	generator Generator
+	handles   map[Key]*Handle
+	queues    [priorities]list.List
+	reload    *reload
+	stats     Stats
+	// running excludes the workers that hung; busy counts those with a job.
+	running, hung, busy int
+	busyLimit, waiters  int
+	closed              bool
+}
+
+// New starts the workers. It fails if the device cannot give each a compiler.
+func New(device gpu.Device, generator Generator, options Options) (*Pool, error) {
+	if options.MaxResident <= 0 {
+		options.MaxResident = 1024
+	}
+	if options.BuildTimeout <= 0 {
+		options.BuildTimeout = 2 * time.Minute
+	}
+	p := &Pool{
+		options: options, device: device, generator: generator, handles: map[Key]*Handle{},
+		builder: newBuilder(device.Caps(), options.Store, options.Observe), busyLimit: options.Workers,
+	}
+	p.changed.L = &p.mu
+	if options.Workers == 0 {
+		generator.Attach(0)
+	} else if err := p.startWorkers(); err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return p, nil
+}
+
+// Workers returns the number of worker threads. Any goroutine may call it.
+func (p *Pool) Workers() int { return p.options.Workers }
+
+// Handle returns the handle of a request without queueing it, and counts the
+// caller as a user until Release.
+func (p *Pool) Handle(r *Request) *Handle {
+	key := r.Key()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	h := p.handles[key]
+	if h == nil {
+		h = &Handle{key: key, request: r}
+		p.handles[key] = h
+	}
+	h.users++
+	return h
+}
+
+// Request is Handle followed by Queue. It never waits for a build.
+func (p *Pool) Request(r *Request, priority Priority) *Handle {
+	h := p.Handle(r)
+	p.Queue(h, priority)
+	return h
+}
+
+// Queue has the PSO built, or promotes it if it is queued at a lower priority.
+// It counts as a prediction, whatever the priority.
+func (p *Pool) Queue(h *Handle, priority Priority) {
+	p.Touch(h)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if h.state == dormant {
+		h.predicted = true
+	}
+	p.enqueue(h, priority)
+}
+
+// Stall says why a frame found a PSO pending.
+type Stall uint8
+
+// The kinds of stall.
+const (
+	// NoStall is for a PSO that is ready, has failed, or has been reported before.
+	NoStall Stall = iota
+	Missed
+	Late
+)
+
+// Need says that this frame draws with the PSO. On a hit it takes no lock.
+func (p *Pool) Need(h *Handle) Stall {
+	p.Touch(h)
+	if !h.Pending() {
+		return NoStall
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.enqueue(h, Urgent)
+	if h.stalled || !h.Pending() {
+		return NoStall
+	}
+	h.stalled = true
+	if h.predicted {
+		p.stats.Late++
+		return Late
+	}
+	p.stats.Missed++
+	return Missed
+}
+
+func (p *Pool) enqueue(h *Handle, priority Priority) {
+	switch {
+	case h.state == dormant:
+		h.state, h.queuedAt, h.done = queued, time.Now(), make(chan struct{})
+		p.stats.Pending++
+	case h.state == queued && priority > h.priority:
+		p.queues[h.priority].Remove(h.element)
+	default:
+		return
+	}
+	h.priority, h.element = priority, p.queues[priority].PushBack(h)
+	switch {
+	case p.closed:
+		p.failQueued(ErrClosed)
+	case p.hung > 0 && p.running == 0:
+		p.failQueued(ErrHung)
+	}
+	p.changed.Broadcast()
+}
+
+// Release ends one use of a handle. When nobody wants it, a queued build is
+// cancelled; a finished one stays until Trim needs the room.
+func (p *Pool) Release(h *Handle) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if h.users--; h.users > 0 {
+		return
+	}
+	h.pinned = false
+	p.cancel(h)
+	p.forgetIfUnused(h)
+}
+
+func (p *Pool) cancel(h *Handle) {
+	if h.state == queued {
+		p.queues[h.priority].Remove(h.element)
+		h.state, h.element = dormant, nil
+		p.stats.Pending--
+		close(h.done)
+	}
+}
+
+func (p *Pool) forgetIfUnused(h *Handle) {
+	if h.users == 0 && (h.state == dormant || h.state == failed) && p.handles[h.key] == h {
+		delete(p.handles, h.key)
+	}
+}
+
+// Wait returns once none of the handles is queued or building, or when ctx ends.
+// It waits for nothing else in the queue, and lifts the limit of LimitBusy
+// meanwhile. With no workers it builds the handles itself, at least one before
+// it heeds ctx, so the device must be between Begin and End.
+func (p *Pool) Wait(ctx context.Context, handles ...*Handle) error {
+	p.addWaiter(1)
+	defer p.addWaiter(-1)
+	return p.wait(ctx, handles)
+}
+
+// WaitUntil is a Wait that gives up, with no error, at the deadline. It keeps
+// the limit of LimitBusy, since a build that starts now would outlast the wait.
+func (p *Pool) WaitUntil(ctx context.Context, deadline time.Time, handles ...*Handle) error {
+	limited, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	if p.wait(limited, handles) != nil {
+		return ctx.Err()
+	}
+	return nil
+}
+
+func (p *Pool) wait(ctx context.Context, handles []*Handle) error {
+	for _, h := range handles {
+		if p.options.Workers == 0 && p.buildHere(h) && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		p.mu.Lock()
+		done := h.done
+		p.mu.Unlock()
+		if done == nil || !h.Pending() {
+			continue
+		}
+		select {
+		case <-done:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+func (p *Pool) addWaiter(delta int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.waiters += delta
+	p.changed.Broadcast()
+}
+
+// LimitBusy lets only n workers start jobs while nobody is in Wait, which leaves
+// a core to the frames. Thread priorities would do, but only root can undo them.
+func (p *Pool) LimitBusy(n int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.busyLimit = max(n, 1)
+	p.changed.Broadcast()
+}
+
+// Stats returns the counts so far. Any goroutine may call it.
+func (p *Pool) Stats() Stats {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	stats := p.stats
+	stats.Expanded = int(p.builder.expanded.Load())
+	stats.StagesCompiled = int(p.builder.stagesCompiled.Load())
+	return stats
+}
+
+// Close fails what is queued, waits for what is building and frees every PSO.
+// If it returns ErrHung, a thread is still in the driver: leave the device open.
+func (p *Pool) Close() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.closed = true
+	p.abandonReload()
+	for _, h := range p.handles {
+		if h.state == queued {
+			p.cancel(h)
+			h.state = failed
+			h.outcome.Store(&outcome{err: ErrClosed})
+		}
+	}
+	p.changed.Broadcast()
+	for p.running > 0 {
+		p.changed.Wait()
+	}
+	for _, h := range p.handles {
+		if h.state == ready {
+			p.evict(h)
+		}
+	}
+	if p.hung > 0 {
+		return ErrHung
+	}
+	return nil
+}
