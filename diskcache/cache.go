@@ -23,6 +23,7 @@ var (
 	ErrNewerFormat = errors.New("written in a newer format")
 	ErrNotCache    = errors.New("not a Kiln cache")
 	ErrBusy        = errors.New("locked by another process")
+	ErrNoRequests  = errors.New("no portable records")
 	ErrTooLarge    = errors.New("too large")
 )
 
@@ -121,6 +122,9 @@ func (c *Cache) openShipped(o Options) error {
 		}
 		if err != nil {
 			return fmt.Errorf("shipped %w", err)
+		}
+		if l.foreign() {
+			c.logger.Warn("a shipped cache has no readable record", "file", l.name)
 		}
 		c.logs = append(c.logs, l)
 		return nil

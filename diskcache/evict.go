@@ -72,14 +72,14 @@ func (p policy) choose(items []item) []item {
 		}
 	}
 	// Among records of one age, requests go last: the rest is rebuilt from them.
-	derived := func(it item) int {
+	rank := func(it item) int {
 		if it.layer == pso.RequestLayer {
 			return 0
 		}
 		return 1
 	}
 	slices.SortFunc(items, func(a, b item) int {
-		return cmp.Or(cmp.Compare(b.last, a.last), derived(a)-derived(b), cmp.Compare(b.runs, a.runs), cmp.Compare(b.offset, a.offset))
+		return cmp.Or(cmp.Compare(b.last, a.last), rank(a)-rank(b), cmp.Compare(b.runs, a.runs), cmp.Compare(b.offset, a.offset))
 	})
 	spared := func(it item) bool { return p.spare != nil && p.spare(it) }
 	room := p.maxBytes - int64(len(signature))

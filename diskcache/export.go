@@ -21,7 +21,7 @@ type ExportResult struct {
 
 // Export writes to dir a cache of the portable records alone, those of shipped
 // caches included. Its bytes depend on nothing but the set of records, and it
-// appears whole or not at all.
+// appears whole or not at all. With nothing to write it fails with [ErrNoRequests].
 //
 // An earlier export in dir is replaced, and other files are left alone. A cache
 // that has been used, or one that this Cache reads, is refused with [fs.ErrExist].
@@ -74,6 +74,9 @@ func (c *Cache) export(ctx context.Context, dir string) (result ExportResult, er
 		if c.isClosed() { // then the misses were not damage
 			return fs.ErrClosed
 		}
+		if result.Records == 0 {
+			return c.wrap(ErrNoRequests)
+		}
 		return nil
 	})
 	return result, err
@@ -97,6 +100,9 @@ func (c *Cache) checkDestination(dir string) error {
 	}
 	if err := checkVersion(os.DirFS(dir)); err != nil {
 		return err
+	}
+	if there.foreign() {
+		return fmt.Errorf("its %s is not a cache: %w", logName, fs.ErrExist)
 	}
 	for name, e := range there.entries {
 		if name.layer != pso.RequestLayer || e.usage != (usage{}) {

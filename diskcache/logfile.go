@@ -171,6 +171,16 @@ func (l *logFile) extent() (end, size int64) {
 	return l.end, l.size
 }
 
+// signed reports whether the file begins with the signature.
+func (l *logFile) signed() bool {
+	var b [len(signature)]byte
+	n, _ := l.r.ReadAt(b[:], 0)
+	return string(b[:n]) == signature
+}
+
+// foreign reports whether nothing but its name makes the file a log.
+func (l *logFile) foreign() bool { return l.size > 0 && l.end == 0 && !l.signed() }
+
 // isFile reports whether stat describes this log's file.
 func (l *logFile) isFile(stat fs.FileInfo) bool {
 	l.mu.RLock()

@@ -35,19 +35,13 @@ func (c *Cache) Peek(layer pso.Layer, key pso.Key) ([]byte, bool) {
 	c.mu.Lock()
 	ch := c.pending[name]
 	c.mu.Unlock()
-	if ch != nil {
-		if ch.verb == add {
-			if data, ok := c.find(name); ok {
-				return data, true
-			}
+	if ch == nil || ch.verb == add {
+		_ = c.own.refresh() // what cannot be read is a miss
+		if data, ok := c.find(name); ok || ch == nil {
+			return data, ok
 		}
-		return bytes.Clone(ch.data), ch.verb != drop
 	}
-	if data, ok := c.find(name); ok {
-		return data, true
-	}
-	_ = c.own.refresh() // what cannot be read is a miss
-	return c.find(name)
+	return bytes.Clone(ch.data), ch.verb != drop
 }
 
 // find searches the logs from the top, as far as one that has dropped the key.

@@ -33,6 +33,9 @@ func (c *Cache) Merge(ctx context.Context, sources ...string) (MergeResult, erro
 			return result, fmt.Errorf("merge %w", err)
 		}
 		logs = append(logs, l)
+		if l.foreign() {
+			return result, fmt.Errorf("merge %q: %w", l.name, ErrNotCache)
+		}
 		if sameFolder(dir, c.own.dir) {
 			return result, fmt.Errorf("cannot merge cache %q into itself", dir)
 		}

@@ -90,7 +90,7 @@ func (l *logFile) verify(ctx context.Context, report *Report) error {
 	report.Bytes += l.size
 	s := newScanner(l.r, 0, l.size)
 	end := min(s.pos, l.size)
-	if b := s.peek(0, len(signature)); b == nil || string(b[:len(signature)]) != signature {
+	if l.size > 0 && !l.signed() {
 		damaged(0, end, "wrong file signature")
 	}
 	for ctx.Err() == nil {

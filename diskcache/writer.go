@@ -138,6 +138,7 @@ func (c *Cache) writeAll() {
 		var unsaved []*change
 		if err := c.save(needed); err != nil {
 			unsaved = needed
+			// A read-only cache is expected to drop records for this process alone.
 			if slices.ContainsFunc(needed, func(ch *change) bool { return ch.verb != drop }) || c.unwritable == nil {
 				c.fail(err)
 			}
