@@ -1,0 +1,181 @@
+// Package gltf loads glTF 2.0 files, as .gltf or .glb, into a [scene.Model].
+//
+// Geometry is converted at once. Of an image only the header is read: its
+// [hlms.Texture] decodes it from the file on demand, so the model's files must
+// stay in place while it is in use. URIs never reach the network.
+//
+// docs/gltf.md lists the extensions, what is tolerated and the limits.
+package gltf
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"path"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+
+	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/scene"
+)
+
+// Options adjust loading. The zero value is the default.
+type Options struct {
+	// AllowOutside lets URIs and symbolic links lead out of the model's folder.
+	AllowOutside bool
+	// Logger receives warnings, both while loading and later, when an image
+	// fails to decode. Nil means [slog.Default].
+	Logger *slog.Logger
+	// Progress, if not nil, is told how much of the geometry is converted, in
+	// arbitrary units. Calls come from any goroutine, one at a time.
+	Progress func(done, total int64)
+}
+
+// Load reads the model at path. Any goroutine may call it. Its errors are of type [*Error].
+func Load(ctx context.Context, path string, o Options) (*scene.Model, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, &Error{File: path, Err: err}
+	}
+	return load(ctx, &folder{fsys: hostFS{}, followLinks: followHostLinks}, filepath.ToSlash(absolute), path, o)
+}
+
+// LoadFS is [Load] for a model in fsys, which must be safe for concurrent use.
+// With [Options.AllowOutside], URIs may name anything in fsys.
+func LoadFS(ctx context.Context, fsys fs.FS, name string, o Options) (*scene.Model, error) {
+	follow := func(name string) (string, error) { return followLinks(fsys, name) }
+	return load(ctx, &folder{fsys: fsys, followLinks: follow}, name, name, o)
+}
+
+// load reads the file name from f. Messages call it shown.
+func load(ctx context.Context, f *folder, name, shown string, o Options) (*scene.Model, error) {
+	f.dir, f.allowOutside = path.Dir(name), o.AllowOutside
+	f.files, f.listings = map[string]blob{}, map[string]map[string]string{}
+	l := &loader{
+		reporter: &reporter{logger: cmp.Or(o.Logger, slog.Default()), file: shown},
+		folder:   f, progress: o.Progress,
+	}
+	model, err := l.load(ctx, name)
+	if err != nil {
+		located, _ := errors.AsType[*Error](locate("", err))
+		located.File = shown
+		return nil, located
+	}
+	return model, nil
+}
+
+// loader is one load. It plans on one goroutine, checking sizes and spending
+// the budget, and then converts the planned meshes on many.
+type loader struct {
+	*reporter
+	folder   *folder
+	progress func(done, total int64)
+	doc      *document
+	budget   budget
+	buffers  []buffer
+	uvSlots  uvSlots
+	jobs     []*meshJob
+
+	// What the file shares, the model shares.
+	views        memo[int, *view]
+	accessors    memo[int, *accessor]
+	values       memo[int, []float32]
+	times        memo[int, []float32]
+	geometries   memo[string, *meshJob]
+	meshes       memo[int, *meshPlan]
+	skins        memo[int, *scene.Skin]
+	instances    memo[[3]int, []scene.Transform]
+	materials    memo[materialKey, *material]
+	images       memo[int, *picture]
+	pictures     memo[pictureKey, *picture]
+	textures     memo[textureKey, *hlms.Texture]
+	placeholders memo[role, *hlms.Texture]
+}
+
+func (l *loader) load(ctx context.Context, name string) (*scene.Model, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	file, err := fileBlob(l.folder.fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	text, bin, err := splitContainer(file)
+	if err != nil {
+		return nil, err
+	}
+	if l.doc, err = parseDocument(text); err != nil {
+		return nil, err
+	}
+	if err := l.checkExtensions(); err != nil {
+		return nil, err
+	}
+	if err := validate(l.doc); err != nil {
+		return nil, err
+	}
+
+	l.budget = budget{fileBytes: file.size, expansion: plainExpansion}
+	if slices.ContainsFunc(l.doc.ExtensionsUsed, isCompression) || slices.ContainsFunc(l.doc.ExtensionsRequired, isCompression) {
+		l.budget.expansion = compressedExpansion
+	}
+	l.openBuffers(bin)
+	l.uvSlots = l.assignUVSlots()
+
+	model := &scene.Model{Name: path.Base(name)}
+	for _, variant := range l.doc.Extensions.Variants.Variants {
+		model.Variants = append(model.Variants, variant.Name)
+	}
+	l.showLooseMeshes()
+	if err := l.addNodes(ctx, model); err != nil {
+		return nil, err
+	}
+	if err := l.addAnimations(ctx, model); err != nil {
+		return nil, err
+	}
+	if err := l.convertMeshes(ctx); err != nil {
+		return nil, err
+	}
+	return model, l.attachMeshes(model)
+}
+
+func isCompression(extension string) bool {
+	return extension == "KHR_draco_mesh_compression" || extension == "EXT_meshopt_compression" || extension == "KHR_meshopt_compression"
+}
+
+// memo makes each value once.
+type memo[K comparable, V any] map[K]V
+
+func (m *memo[K, V]) get(key K, build func() (V, error)) (V, error) {
+	if value, ok := (*m)[key]; ok {
+		return value, nil
+	}
+	value, err := build()
+	if err == nil {
+		if *m == nil {
+			*m = memo[K, V]{}
+		}
+		(*m)[key] = value
+	}
+	return value, err
+}
+
+// reporter logs a file's warnings, from any goroutine. Textures keep it after
+// the load, so it refers to nothing large.
+type reporter struct {
+	logger *slog.Logger
+	file   string
+	count  atomic.Int64
+}
+
+func (r *reporter) warn(path, format string, args ...any) {
+	switch n := r.count.Add(1); {
+	case n <= maxWarnings:
+		r.logger.Warn(fmt.Errorf(format, args...).Error(), "file", r.file, "path", path)
+	case n == maxWarnings+1:
+		r.logger.Warn("further warnings are left out", "file", r.file)
+	}
+}

@@ -1,0 +1,303 @@
+package gltf
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/go-gl/mathgl/mgl32"
+
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/scene"
+)
+
+// showLooseMeshes gives each mesh a node, in a file that is only a library of them.
+func (l *loader) showLooseMeshes() {
+	if len(l.doc.Scenes) > 0 || slices.ContainsFunc(l.doc.Nodes, func(n nodeJSON) bool { return n.Mesh != nil }) {
+		return
+	}
+	for i, mesh := range l.doc.Meshes {
+		l.doc.Nodes = append(l.doc.Nodes, nodeJSON{Name: mesh.Name, Mesh: new(integer(i))})
+	}
+}
+
+// addNodes fills in the model's nodes and scenes, and plans their meshes. Nodes
+// keep their indices in the file; helpers for shear come after them.
+func (l *loader) addNodes(ctx context.Context, model *scene.Model) error {
+	roots, err := findRoots(l.doc.Nodes)
+	if err != nil {
+		return err
+	}
+	model.Nodes = make([]scene.ModelNode, len(l.doc.Nodes))
+	outermost := make([]int, len(l.doc.Nodes)) // the node, or the helper above it
+	items := 0
+	for i := range l.doc.Nodes {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		desc := &l.doc.Nodes[i]
+		node := scene.ModelNode{Name: desc.Name}
+		if desc.Mesh != nil {
+			drawn, err := l.addMesh(&node, desc, i)
+			if items += drawn; err == nil && items > maxItems {
+				err = fmt.Errorf("%w: a file's nodes and instances may draw %d primitives", ErrLimit, maxItems)
+			}
+			if err != nil {
+				return locate(item("nodes", i), err)
+			}
+		}
+		if desc.Camera != nil {
+			node.Camera = l.camera(int(*desc.Camera))
+		}
+		if index := desc.Extensions.Punctual.Light; index != nil {
+			node.Light = l.light(int(*index))
+		}
+		outer, inner := desc.transform()
+		node.Transform, outermost[i] = outer, i
+		if inner != nil {
+			node.Transform, outermost[i] = *inner, len(model.Nodes)
+			model.Nodes = append(model.Nodes, scene.ModelNode{Transform: outer, Children: []int{i}})
+		}
+		model.Nodes[i] = node
+	}
+	for i := range l.doc.Nodes {
+		for _, child := range l.doc.Nodes[i].Children {
+			model.Nodes[i].Children = append(model.Nodes[i].Children, outermost[int(child)])
+		}
+	}
+	l.addScenes(model, roots, outermost)
+	return nil
+}
+
+// findRoots checks that nodes form trees, and returns the root of each one's tree.
+func findRoots(nodes []nodeJSON) ([]int, error) {
+	parents := slices.Repeat([]int{-1}, len(nodes))
+	for i := range nodes {
+		for k, child := range nodes[i].Children {
+			if parent := parents[int(child)]; parent >= 0 {
+				return nil, errorAt(item(item("nodes", i)+".children", k), "nodes[%d] is already a child of nodes[%d], so the nodes have a cycle or a shared child", int(child), parent)
+			}
+			parents[int(child)] = i
+		}
+	}
+	roots, depths := slices.Repeat([]int{-1}, len(nodes)), make([]int, len(nodes))
+	var queue []int
+	for i, parent := range parents {
+		if parent < 0 {
+			roots[i], queue = i, append(queue, i)
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		i := queue[0]
+		if depths[i] >= maxNodeDepth {
+			return nil, errorAt(item("nodes", i), "%w: nodes may nest %d deep", ErrLimit, maxNodeDepth)
+		}
+		for _, child := range nodes[i].Children {
+			roots[int(child)], depths[int(child)], queue = roots[i], depths[i]+1, append(queue, int(child))
+		}
+	}
+	if i := slices.Index(roots, -1); i >= 0 {
+		for range nodes { // from a node that hangs off the cycle to one on it
+			i = parents[i]
+		}
+		return nil, errorAt(item("nodes", i), "the node is its own ancestor: the nodes have a cycle")
+	}
+	return roots, nil
+}
+
+func (l *loader) addScenes(model *scene.Model, roots, outermost []int) {
+	if len(l.doc.Scenes) == 0 {
+		var all scene.ModelScene
+		for i, root := range roots {
+			if root == i {
+				all.Roots = append(all.Roots, outermost[i])
+			}
+		}
+		model.Scenes = []scene.ModelScene{all}
+		return
+	}
+	model.DefaultScene = l.doc.Scene.or(0)
+	for s, desc := range l.doc.Scenes {
+		out, seen := scene.ModelScene{Name: desc.Name}, map[int]bool{}
+		for _, listed := range desc.Nodes {
+			root := roots[int(listed)]
+			if root != int(listed) {
+				l.warn(item("scenes", s), "nodes[%d] is not a root, so it is shown as part of nodes[%d]", int(listed), root)
+			}
+			if !seen[root] {
+				seen[root], out.Roots = true, append(out.Roots, outermost[root])
+			}
+		}
+		model.Scenes = append(model.Scenes, out)
+	}
+}
+
+// addMesh gives a node all that goes with its mesh, and returns how many primitives it draws.
+func (l *loader) addMesh(node *scene.ModelNode, desc *nodeJSON, index int) (drawn int, err error) {
+	plan, err := l.planMesh(int(*desc.Mesh))
+	if err != nil {
+		return 0, err
+	}
+	if node.Instances, err = l.instanceTransforms(desc.Extensions.Instancing.Attributes); err != nil {
+		return 0, locate(item("nodes", index)+".extensions.EXT_mesh_gpu_instancing", err)
+	}
+	// A scene keeps morphed vertices and joint matrices for each node.
+	copies, bytes := max(len(node.Instances), 1), plan.morphBytes+4*len(plan.weights)
+	if desc.Skin != nil {
+		if node.Skin, err = l.skin(int(*desc.Skin)); err != nil {
+			return 0, err
+		}
+		bytes += len(node.Skin.Joints) * gpu.InstanceStream.Stride()
+	}
+	if err := l.budget.spend(min(copies, maxItems) * bytes); err != nil {
+		return 0, err
+	}
+	node.Weights = plan.weights
+	if len(desc.Weights) > 0 && len(plan.weights) > 0 {
+		node.Weights = make([]float32, len(plan.weights))
+		desc.Weights.fill(node.Weights)
+	}
+	return copies * len(plan.jobs), nil
+}
+
+// attachMeshes hands the converted meshes to their nodes.
+func (l *loader) attachMeshes(model *scene.Model) error {
+	for _, plan := range l.meshes {
+		for i, job := range plan.jobs {
+			plan.primitives[i].Mesh, plan.joints = job.mesh, max(plan.joints, job.joints)
+		}
+		plan.primitives = slices.DeleteFunc(plan.primitives, func(p scene.Primitive) bool { return p.Mesh == nil })
+	}
+	for i := range l.doc.Nodes {
+		desc, node := &l.doc.Nodes[i], &model.Nodes[i]
+		if desc.Mesh == nil {
+			continue
+		}
+		plan := l.meshes[int(*desc.Mesh)]
+		node.Primitives = slices.Clip(plan.primitives)
+		if plan.joints == 0 {
+			node.Skin = nil
+		} else if node.Skin != nil && plan.joints > len(node.Skin.Joints) {
+			return errorAt(item("nodes", i)+".skin", "meshes[%d] uses joint %d, and skins[%d] has %d joints",
+				int(*desc.Mesh), plan.joints-1, int(*desc.Skin), len(node.Skin.Joints))
+		}
+	}
+	return nil
+}
+
+func (l *loader) skin(index int) (*scene.Skin, error) {
+	return l.skins.get(index, func() (*scene.Skin, error) {
+		desc := &l.doc.Skins[index]
+		if err := l.budget.spend(len(desc.Joints) * int(unsafe.Sizeof(mgl32.Mat4{}))); err != nil {
+			return nil, err
+		}
+		skin := &scene.Skin{InverseBind: slices.Repeat([]mgl32.Mat4{mgl32.Ident4()}, len(desc.Joints))}
+		for _, joint := range desc.Joints {
+			skin.Joints = append(skin.Joints, int(joint))
+		}
+		if desc.InverseBindMatrices == nil {
+			return skin, nil
+		}
+		values, err := l.wholeAccessor(*desc.InverseBindMatrices, "MAT4")
+		if err == nil && len(values) < 16*len(skin.Joints) {
+			err = fmt.Errorf("has %d matrices for %d joints", len(values)/16, len(skin.Joints))
+		}
+		if err != nil {
+			return nil, locate(item("skins", index)+".inverseBindMatrices", err)
+		}
+		for i := range skin.InverseBind {
+			skin.InverseBind[i] = mgl32.Mat4(values[16*i:])
+		}
+		return skin, nil
+	})
+}
+
+// instanceTransforms returns nil for a node that is not instanced.
+func (l *loader) instanceTransforms(all attributes) ([]scene.Transform, error) {
+	parts := [...]struct{ name, kind string }{{"TRANSLATION", "VEC3"}, {"ROTATION", "VEC4"}, {"SCALE", "VEC3"}}
+	key, count := [...]int{-1, -1, -1}, -1
+	for k, part := range parts {
+		if index, ok := all[part.name]; ok {
+			n := int(l.doc.Accessors[int(index)].Count)
+			if count >= 0 && n != count {
+				return nil, fmt.Errorf("%s has %d elements, and the attribute before it has %d", part.name, n, count)
+			}
+			key[k], count = int(index), n
+		}
+	}
+	if count < 0 {
+		return nil, nil
+	}
+	return l.instances.get(key, func() (out []scene.Transform, err error) {
+		if count > maxItems {
+			return nil, fmt.Errorf("%w: a node may have %d instances, and this has %d", ErrLimit, maxItems, count)
+		}
+		var values [len(parts)][]float32
+		for k, index := range key {
+			if index >= 0 {
+				if values[k], err = l.wholeAccessor(integer(index), parts[k].kind); err != nil {
+					return nil, err
+				}
+			}
+		}
+		if err := l.budget.spend(count * int(unsafe.Sizeof(scene.Transform{}))); err != nil {
+			return nil, err
+		}
+		out = slices.Repeat([]scene.Transform{scene.At(0, 0, 0)}, count)
+		for i := range out {
+			if values[0] != nil {
+				out[i].Translation = mgl32.Vec3(values[0][3*i:])
+			}
+			if values[1] != nil {
+				out[i].Rotation = rotation(mgl32.Vec4(values[1][4*i:]))
+			}
+			if values[2] != nil {
+				out[i].Scale = mgl32.Vec3(values[2][3*i:])
+			}
+		}
+		return out, nil
+	})
+}
+
+// camera returns nil, after a warning, for one that cannot see.
+func (l *loader) camera(index int) *scene.Camera {
+	desc := &l.doc.Cameras[index]
+	camera, lens := &scene.Camera{Name: desc.Name}, desc.Perspective
+	switch {
+	case desc.Type == "orthographic" && desc.Orthographic != nil && desc.Orthographic.Ymag.float() != 0:
+		lens = desc.Orthographic
+		camera.OrthoHeight = mgl32.Abs(lens.Ymag.float())
+	case desc.Type != "orthographic" && lens != nil && lens.Yfov > 0 && lens.Yfov < math.Pi:
+		camera.FOV = lens.Yfov.float()
+	default:
+		l.warn(item("cameras", index), "the camera has no usable yfov or ymag, so it is left out")
+		return nil
+	}
+	camera.Near, camera.Far = finiteDistance(lens.Znear.float()), finiteDistance(lens.Zfar.float())
+	if camera.Far <= camera.Near {
+		camera.Far = 0
+	}
+	return camera
+}
+
+// light returns nil, after a warning, for one of an unknown type.
+func (l *loader) light(index int) *scene.Light {
+	desc := &l.doc.Extensions.Punctual.Lights[index]
+	light := &scene.Light{Color: desc.Color.or3(1, 1, 1), Intensity: max(desc.Intensity.or(1), 0), Range: finiteDistance(desc.Range.or(0))}
+	switch desc.Type {
+	case "directional":
+		light.Kind, light.Range = scene.Directional, 0
+	case "point":
+		light.Kind = scene.Point
+	case "spot":
+		light.Kind = scene.Spot
+		light.OuterCone = mgl32.Clamp(desc.Spot.OuterConeAngle.or(math.Pi/4), 0, math.Pi/2)
+		light.InnerCone = mgl32.Clamp(desc.Spot.InnerConeAngle.or(0), 0, light.OuterCone)
+	default:
+		l.warn(item("extensions.KHR_lights_punctual.lights", index), "a light of unknown type %q is left out", desc.Type)
+		return nil
+	}
+	return light
+}

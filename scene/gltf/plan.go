@@ -1,0 +1,283 @@
+package gltf
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/scene"
+)
+
+// mode is a primitive's mode.
+type mode int
+
+const (
+	points mode = iota
+	lines
+	lineLoop
+	lineStrip
+	triangles
+	triangleStrip
+	triangleFan
+
+	modeCount = 7
+)
+
+func (m mode) topology() gpu.Topology {
+	switch {
+	case m == points:
+		return gpu.Points
+	case m < triangles:
+		return gpu.Lines
+	default:
+		return gpu.Triangles
+	}
+}
+
+// meshPlan is a glTF mesh whose primitives await conversion.
+type meshPlan struct {
+	primitives []scene.Primitive // with no Mesh yet
+	jobs       []*meshJob        // one for each primitive
+	weights    []float32         // one for each morph target
+	// morphBytes is what a scene needs for each node that draws the mesh.
+	morphBytes int
+	// joints is how many a skin must have. It is known after conversion.
+	joints int
+}
+
+// meshJob is the geometry of one or more primitives.
+type meshJob struct {
+	path, name string
+	mode       mode
+	needs      needs
+	indices    *accessor // nil if not indexed
+	attributes map[string]*accessor
+	targets    []target
+	draco      *dracoSource
+	views      []*view
+	// vertices and cost, in bytes, are estimates made before reading anything.
+	vertices, cost int
+
+	// The results. The mesh is nil if there is nothing to draw.
+	mesh   *scene.Mesh
+	joints int
+}
+
+// target has the accessors of a morph target, in the order of targetSemantics. Any may be nil.
+type target [3]*accessor
+
+var targetSemantics = [...]string{"POSITION", "NORMAL", "TANGENT"}
+
+func (l *loader) planMesh(index int) (*meshPlan, error) {
+	return l.meshes.get(index, func() (*meshPlan, error) {
+		desc, plan := &l.doc.Meshes[index], &meshPlan{}
+		targets := 0
+		for i := range desc.Primitives {
+			targets = max(targets, len(desc.Primitives[i].Targets))
+		}
+		if targets > 0 {
+			plan.weights = make([]float32, targets)
+			desc.Weights.fill(plan.weights)
+		}
+		for i := range desc.Primitives {
+			p, path := &desc.Primitives[i], item(item("meshes", index)+".primitives", i)
+			if _, ok := p.Attributes["POSITION"]; !ok {
+				l.warn(path, "the primitive has no POSITION, so it is skipped")
+				continue
+			}
+			job := &meshJob{path: path, name: cmp.Or(desc.Name, item("meshes", index)), mode: mode(p.Mode.or(int(triangles)))}
+			primitive, err := l.dress(p, job)
+			if err != nil {
+				return nil, err
+			}
+			key := fmt.Sprint(job.mode, job.needs, p.Indices.or(-1), p.Attributes, p.Targets, targets)
+			if d := p.Extensions.Draco; d != nil {
+				key += fmt.Sprint(*d.BufferView, d.Attributes)
+			}
+			job, err = l.geometries.get(key, func() (*meshJob, error) { return job, l.planGeometry(job, p, targets) })
+			if err != nil {
+				return nil, locate(path, err)
+			}
+			plan.primitives, plan.jobs = append(plan.primitives, primitive), append(plan.jobs, job)
+			if len(job.targets) > 0 {
+				plan.morphBytes += job.vertices*gpu.VertexStream.Stride() + 4*targets
+			}
+		}
+		return plan, nil
+	})
+}
+
+// dress returns a primitive's materials, and tells the job what they need.
+func (l *loader) dress(p *primitiveJSON, job *meshJob) (scene.Primitive, error) {
+	_, hasNormals := p.Attributes["NORMAL"]
+	use := func(index *integer) (*hlms.Datablock, error) {
+		m, err := l.material(materialKey{index.or(-1), !hasNormals && job.mode < triangles})
+		if err != nil {
+			return nil, err
+		}
+		job.needs.add(m.needs)
+		return m.datablock, nil
+	}
+	base, err := use(p.Material)
+	if err != nil {
+		return scene.Primitive{}, err
+	}
+	primitive := scene.Primitive{Datablock: base}
+	for _, mapping := range p.Extensions.Variants.Mappings {
+		datablock, err := use(mapping.Material)
+		if err != nil {
+			return scene.Primitive{}, err
+		}
+		if primitive.Variants == nil {
+			primitive.Variants = map[int]*hlms.Datablock{}
+		}
+		for _, variant := range mapping.Variants {
+			primitive.Variants[int(variant)] = datablock
+		}
+	}
+	return primitive, nil
+}
+
+// semantic is a vertex attribute, and the accessor types that it may have.
+type semantic struct {
+	name  string
+	types []string
+}
+
+func numbered(prefix string, n int) string { return prefix + strconv.Itoa(n) }
+
+// semantics returns the attributes to read, if they are there. POSITION comes first.
+func (l *loader) semantics(p *primitiveJSON, n needs) []semantic {
+	wanted := []semantic{{"POSITION", []string{"VEC3"}}, {"NORMAL", []string{"VEC3"}}, {"COLOR_0", []string{"VEC4", "VEC3"}}}
+	if _, ok := p.Attributes["NORMAL"]; ok { // tangents go with the normals that they were made for
+		wanted = append(wanted, semantic{"TANGENT", []string{"VEC4", "VEC3"}})
+	}
+	_, colored := p.Attributes["COLOR_0"]
+	for slot, set := range l.uvSlots {
+		if slot == 0 || colored || n.extraUVs() {
+			wanted = append(wanted, semantic{numbered("TEXCOORD_", set), []string{"VEC2", "VEC3"}})
+		}
+	}
+	for set := 0; ; set++ {
+		joints, weights := numbered("JOINTS_", set), numbered("WEIGHTS_", set)
+		_, hasJoints := p.Attributes[joints]
+		if _, hasWeights := p.Attributes[weights]; !hasJoints || !hasWeights {
+			return wanted
+		}
+		wanted = append(wanted, semantic{joints, []string{"VEC4"}}, semantic{weights, []string{"VEC4"}})
+	}
+}
+
+func (n needs) extraUVs() bool { return slices.Contains(n.uvs[1:], true) }
+
+// planGeometry checks a primitive's accessors, pays for converting it, and queues the job.
+func (l *loader) planGeometry(job *meshJob, p *primitiveJSON, targets int) (err error) {
+	if job.draco, err = l.planDraco(p); err != nil {
+		return err
+	}
+	job.attributes = map[string]*accessor{}
+	// use checks an accessor against POSITION, and notes the views that it reads.
+	use := func(index integer, compressed bool, types ...string) (*accessor, error) {
+		a, err := l.accessor(index, types...)
+		if err != nil || compressed {
+			return a, err
+		}
+		job.views = append(job.views, a.views()...)
+		if positions := job.attributes["POSITION"]; positions != nil && a.width > 1 && a.count < positions.count {
+			return nil, fmt.Errorf("accessors[%d] has %d elements, and POSITION has %d", int(index), a.count, positions.count)
+		}
+		return a, l.reserve(a, 0)
+	}
+
+	for _, s := range l.semantics(p, job.needs) {
+		if index, ok := p.Attributes[s.name]; ok {
+			if job.attributes[s.name], err = use(index, job.draco.has(s.name), s.types...); err != nil {
+				return locate(job.path+".attributes."+s.name, err)
+			}
+		}
+	}
+	if p.Indices != nil {
+		if job.indices, err = use(*p.Indices, job.draco != nil, "SCALAR"); err != nil {
+			return locate(job.path+".indices", err)
+		}
+		if !job.indices.component.unsigned() {
+			return errorAt(job.path+".indices", "accessors[%d] does not hold unsigned integers", int(*p.Indices))
+		}
+	}
+	if len(p.Targets) > 0 {
+		job.targets = make([]target, targets)
+	}
+	for i, displaced := range p.Targets {
+		for k, name := range targetSemantics {
+			if index, ok := displaced[name]; ok && job.attributes[name] != nil {
+				if job.targets[i][k], err = use(index, false, "VEC3", "VEC4"); err != nil {
+					return locate(item(job.path+".targets", i)+"."+name, err)
+				}
+			}
+		}
+	}
+	if job.draco != nil {
+		job.views = append(job.views, job.draco.view)
+	}
+
+	job.estimate()
+	if err := l.budget.spend(job.cost); err != nil {
+		return err
+	}
+	for _, v := range job.views {
+		v.hold(1)
+	}
+	l.jobs = append(l.jobs, job)
+	return nil
+}
+
+// estimate sets the job's vertices and cost.
+func (job *meshJob) estimate() {
+	job.vertices = job.attributes["POSITION"].count
+	corners := job.vertices
+	if job.indices != nil {
+		corners = job.indices.count
+	}
+	if job.draco == nil {
+		job.vertices = min(job.vertices, corners) // only those in use are kept
+	}
+	switch job.mode {
+	case lineLoop, lineStrip:
+		corners *= 2
+	case triangleStrip, triangleFan:
+		corners *= 3
+	}
+	flat := job.mode >= triangles && job.attributes["NORMAL"] == nil
+	if flat {
+		job.vertices = max(job.vertices, corners)
+	}
+
+	const displacementSize, targetSize, attributeSize = 12, 96, 4
+	// Each attribute costs a little even if it is not kept, which bounds the time spent on influences.
+	size := gpu.VertexStream.Stride() + attributeSize*len(job.attributes)
+	if job.hasExtras() {
+		size += gpu.ExtraStream.Stride()
+	}
+	if job.attributes["JOINTS_0"] != nil {
+		size += gpu.SkinStream.Stride()
+	}
+	for _, t := range job.targets {
+		for _, a := range t {
+			if a != nil {
+				size += displacementSize
+			}
+		}
+		if flat && t[0] != nil {
+			size += displacementSize
+		}
+	}
+	job.cost = job.vertices*size + 4*corners + targetSize*len(job.targets)
+	if job.draco != nil {
+		job.cost += job.draco.view.size
+	}
+}
+
+func (job *meshJob) hasExtras() bool { return job.attributes["COLOR_0"] != nil || job.needs.extraUVs() }

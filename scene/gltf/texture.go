@@ -1,0 +1,221 @@
+package gltf
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"image"
+	"image/color"
+	_ "image/jpeg" // the formats of core glTF
+	_ "image/png"
+	"io"
+
+	"github.com/zeebo/xxh3"
+	_ "golang.org/x/image/webp" // EXT_texture_webp
+
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/hlms"
+)
+
+// role is what a map is for.
+type role struct {
+	srgb bool
+	// neutral stands in for an image that cannot be read.
+	neutral color.NRGBA
+}
+
+var (
+	colorRole      = role{true, color.NRGBA{255, 255, 255, 255}}
+	emissiveRole   = role{true, color.NRGBA{0, 0, 0, 255}}
+	dataRole       = role{false, color.NRGBA{255, 255, 255, 255}}
+	metalRoughRole = role{false, color.NRGBA{255, 255, 0, 255}} // the factors are often 1, for the map to lower
+	normalRole     = role{false, color.NRGBA{128, 128, 255, 255}}
+	anisotropyRole = role{false, color.NRGBA{255, 128, 255, 255}}
+)
+
+func (r role) placeholder() image.Image {
+	img := image.NewNRGBA(image.Rect(0, 0, 1, 1))
+	img.SetNRGBA(0, 0, r.neutral)
+	return img
+}
+
+// picture is an encoded image whose header has been read.
+type picture struct {
+	name, path    string
+	source        blob
+	width, height int
+}
+
+// pictureKey identifies encoded bytes, whichever images name them.
+type pictureKey struct {
+	file         *file
+	memory       *byte
+	offset, size int
+	content      xxh3.Uint128 // of a data URI
+}
+
+type textureKey struct {
+	picture *picture
+	srgb    bool
+}
+
+// texture returns the texture of a glTF texture's image, or a placeholder.
+func (l *loader) texture(index int, r role) (*hlms.Texture, error) {
+	desc := &l.doc.Textures[index]
+	if desc.Source == nil && desc.Extensions.WebP.Source == nil {
+		l.warn(item("textures", index), "the texture has no image in a supported format, so a placeholder is drawn")
+	}
+	for _, source := range []*integer{desc.Extensions.WebP.Source, desc.Source} {
+		if source == nil {
+			continue
+		}
+		p, err := l.image(int(*source))
+		if err != nil {
+			return nil, err
+		}
+		if p != nil {
+			return l.textures.get(textureKey{p, r.srgb}, func() (*hlms.Texture, error) { return p.texture(r, l.reporter), nil })
+		}
+	}
+	return l.placeholders.get(r, func() (*hlms.Texture, error) { return hlms.NewTexture("placeholder", r.placeholder(), r.srgb), nil })
+}
+
+// image returns nil, after a warning, for an image that cannot be read.
+func (l *loader) image(index int) (*picture, error) {
+	return l.images.get(index, func() (*picture, error) {
+		desc, path := &l.doc.Images[index], item("images", index)
+		p := &picture{name: cmp.Or(desc.Name, path), path: path}
+		var err error
+		switch {
+		case desc.BufferView != nil:
+			view := &l.doc.BufferViews[int(*desc.BufferView)]
+			if p.source, err = l.locateBytes(*view.Buffer, view.ByteOffset, view.ByteLength); err != nil {
+				return nil, locate(item("bufferViews", int(*desc.BufferView)), err)
+			}
+		case desc.URI != "":
+			p.source, err = l.folder.open(desc.URI)
+			if !isDataURI(desc.URI) {
+				p.name = desc.URI
+			}
+		default:
+			err = errors.New("the image has neither uri nor bufferView")
+		}
+		if err == nil {
+			key := pictureKey{file: p.source.file, offset: p.source.offset, size: p.source.size}
+			if isDataURI(desc.URI) && desc.BufferView == nil {
+				key.content = xxh3.Hash128(p.source.memory)
+			} else if len(p.source.memory) > 0 {
+				key.memory = &p.source.memory[0]
+			}
+			p, err = l.pictures.get(key, func() (*picture, error) { return p, p.readHeader() })
+		}
+		if errors.Is(err, ErrOutsideFolder) || errors.Is(err, ErrLimit) {
+			return nil, locate(path, err)
+		}
+		if err != nil {
+			l.warn(path, "a placeholder is drawn for the image: %w", err)
+			return nil, nil
+		}
+		return p, nil
+	})
+}
+
+func (p *picture) readHeader() error {
+	var config image.Config
+	var format string
+	err := p.source.use(func(r io.Reader) (err error) {
+		config, format, err = image.DecodeConfig(r)
+		return err
+	})
+	if errors.Is(err, image.ErrFormat) {
+		head, _ := p.source.head() // it was read a moment ago
+		err = cmp.Or(identify(head), errors.New("not a PNG, JPEG or WebP image"))
+	}
+	if err != nil {
+		return fmt.Errorf("%q: %w", p.name, err)
+	}
+	p.width, p.height = config.Width, config.Height
+	switch pixels := p.width * p.height; {
+	case max(p.width, p.height) > maxImageSide || pixels > maxImagePixels:
+		return fmt.Errorf("%w: %q is %d by %d, and an image may have %d pixels, %d on a side", ErrLimit, p.name, p.width, p.height, maxImagePixels, maxImageSide)
+	case pixels == 0 || pixels > mostPixels(format, config.ColorModel, p.source.size):
+		return fmt.Errorf("%q claims to be %d by %d, which its %d bytes cannot hold", p.name, p.width, p.height, p.source.size)
+	}
+	return nil
+}
+
+// mostPixels returns how many pixels an image of this size can really have.
+// Decoders allocate for the header's claim before they meet the end of the data.
+func mostPixels(format string, model color.Model, size int) int {
+	const deflate = 1032 // its best ratio
+	_, paletted := model.(color.Palette)
+	switch {
+	case format == "jpeg":
+		return size * 8 * 64 // a bit for each block
+	case format != "png":
+		return 4096*4096 + size*8*deflate // lossless WebP holds any plain colour in a few bytes
+	case paletted || model == color.GrayModel:
+		return size * 8 * deflate
+	default:
+		return size * deflate / 2
+	}
+}
+
+// texture returns a lazy texture. A failure to decode is reported here and not
+// by the renderer, which would not know what placeholder suits the role.
+func (p *picture) texture(r role, report *reporter) *hlms.Texture {
+	return &hlms.Texture{
+		Name: p.name, Width: p.width, Height: p.height, SRGB: r.srgb,
+		Decode: func() (image.Image, error) {
+			img, err := p.decode()
+			if err != nil {
+				report.warn(p.path, "a placeholder is drawn for the image: %q: %w", p.name, err)
+				return r.placeholder(), nil
+			}
+			return img, nil
+		},
+	}
+}
+
+// decode ignores gamma and colour profiles, as glTF requires.
+func (p *picture) decode() (img image.Image, err error) {
+	err = p.source.use(func(r io.Reader) (err error) {
+		img, _, err = image.Decode(bufio.NewReaderSize(r, 64<<10))
+		return err
+	})
+	return img, err
+}
+
+// samplerblock treats values that it does not know as absent.
+func (l *loader) samplerblock(index *integer) hlms.Samplerblock {
+	var block hlms.Samplerblock
+	if index == nil {
+		return block
+	}
+	const (
+		nearest, linear                             = 9728, 9729
+		nearestMipNearest, linearMipNearest         = 9984, 9985
+		nearestMipLinear                            = 9986
+		clampToEdge, mirroredRepeat         integer = 33071, 33648
+	)
+	desc := l.doc.Samplers[int(*index)]
+	wraps := map[integer]gpu.Wrap{clampToEdge: gpu.Clamp, mirroredRepeat: gpu.Mirror}
+	block.WrapU, block.WrapV = wraps[desc.WrapS], wraps[desc.WrapT]
+	if desc.MagFilter == nearest {
+		block.Mag = gpu.Nearest
+	}
+	switch desc.MinFilter {
+	case nearest:
+		block.Min, block.Mip = gpu.Nearest, gpu.NoMipmaps
+	case linear:
+		block.Mip = gpu.NoMipmaps
+	case nearestMipNearest:
+		block.Min, block.Mip = gpu.Nearest, gpu.Nearest
+	case linearMipNearest:
+		block.Mip = gpu.Nearest
+	case nearestMipLinear:
+		block.Min = gpu.Nearest
+	}
+	return block
+}
