@@ -1,0 +1,97 @@
+// Package demo generates the built-in scenes. They use only Kiln's public API,
+// read no files, and are the same in every run.
+package demo
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/go-gl/mathgl/mgl32"
+
+	"github.com/kiln-render/kiln/scene"
+)
+
+// ErrUnknown reports a name that is not among [Names].
+var ErrUnknown = errors.New("unknown demo")
+
+// Demo says how to show a scene that was built.
+type Demo struct {
+	// Camera says where the camera is at a time.
+	Camera func(seconds float64) scene.Orbit
+	// Lens suits a picture at least Aspect wide; see [Demo.LensFor].
+	Lens   scene.Camera
+	Aspect float32
+	// Step, unless nil, changes the scene for a frame. It runs on the scene's thread.
+	Step func(s *scene.Scene, seconds float64) error
+	// Settled is the time from which the picture stays the same. It is +Inf if it never does.
+	Settled float64
+
+	Shadows bool
+	// Bare asks for no environment light, no tone curve and no antialiasing.
+	Bare bool
+	// Background is linear and opaque.
+	Background mgl32.Vec4
+}
+
+// LensFor widens the lens for a narrow picture, so that nothing is cut off.
+func (d *Demo) LensFor(aspect float32) scene.Camera {
+	lens := d.Lens
+	if aspect > 0 && aspect < d.Aspect {
+		lens.FOV = float32(2 * math.Atan(math.Tan(float64(lens.FOV)/2)*float64(d.Aspect/aspect)))
+	}
+	return lens
+}
+
+// View returns the view of s at a time.
+func (d *Demo) View(s *scene.Scene, seconds float64, aspect float32) scene.View {
+	return d.LensFor(aspect).View(d.Camera(seconds).World(), aspect, s.Bounds())
+}
+
+var demos = [...]struct {
+	name  string
+	build func(*scene.Scene) (*Demo, error)
+}{
+	{"materials", materials},
+	{"streaming", streaming},
+	{"cubes", func(s *scene.Scene) (*Demo, error) { return Cubes(s, CubesOptions{}) }},
+}
+
+// Names lists the demos. The first is the default.
+func Names() []string {
+	names := make([]string, len(demos))
+	for i, d := range demos {
+		names[i] = d.name
+	}
+	return names
+}
+
+// Build adds the named demo to s. An empty name is the default.
+func Build(name string, s *scene.Scene) (*Demo, error) {
+	for _, d := range demos {
+		if name == d.name || name == "" {
+			return d.build(s)
+		}
+	}
+	return nil, fmt.Errorf("%w %q: choose from %s", ErrUnknown, name, strings.Join(Names(), ", "))
+}
+
+// addLight adds a light that shines from one point towards another.
+func addLight(s *scene.Scene, light scene.Light, from, to mgl32.Vec3) error {
+	turn := mgl32.QuatBetweenVectors(mgl32.Vec3{0, 0, -1}, to.Sub(from))
+	node, err := s.AddNode(scene.Node{}, scene.Transform{Translation: from, Rotation: turn, Scale: mgl32.Vec3{1, 1, 1}})
+	if err != nil {
+		return err
+	}
+	return s.SetLight(node, &light)
+}
+
+// addModel adds a model with its base at a place.
+func addModel(s *scene.Scene, model *scene.Model, place scene.Transform) (*scene.Instance, error) {
+	instance, err := s.Add(model)
+	if err != nil {
+		return nil, err
+	}
+	return instance, s.SetTransform(instance.Root(), place)
+}
