@@ -1,0 +1,140 @@
+package vulkan
+
+// #include "vk.h"
+import "C"
+
+import (
+	"errors"
+	"slices"
+	"unsafe"
+)
+
+// Each new block of a pool is twice the last, between these sizes. What is
+// larger than the next block gets one of its own.
+const (
+	minBlock = 4 << 20
+	maxBlock = 64 << 20
+)
+
+// memoryUse says what an allocation is for. Each has its own blocks, so buffers
+// and images never share a page (bufferImageGranularity).
+type memoryUse uint8
+
+const (
+	bufferMemory memoryUse = iota
+	imageMemory
+	uploadMemory
+	readbackMemory
+)
+
+const mappable = C.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | C.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
+
+// memoryChoices gives the properties to look for, best first.
+var memoryChoices = [...][]C.VkMemoryPropertyFlags{
+	bufferMemory:   {C.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0},
+	imageMemory:    {C.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0},
+	uploadMemory:   {mappable},
+	readbackMemory: {mappable | C.VK_MEMORY_PROPERTY_HOST_CACHED_BIT, mappable},
+}
+
+// allocator parcels out a few large blocks, as drivers may allow only 4096.
+type allocator struct {
+	api   *C.Api
+	types []C.VkMemoryType
+	pools map[poolKey][]*block
+}
+
+type poolKey struct {
+	memoryType int
+	use        memoryUse
+}
+
+type block struct {
+	pool   poolKey
+	handle C.VkDeviceMemory
+	size   int
+	mapped []byte
+	free   freeList
+}
+
+type allocation struct {
+	block *block
+	// taken starts with the padding before offset.
+	taken  span
+	offset int
+}
+
+// bytes returns upload or readback memory.
+func (a allocation) bytes() []byte { return a.block.mapped[a.offset:a.taken.end] }
+
+// allocate falls back on slower memory when the best is full.
+func (a *allocator) allocate(needs C.VkMemoryRequirements, use memoryUse) (allocation, error) {
+	err := errors.New("vulkan: the device has no suitable memory")
+	var tried C.uint32_t
+	for _, wanted := range memoryChoices[use] {
+		for i, memoryType := range a.types {
+			if (needs.memoryTypeBits&^tried)>>i&1 == 0 || memoryType.propertyFlags&wanted != wanted {
+				continue
+			}
+			tried |= 1 << i
+			var found allocation
+			if found, err = a.allocateFrom(poolKey{i, use}, int(needs.size), int(needs.alignment)); err == nil {
+				return found, nil
+			}
+		}
+	}
+	return allocation{}, err
+}
+
+func (a *allocator) allocateFrom(pool poolKey, size, alignment int) (allocation, error) {
+	for _, b := range a.pools[pool] {
+		if taken, ok := b.free.take(size, alignment); ok {
+			return allocation{b, taken, taken.end - size}, nil
+		}
+	}
+	blockSize := size // Staging buffers are few and large already.
+	if pool.use < uploadMemory {
+		blockSize = max(size, min(minBlock<<min(len(a.pools[pool]), 8), maxBlock))
+	}
+	b, err := a.newBlock(pool, blockSize)
+	if err != nil {
+		return allocation{}, err
+	}
+	taken, _ := b.free.take(size, alignment)
+	return allocation{b, taken, 0}, nil
+}
+
+func (a *allocator) newBlock(pool poolKey, size int) (*block, error) {
+	b := &block{pool: pool, size: size, free: freeList{{0, size}}}
+	if err := check("allocating memory", C.AllocateMemory(a.api, &C.VkMemoryAllocateInfo{
+		sType: C.VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, allocationSize: C.VkDeviceSize(size), memoryTypeIndex: C.uint32_t(pool.memoryType),
+	}, &b.handle)); err != nil {
+		return nil, err
+	}
+	if pool.use >= uploadMemory {
+		var address unsafe.Pointer
+		if err := check("mapping memory", C.MapMemory(a.api, b.handle, &address)); err != nil {
+			C.FreeMemory(a.api, b.handle)
+			return nil, err
+		}
+		b.mapped = unsafe.Slice((*byte)(address), size)
+	}
+	if a.pools == nil {
+		a.pools = map[poolKey][]*block{}
+	}
+	a.pools[pool] = append(a.pools[pool], b)
+	return b, nil
+}
+
+// free gives a block back to the driver once it is empty.
+func (a *allocator) free(x allocation) {
+	b := x.block
+	if b == nil {
+		return
+	}
+	b.free.give(x.taken)
+	if b.free[0] == (span{0, b.size}) {
+		C.FreeMemory(a.api, b.handle)
+		a.pools[b.pool] = slices.DeleteFunc(a.pools[b.pool], func(other *block) bool { return other == b })
+	}
+}

@@ -1,0 +1,66 @@
+package vulkan
+
+import (
+	"errors"
+	"log/slog"
+	"os"
+
+	"github.com/kiln-render/kiln/gpu"
+)
+
+// ErrUnavailable reports that the machine has no Vulkan loader, or no device
+// that can run Kiln. Another back end may still work.
+var ErrUnavailable = errors.New("vulkan is not available")
+
+// Options configures a device. The zero value is ready to use.
+type Options struct {
+	// Logger gets the choice of device and the validation layer's messages.
+	// Nil discards them.
+	Logger *slog.Logger
+	// Debug turns on the validation layer, with its synchronisation checks, and
+	// makes its messages errors of End and Close. Opening fails if the layer is
+	// not installed. KILN_GPU_DEBUG=1 in the environment does the same.
+	Debug bool
+}
+
+// OpenHeadless opens the best device, with no window. The calling goroutine
+// becomes the render thread.
+func OpenHeadless(options Options) (gpu.Device, error) {
+	return open(options, setup{})
+}
+
+// setup is what Options does not say.
+type setup struct {
+	// window is nil for a headless device.
+	window *window
+	// adjust may change the adapter before it is used, to reach the paths that
+	// other drivers take.
+	adjust func(*adapter)
+}
+
+func open(options Options, s setup) (gpu.Device, error) {
+	if options.Logger == nil {
+		options.Logger = slog.New(slog.DiscardHandler)
+	}
+	options.Debug = options.Debug || os.Getenv("KILN_GPU_DEBUG") == "1"
+
+	in, err := newInstance(loaderNames(), options, s.window)
+	if err != nil {
+		return nil, err
+	}
+	a, err := chooseAdapter(in)
+	if err != nil {
+		return nil, errors.Join(err, in.close())
+	}
+	if s.adjust != nil {
+		s.adjust(a)
+	}
+	d, err := newDevice(a, in.surface != 0)
+	if err != nil {
+		return nil, errors.Join(err, in.close())
+	}
+	d.caps = a.describe()
+	options.Logger.Debug("opened a Vulkan device", "device", d.caps.Device, "driver", d.caps.Driver,
+		"push_descriptors", a.pushDescriptors, "validation", options.Debug)
+	return d, nil
+}

@@ -1,0 +1,214 @@
+package vulkan
+
+// #include "vk.h"
+import "C"
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/kiln-render/kiln/gpu"
+)
+
+// acquireTimeout drops a frame when the window system keeps every image, as
+// some do while the window is hidden.
+const acquireTimeout = time.Second
+
+// swapchain is made by the first Present, and again whenever it stops fitting.
+type swapchain struct {
+	handle C.VkSwapchainKHR
+	format C.VkFormat
+	extent C.VkExtent2D
+	vsync  bool
+	stale  bool
+	images []C.VkImage
+	// filled has a semaphore for each image: only acquiring an image again shows
+	// that presenting it has finished with one.
+	filled []C.VkSemaphore
+
+	// C writes to these, and locals would escape to the heap.
+	surface C.VkSurfaceCapabilitiesKHR
+	index   C.uint32_t
+}
+
+func (d *device) Present(given gpu.Texture, vsync bool) error {
+	s := d.swapchain
+	if d.lost != nil || s == nil {
+		return d.lost
+	}
+	picture, ok := given.(*texture)
+	switch {
+	case d.begun:
+		return errors.New("vulkan: Present came before End")
+	case !ok || picture.device != d || !picture.copiable() || picture.desc.Format != gpu.RGBA8SRGB:
+		return errors.New("vulkan: only a live, single-sampled RGBA8SRGB target can be presented")
+	}
+	// The batch's semaphore is free once the batch is.
+	if err := d.wait(d.batch()); err != nil {
+		return err
+	}
+	if ok, err := d.acquire(picture, vsync); !ok {
+		return err
+	}
+	if err := d.beginBatch(); err != nil {
+		return err
+	}
+	d.fillImage(picture)
+	if err := d.submitBatch(d.batch().acquired, s.filled[s.index]); err != nil {
+		return err
+	}
+	r := C.QueuePresent(d.api, s.handle, s.index, s.filled[s.index])
+	if r == C.VK_ERROR_OUT_OF_DATE_KHR {
+		s.stale = true
+		return nil
+	}
+	return d.check("presenting", r)
+}
+
+// acquire sets the swapchain's index. It reports false, with no error, when
+// there is nowhere to show this frame.
+//
+// VK_SUBOPTIMAL_KHR is not a reason to start again: we follow the size ourselves,
+// and some drivers report it for every frame.
+func (d *device) acquire(picture *texture, vsync bool) (bool, error) {
+	s, a := d.swapchain, d.adapter
+	for range 2 {
+		if err := d.check("examining the window", C.GetSurfaceCapabilities(d.api, a.physical, a.surface, &s.surface)); err != nil {
+			return false, err
+		}
+		extent := s.surface.currentExtent
+		if extent.width == math.MaxUint32 { // On Wayland the window takes the swapchain's size.
+			least, most, size := s.surface.minImageExtent, s.surface.maxImageExtent, picture.extent(0)
+			extent.width, extent.height = min(max(size.width, least.width), most.width), min(max(size.height, least.height), most.height)
+		}
+		if extent.width == 0 || extent.height == 0 { // minimised
+			return false, nil
+		}
+		if s.handle == 0 || s.stale || s.extent != extent || s.vsync != vsync {
+			if err := d.createSwapchain(extent, vsync); err != nil {
+				return false, err
+			}
+		}
+		switch r := C.AcquireNextImage(d.api, s.handle, C.uint64_t(acquireTimeout), d.batch().acquired, &s.index); r {
+		case C.VK_SUCCESS, C.VK_SUBOPTIMAL_KHR:
+			return true, nil
+		case C.VK_ERROR_OUT_OF_DATE_KHR:
+			s.stale = true
+		default:
+			return false, d.check("acquiring the window's image", r)
+		}
+	}
+	return false, nil
+}
+
+// fillImage copies the picture to the acquired image, or scales it if it must.
+func (d *device) fillImage(picture *texture) {
+	s := d.swapchain
+	image, level, size := s.images[s.index], picture.level(0), picture.extent(0)
+	d.transition(picture, copyFrom)
+	d.transitionImage(image, picture.aspect, acquired, copyTo)
+	d.imageBarrier()
+	if s.format == formats[gpu.RGBA8SRGB] && size.width == s.extent.width && size.height == s.extent.height {
+		C.CmdCopyImage(d.api, d.cmd, picture.image, image, C.VkImageCopy{srcSubresource: level, dstSubresource: level, extent: size})
+	} else {
+		C.CmdBlitImage(d.api, d.cmd, picture.image, image, C.VkImageBlit{
+			srcSubresource: level, srcOffsets: [2]C.VkOffset3D{1: {C.int32_t(size.width), C.int32_t(size.height), 1}},
+			dstSubresource: level, dstOffsets: [2]C.VkOffset3D{1: {C.int32_t(s.extent.width), C.int32_t(s.extent.height), 1}},
+		})
+	}
+	d.transitionImage(image, picture.aspect, copyTo, presented)
+	d.imageBarrier()
+}
+
+func (d *device) createSwapchain(extent C.VkExtent2D, vsync bool) error {
+	const doing = "creating the swapchain"
+	s := d.swapchain
+	info, err := d.adapter.swapchainInfo(&s.surface, vsync)
+	if err != nil {
+		return err
+	}
+	if err := d.check(doing, C.DeviceWaitIdle(d.api)); err != nil {
+		return err
+	}
+	info.imageExtent, info.oldSwapchain = extent, s.handle
+	var handle C.VkSwapchainKHR
+	r := C.CreateSwapchain(d.api, &info, &handle)
+	s.destroy(d.api) // The old one is retired even if that failed.
+	if err := d.check(doing, r); err != nil {
+		return err
+	}
+	s.handle, s.format, s.extent, s.vsync, s.stale = handle, info.imageFormat, extent, vsync, true
+	if s.images, err = enumerate(doing, func(n *C.uint32_t, out *C.VkImage) C.VkResult {
+		return C.GetSwapchainImages(d.api, handle, n, out)
+	}); err != nil {
+		return err
+	}
+	for range s.images {
+		semaphore, r := createSemaphore(d.api)
+		if r != C.VK_SUCCESS {
+			return check(doing, r)
+		}
+		s.filled = append(s.filled, semaphore)
+	}
+	s.stale = false
+	return nil
+}
+
+// swapchainInfo chooses all but the size.
+func (a *adapter) swapchainInfo(surface *C.VkSurfaceCapabilitiesKHR, vsync bool) (C.VkSwapchainCreateInfoKHR, error) {
+	info := C.VkSwapchainCreateInfoKHR{
+		sType: C.VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR, surface: a.surface,
+		minImageCount: surface.minImageCount + 1, imageArrayLayers: 1, imageUsage: C.VK_IMAGE_USAGE_TRANSFER_DST_BIT,
+		preTransform: surface.currentTransform, presentMode: C.VK_PRESENT_MODE_FIFO_KHR, clipped: C.VK_TRUE,
+	}
+	if surface.maxImageCount != 0 {
+		info.minImageCount = min(info.minImageCount, surface.maxImageCount)
+	}
+	// The lowest bit that is supported: opaque if possible, then premultiplied.
+	info.compositeAlpha = C.VkCompositeAlphaFlagBitsKHR(surface.supportedCompositeAlpha & -surface.supportedCompositeAlpha)
+
+	offered, err := enumerate("listing the window's formats", func(n *C.uint32_t, out *C.VkSurfaceFormatKHR) C.VkResult {
+		return C.GetSurfaceFormats(a.api, a.physical, a.surface, n, out)
+	})
+	if err != nil {
+		return info, err
+	}
+	format, ok := firstOffered(offered, C.VkSurfaceFormatKHR{format: formats[gpu.RGBA8SRGB]}, C.VkSurfaceFormatKHR{format: C.VK_FORMAT_R8G8B8A8_SRGB})
+	if !ok || surface.supportedUsageFlags&info.imageUsage == 0 {
+		return info, errors.New("vulkan: the window cannot take a copy of an 8-bit sRGB picture")
+	}
+	info.imageFormat, info.imageColorSpace = format.format, format.colorSpace
+	if vsync {
+		return info, nil
+	}
+	modes, err := enumerate("listing the window's present modes", func(n *C.uint32_t, out *C.VkPresentModeKHR) C.VkResult {
+		return C.GetSurfacePresentModes(a.api, a.physical, a.surface, n, out)
+	})
+	if mode, ok := firstOffered(modes, C.VK_PRESENT_MODE_IMMEDIATE_KHR, C.VK_PRESENT_MODE_MAILBOX_KHR); ok {
+		info.presentMode = mode
+	}
+	return info, err
+}
+
+func firstOffered[T comparable](offered []T, wanted ...T) (choice T, ok bool) {
+	for _, w := range wanted {
+		if slices.Contains(offered, w) {
+			return w, true
+		}
+	}
+	return choice, false
+}
+
+// destroy needs an idle device.
+func (s *swapchain) destroy(api *C.Api) {
+	if s == nil {
+		return
+	}
+	C.DestroySwapchain(api, s.handle)
+	for _, semaphore := range s.filled {
+		C.DestroySemaphore(api, semaphore)
+	}
+	s.handle, s.images, s.filled = 0, nil, nil
+}

@@ -1,0 +1,241 @@
+// Go cannot call a C function pointer, so each Vulkan entry point has a
+// trampoline here, named as in Vulkan less the "vk", which supplies the instance
+// or device. Those that a frame calls also build their structures, on the C
+// stack: built in Go they would be allocated, and pinned.
+#ifndef KILN_VK_H
+#define KILN_VK_H
+
+#define VK_NO_PROTOTYPES
+// Handles need not be addresses, so Go must not take them for pointers.
+#define VK_USE_64_BIT_PTR_DEFINES 0
+#include <stdlib.h>
+#include <vulkan/vulkan_core.h>
+
+#define GLOBAL_FUNCTIONS(F) \
+	F(CreateInstance) F(EnumerateInstanceVersion)
+
+#define INSTANCE_FUNCTIONS(F) \
+	F(DestroyInstance) F(CreateDebugUtilsMessengerEXT) F(DestroyDebugUtilsMessengerEXT) \
+	F(EnumeratePhysicalDevices) F(EnumerateDeviceExtensionProperties) F(CreateDevice) F(GetDeviceProcAddr) \
+	F(GetPhysicalDeviceProperties2) F(GetPhysicalDeviceFeatures2) F(GetPhysicalDeviceMemoryProperties) \
+	F(GetPhysicalDeviceFormatProperties) F(GetPhysicalDeviceQueueFamilyProperties) \
+	F(DestroySurfaceKHR) F(GetPhysicalDeviceSurfaceSupportKHR) F(GetPhysicalDeviceSurfaceCapabilitiesKHR) \
+	F(GetPhysicalDeviceSurfaceFormatsKHR) F(GetPhysicalDeviceSurfacePresentModesKHR)
+
+#define OBJECTS(F) \
+	F(Buffer) F(Image) F(ImageView) F(Sampler) F(Fence) F(Semaphore) F(CommandPool) F(DescriptorPool) \
+	F(DescriptorSetLayout) F(PipelineLayout) F(PipelineCache) F(ShaderModule)
+
+#define DEVICE_FUNCTIONS(F) \
+	F(DestroyDevice) F(DeviceWaitIdle) F(GetDeviceQueue) F(QueueSubmit2) F(WaitForFences) F(ResetFences) \
+	F(AllocateMemory) F(FreeMemory) F(MapMemory) F(BindBufferMemory) F(BindImageMemory) \
+	F(GetBufferMemoryRequirements) F(GetImageMemoryRequirements) \
+	F(CreateGraphicsPipelines) F(DestroyPipeline) F(GetPipelineCacheData) \
+	F(AllocateDescriptorSets) F(UpdateDescriptorSets) F(ResetDescriptorPool) \
+	F(AllocateCommandBuffers) F(ResetCommandPool) F(BeginCommandBuffer) F(EndCommandBuffer) \
+	F(CreateSwapchainKHR) F(DestroySwapchainKHR) F(GetSwapchainImagesKHR) F(AcquireNextImageKHR) F(QueuePresentKHR) \
+	F(CmdPipelineBarrier2) F(CmdCopyBuffer) F(CmdCopyBufferToImage) F(CmdCopyImageToBuffer) F(CmdCopyImage) \
+	F(CmdBlitImage) F(CmdBeginRendering) F(CmdEndRendering) F(CmdSetViewport) F(CmdSetScissor) \
+	F(CmdSetCullMode) F(CmdSetFrontFace) F(CmdSetDepthCompareOp) F(CmdSetDepthWriteEnable) \
+	F(CmdBindPipeline) F(CmdBindDescriptorSets) F(CmdPushDescriptorSetKHR) F(CmdPushConstants) \
+	F(CmdBindVertexBuffers) F(CmdBindIndexBuffer) F(CmdDrawIndexed)
+
+// Api is an instance, or a device of that instance, with its entry points.
+// Those of an extension that is not enabled are null.
+typedef struct {
+	VkInstance instance;
+	VkDevice device;
+	VkQueue queue;
+	PFN_vkGetInstanceProcAddr GetInstanceProcAddr;
+#define MEMBER(name) PFN_vk##name name;
+#define MEMBERS(type) MEMBER(Create##type) MEMBER(Destroy##type)
+	GLOBAL_FUNCTIONS(MEMBER) INSTANCE_FUNCTIONS(MEMBER) DEVICE_FUNCTIONS(MEMBER) OBJECTS(MEMBERS)
+} Api;
+
+#define FN static inline
+#define FROM_INSTANCE(name) a->name = (PFN_vk##name)a->GetInstanceProcAddr(a->instance, "vk" #name);
+#define FROM_DEVICE(name) a->name = (PFN_vk##name)a->GetDeviceProcAddr(a->device, "vk" #name);
+#define PAIR_FROM_DEVICE(type) FROM_DEVICE(Create##type) FROM_DEVICE(Destroy##type)
+
+// The instance.
+
+// NewApi returns memory to be freed, or null if the loader is Vulkan 1.0's.
+FN Api *NewApi(void *getInstanceProcAddr) {
+	Api api = {.GetInstanceProcAddr = (PFN_vkGetInstanceProcAddr)getInstanceProcAddr}, *a = &api;
+	GLOBAL_FUNCTIONS(FROM_INSTANCE)
+	if (!api.EnumerateInstanceVersion || !(a = malloc(sizeof api))) return NULL;
+	*a = api;
+	return a;
+}
+FN VkResult CreateInstance(Api *a, const VkInstanceCreateInfo *info) {
+	VkResult r = a->CreateInstance(info, NULL, &a->instance);
+	if (r == VK_SUCCESS) { INSTANCE_FUNCTIONS(FROM_INSTANCE) } else a->instance = NULL;
+	return r;
+}
+FN void DestroyInstance(Api *a) { if (a->instance) a->DestroyInstance(a->instance, NULL); free(a); }
+FN VkResult CreateDebugUtilsMessenger(Api *a, VkDebugUtilsMessengerCreateInfoEXT info, uintptr_t user, VkDebugUtilsMessengerEXT *out) {
+	info.pUserData = (void *)user;
+	return a->CreateDebugUtilsMessengerEXT(a->instance, &info, NULL, out);
+}
+FN void DestroyDebugUtilsMessenger(Api *a, VkDebugUtilsMessengerEXT m) { a->DestroyDebugUtilsMessengerEXT(a->instance, m, NULL); }
+FN void DestroySurface(Api *a, VkSurfaceKHR s) { a->DestroySurfaceKHR(a->instance, s, NULL); }
+
+// Physical devices.
+
+typedef VkPhysicalDevice Gpu;
+FN VkResult EnumeratePhysicalDevices(Api *a, uint32_t *n, Gpu *out) { return a->EnumeratePhysicalDevices(a->instance, n, out); }
+FN VkResult EnumerateDeviceExtensionProperties(Api *a, Gpu g, uint32_t *n, VkExtensionProperties *out) { return a->EnumerateDeviceExtensionProperties(g, NULL, n, out); }
+FN void GetProperties(Api *a, Gpu g, VkPhysicalDeviceProperties2 *out) { a->GetPhysicalDeviceProperties2(g, out); }
+FN void GetFeatures(Api *a, Gpu g, VkPhysicalDeviceFeatures2 *out) { a->GetPhysicalDeviceFeatures2(g, out); }
+FN void GetMemoryProperties(Api *a, Gpu g, VkPhysicalDeviceMemoryProperties *out) { a->GetPhysicalDeviceMemoryProperties(g, out); }
+FN void GetFormatProperties(Api *a, Gpu g, VkFormat f, VkFormatProperties *out) { a->GetPhysicalDeviceFormatProperties(g, f, out); }
+FN void GetQueueFamilyProperties(Api *a, Gpu g, uint32_t *n, VkQueueFamilyProperties *out) { a->GetPhysicalDeviceQueueFamilyProperties(g, n, out); }
+FN VkResult GetSurfaceSupport(Api *a, Gpu g, uint32_t family, VkSurfaceKHR s, VkBool32 *out) { return a->GetPhysicalDeviceSurfaceSupportKHR(g, family, s, out); }
+FN VkResult GetSurfaceCapabilities(Api *a, Gpu g, VkSurfaceKHR s, VkSurfaceCapabilitiesKHR *out) { return a->GetPhysicalDeviceSurfaceCapabilitiesKHR(g, s, out); }
+FN VkResult GetSurfaceFormats(Api *a, Gpu g, VkSurfaceKHR s, uint32_t *n, VkSurfaceFormatKHR *out) { return a->GetPhysicalDeviceSurfaceFormatsKHR(g, s, n, out); }
+FN VkResult GetSurfacePresentModes(Api *a, Gpu g, VkSurfaceKHR s, uint32_t *n, VkPresentModeKHR *out) { return a->GetPhysicalDeviceSurfacePresentModesKHR(g, s, n, out); }
+
+// The device and its objects.
+
+// CreateDevice gives the device a table of its own, which DestroyDevice frees.
+FN VkResult CreateDevice(const Api *instance, Gpu g, const VkDeviceCreateInfo *info, Api **out) {
+	Api *a = malloc(sizeof *a);
+	if (!a) return VK_ERROR_OUT_OF_HOST_MEMORY;
+	*a = *instance;
+	VkResult r = a->CreateDevice(g, info, NULL, &a->device);
+	if (r != VK_SUCCESS) { free(a); return r; }
+	DEVICE_FUNCTIONS(FROM_DEVICE) OBJECTS(PAIR_FROM_DEVICE)
+	a->GetDeviceQueue(a->device, info->pQueueCreateInfos->queueFamilyIndex, 0, &a->queue);
+	*out = a;
+	return r;
+}
+FN void DestroyDevice(Api *a) { a->DestroyDevice(a->device, NULL); free(a); }
+FN VkResult DeviceWaitIdle(Api *a) { return a->DeviceWaitIdle(a->device); }
+
+#define CREATE_AND_DESTROY(T) \
+	FN VkResult Create##T(Api *a, const Vk##T##CreateInfo *info, Vk##T *out) { return a->Create##T(a->device, info, NULL, out); } \
+	FN void Destroy##T(Api *a, Vk##T object) { a->Destroy##T(a->device, object, NULL); }
+OBJECTS(CREATE_AND_DESTROY)
+
+FN VkResult AllocateMemory(Api *a, const VkMemoryAllocateInfo *info, VkDeviceMemory *out) { return a->AllocateMemory(a->device, info, NULL, out); }
+FN void FreeMemory(Api *a, VkDeviceMemory m) { a->FreeMemory(a->device, m, NULL); }
+FN VkResult MapMemory(Api *a, VkDeviceMemory m, void **out) { return a->MapMemory(a->device, m, 0, VK_WHOLE_SIZE, 0, out); }
+FN VkMemoryRequirements GetBufferMemoryRequirements(Api *a, VkBuffer b) { VkMemoryRequirements r; a->GetBufferMemoryRequirements(a->device, b, &r); return r; }
+FN VkMemoryRequirements GetImageMemoryRequirements(Api *a, VkImage i) { VkMemoryRequirements r; a->GetImageMemoryRequirements(a->device, i, &r); return r; }
+FN VkResult BindBufferMemory(Api *a, VkBuffer b, VkDeviceMemory m, VkDeviceSize at) { return a->BindBufferMemory(a->device, b, m, at); }
+FN VkResult BindImageMemory(Api *a, VkImage i, VkDeviceMemory m, VkDeviceSize at) { return a->BindImageMemory(a->device, i, m, at); }
+FN VkResult CreateGraphicsPipeline(Api *a, VkPipelineCache c, const VkGraphicsPipelineCreateInfo *info, VkPipeline *out) { return a->CreateGraphicsPipelines(a->device, c, 1, info, NULL, out); }
+FN void DestroyPipeline(Api *a, VkPipeline p) { a->DestroyPipeline(a->device, p, NULL); }
+FN VkResult GetPipelineCacheData(Api *a, VkPipelineCache c, size_t *n, void *out) { return a->GetPipelineCacheData(a->device, c, n, out); }
+FN VkResult AllocateCommandBuffers(Api *a, const VkCommandBufferAllocateInfo *info, VkCommandBuffer *out) { return a->AllocateCommandBuffers(a->device, info, out); }
+FN VkResult ResetDescriptorPool(Api *a, VkDescriptorPool p) { return a->ResetDescriptorPool(a->device, p, 0); }
+FN VkResult CreateSwapchain(Api *a, const VkSwapchainCreateInfoKHR *info, VkSwapchainKHR *out) { return a->CreateSwapchainKHR(a->device, info, NULL, out); }
+FN void DestroySwapchain(Api *a, VkSwapchainKHR s) { a->DestroySwapchainKHR(a->device, s, NULL); }
+FN VkResult GetSwapchainImages(Api *a, VkSwapchainKHR s, uint32_t *n, VkImage *out) { return a->GetSwapchainImagesKHR(a->device, s, n, out); }
+
+// Submitting and presenting.
+
+typedef VkCommandBuffer Cmd;
+FN VkResult WaitForFence(Api *a, VkFence f) { return a->WaitForFences(a->device, 1, &f, VK_TRUE, UINT64_MAX); }
+FN VkResult BeginCommands(Api *a, VkCommandPool pool, Cmd c) {
+	VkResult r = a->ResetCommandPool(a->device, pool, 0);
+	return r != VK_SUCCESS ? r : a->BeginCommandBuffer(c, &(VkCommandBufferBeginInfo){
+		VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT});
+}
+// SubmitCommands ends c and submits it. The semaphores may be null.
+FN VkResult SubmitCommands(Api *a, Cmd c, VkSemaphore wait, VkSemaphore signal, VkFence done) {
+	VkResult r = a->EndCommandBuffer(c);
+	if (r == VK_SUCCESS) r = a->ResetFences(a->device, 1, &done);
+	return r != VK_SUCCESS ? r : a->QueueSubmit2(a->queue, 1, &(VkSubmitInfo2){
+		VK_STRUCTURE_TYPE_SUBMIT_INFO_2, NULL, 0,
+		wait != 0, &(VkSemaphoreSubmitInfo){VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, .semaphore = wait, .stageMask = VK_PIPELINE_STAGE_TRANSFER_BIT},
+		1, &(VkCommandBufferSubmitInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, .commandBuffer = c},
+		signal != 0, &(VkSemaphoreSubmitInfo){VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, .semaphore = signal, .stageMask = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT},
+	}, done);
+}
+FN VkResult AcquireNextImage(Api *a, VkSwapchainKHR s, uint64_t timeout, VkSemaphore signal, uint32_t *out) { return a->AcquireNextImageKHR(a->device, s, timeout, signal, 0, out); }
+FN VkResult QueuePresent(Api *a, VkSwapchainKHR s, uint32_t image, VkSemaphore wait) {
+	return a->QueuePresentKHR(a->queue, &(VkPresentInfoKHR){VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, NULL, 1, &wait, 1, &s, &image, NULL});
+}
+
+// Barriers and copies.
+
+// Use is one way of touching memory: one side of a barrier.
+typedef struct { VkPipelineStageFlags stages; VkAccessFlags access; VkImageLayout layout; } Use;
+
+FN void CmdMemoryBarrier(Api *a, Cmd c, Use from, Use to) {
+	VkMemoryBarrier2 b = {VK_STRUCTURE_TYPE_MEMORY_BARRIER_2, NULL, from.stages, from.access, to.stages, to.access};
+	a->CmdPipelineBarrier2(c, &(VkDependencyInfo){VK_STRUCTURE_TYPE_DEPENDENCY_INFO, .memoryBarrierCount = 1, .pMemoryBarriers = &b});
+}
+FN void CmdImageBarriers(Api *a, Cmd c, uint32_t n, const VkImageMemoryBarrier2 *b) {
+	a->CmdPipelineBarrier2(c, &(VkDependencyInfo){VK_STRUCTURE_TYPE_DEPENDENCY_INFO, .imageMemoryBarrierCount = n, .pImageMemoryBarriers = b});
+}
+#define FROM_LAYOUT VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL
+#define TO_LAYOUT VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL
+FN void CmdCopyBuffer(Api *a, Cmd c, VkBuffer from, VkBuffer to, VkBufferCopy r) { a->CmdCopyBuffer(c, from, to, 1, &r); }
+FN void CmdCopyBufferToImage(Api *a, Cmd c, VkBuffer from, VkImage to, VkBufferImageCopy r) { a->CmdCopyBufferToImage(c, from, to, TO_LAYOUT, 1, &r); }
+FN void CmdCopyImageToBuffer(Api *a, Cmd c, VkImage from, VkBuffer to, VkBufferImageCopy r) { a->CmdCopyImageToBuffer(c, from, FROM_LAYOUT, to, 1, &r); }
+FN void CmdCopyImage(Api *a, Cmd c, VkImage from, VkImage to, VkImageCopy r) { a->CmdCopyImage(c, from, FROM_LAYOUT, to, TO_LAYOUT, 1, &r); }
+FN void CmdBlitImage(Api *a, Cmd c, VkImage from, VkImage to, VkImageBlit r) { a->CmdBlitImage(c, from, FROM_LAYOUT, to, TO_LAYOUT, 1, &r, VK_FILTER_LINEAR); }
+
+// Drawing.
+
+// Attachment is absent if its view is null. A depth is cleared to clear[0].
+typedef struct { VkImageView view; VkAttachmentLoadOp load; VkAttachmentStoreOp store; float clear[4]; } Attachment;
+
+FN VkRenderingAttachmentInfo attachmentInfo(Attachment t, VkImageLayout layout) {
+	return (VkRenderingAttachmentInfo){VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
+		.imageView = t.view, .imageLayout = layout, .loadOp = t.load, .storeOp = t.store,
+		.clearValue.color.float32 = {t.clear[0], t.clear[1], t.clear[2], t.clear[3]}};
+}
+FN void CmdBeginRendering(Api *a, Cmd c, VkExtent2D size, Attachment color, Attachment depth) {
+	VkRenderingAttachmentInfo colorInfo = attachmentInfo(color, VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL);
+	VkRenderingAttachmentInfo depthInfo = attachmentInfo(depth, VK_IMAGE_LAYOUT_DEPTH_STENCIL_ATTACHMENT_OPTIMAL);
+	a->CmdBeginRendering(c, &(VkRenderingInfo){VK_STRUCTURE_TYPE_RENDERING_INFO, .renderArea.extent = size, .layerCount = 1,
+		.colorAttachmentCount = color.view != 0, .pColorAttachments = &colorInfo, .pDepthAttachment = depth.view ? &depthInfo : NULL});
+}
+FN void CmdEndRendering(Api *a, Cmd c) { a->CmdEndRendering(c); }
+FN void CmdSetViewport(Api *a, Cmd c, VkViewport v, VkRect2D scissor) { a->CmdSetViewport(c, 0, 1, &v); a->CmdSetScissor(c, 0, 1, &scissor); }
+FN void CmdSetRaster(Api *a, Cmd c, VkCullModeFlags cull, VkFrontFace front) { a->CmdSetCullMode(c, cull); a->CmdSetFrontFace(c, front); }
+FN void CmdSetDepth(Api *a, Cmd c, VkCompareOp test, VkBool32 write) { a->CmdSetDepthCompareOp(c, test); a->CmdSetDepthWriteEnable(c, write); }
+FN void CmdBindPipeline(Api *a, Cmd c, VkPipeline p) { a->CmdBindPipeline(c, VK_PIPELINE_BIND_POINT_GRAPHICS, p); }
+FN void CmdBindMesh(Api *a, Cmd c, VkBuffer vertices, VkBuffer extras, VkBuffer skin, VkBuffer indices) {
+	a->CmdBindVertexBuffers(c, 0, 3, (VkBuffer[]){vertices, extras, skin}, (VkDeviceSize[3]){0});
+	a->CmdBindIndexBuffer(c, indices, 0, VK_INDEX_TYPE_UINT32);
+}
+// CmdDraw offsets the buffer, not the first instance, so that instances count from 0 as in GL.
+FN void CmdDraw(Api *a, Cmd c, uint32_t indices, VkBuffer instances, VkDeviceSize offset, uint32_t count) {
+	a->CmdBindVertexBuffers(c, 3, 1, &instances, &offset);
+	a->CmdDrawIndexed(c, indices, count, 0, 0, 0);
+}
+
+// Descriptors holds what is bound. Blocks come first in the binding numbers.
+enum { BLOCKS = 3, TEXTURES = 16 };
+typedef struct { VkDescriptorBufferInfo blocks[BLOCKS]; VkDescriptorImageInfo textures[TEXTURES]; } Descriptors;
+
+// CmdBindDescriptors binds those in the mask: by pushing if pool is null, or else in a new set.
+FN VkResult CmdBindDescriptors(Api *a, Cmd c, VkDescriptorPool pool, VkDescriptorSetLayout setLayout, VkPipelineLayout layout, uint32_t mask, const Descriptors *d) {
+	VkDescriptorSet set = 0;
+	if (pool) {
+		VkResult r = a->AllocateDescriptorSets(a->device, &(VkDescriptorSetAllocateInfo){VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, NULL, pool, 1, &setLayout}, &set);
+		if (r != VK_SUCCESS) return r;
+	}
+	VkWriteDescriptorSet writes[BLOCKS + TEXTURES];
+	uint32_t n = 0;
+	for (uint32_t i = 0; mask >> i; i++) {
+		if (!(mask >> i & 1)) continue;
+		VkWriteDescriptorSet w = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, .dstSet = set, .dstBinding = i, .descriptorCount = 1};
+		if (i < BLOCKS) w.descriptorType = VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, w.pBufferInfo = &d->blocks[i];
+		else w.descriptorType = VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, w.pImageInfo = &d->textures[i - BLOCKS];
+		writes[n++] = w;
+	}
+	if (pool) {
+		a->UpdateDescriptorSets(a->device, n, writes, 0, NULL);
+		a->CmdBindDescriptorSets(c, VK_PIPELINE_BIND_POINT_GRAPHICS, layout, 0, 1, &set, 0, NULL);
+	} else {
+		a->CmdPushDescriptorSetKHR(c, VK_PIPELINE_BIND_POINT_GRAPHICS, layout, 0, n, writes);
+	}
+	return VK_SUCCESS;
+}
+
+#endif
