@@ -1,0 +1,104 @@
+// Package ibl prepares environments for image-based lighting: it reads Radiance
+// .hdr files, prefilters them for GGX and projects them on spherical harmonics.
+//
+// Every map is latitude-longitude. For a unit direction d, with v = 0 at the top,
+//
+//	u = 0.5 + atan2(d.z, d.x) / 2π
+//	v = acos(d.y) / π
+//
+// Any goroutine may call it.
+package ibl
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/bits"
+
+	"github.com/go-gl/mathgl/mgl32"
+
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/pso"
+)
+
+// The widths of maps. Each is half as high as it is wide.
+const (
+	maxSkyWidth     = 4096
+	maxMirrorWidth  = 1024 // level 0 of the prefiltered map
+	minMirrorWidth  = 256
+	roughestWidth   = 32 // its last level
+	irradianceWidth = 128
+)
+
+// Texture is an image ready for the device.
+type Texture struct {
+	// Name is that of the sampler uniform.
+	Name    string
+	Desc    gpu.TextureDesc
+	Sampler gpu.Sampler
+	Levels  [][]byte
+}
+
+// Maps is a prepared environment. It never changes. The names, shapes and
+// samplers of its textures are the same for every environment.
+type Maps struct {
+	// Lighting is what lit materials read: one map whose levels are ever rougher reflections.
+	Lighting []Texture
+	// Sky is the unblurred picture.
+	Sky Texture
+	// Irradiance, divided by π, is the sum of these times
+	// 1, x, y, z, xy, yz, zx, x²-z² and 3y²-1 of the normal.
+	Irradiance [9]mgl32.Vec3
+}
+
+// Load prepares the Radiance .hdr file in data. The costly part is kept in
+// store, which may be nil. A bad file's error starts with name and wraps
+// [ErrFormat] or [ErrTooLarge].
+func Load(ctx context.Context, name string, data []byte, store pso.Store) (*Maps, error) {
+	sky, err := decode(ctx, data)
+	if err != nil {
+		return nil, fmt.Errorf("%q: %w", name, err)
+	}
+	mirror := sky
+	for mirror.width > maxMirrorWidth {
+		mirror = mirror.halve()
+	}
+	filtered, err := cachedPrefilter(ctx, mirror, data, store)
+	if err != nil {
+		return nil, fmt.Errorf("%q: %w", name, err)
+	}
+	skyTexels := sky.halfFloats()
+	mirrorTexels := skyTexels
+	if mirror != sky {
+		mirrorTexels = mirror.halfFloats()
+	}
+	levels := append([][]byte{mirrorTexels}, filtered.levels...)
+	return newMaps(sky.width, skyTexels, mirror.width, levels, filtered.irradiance), nil
+}
+
+func newMaps(skyWidth int, sky []byte, width int, levels [][]byte, irradiance [9]mgl32.Vec3) *Maps {
+	texture := func(name string, width int, levels [][]byte, mip gpu.Filter) Texture {
+		return Texture{
+			Name:    name,
+			Desc:    gpu.TextureDesc{Format: gpu.RGBA16F, Width: width, Height: width / 2, Levels: len(levels)},
+			Sampler: gpu.Sampler{WrapV: gpu.Clamp, Mip: mip},
+			Levels:  levels,
+		}
+	}
+	return &Maps{
+		Lighting:   []Texture{texture("environmentMap", width, levels, gpu.Linear)},
+		Sky:        texture("skyMap", skyWidth, [][]byte{sky}, gpu.NoMipmaps),
+		Irradiance: irradiance,
+	}
+}
+
+// lastLevel returns the level of roughness 1 in a prefiltered map of this width.
+func lastLevel(width int) int {
+	return bits.Len(uint(width/roughestWidth)) - 1
+}
+
+// levelRoughness inverts environmentRadiance in the shaders, which reads level
+// last * r * (1.5 - r/2). That keeps each level's texels finer than its lobe.
+func levelRoughness(level, last int) float64 {
+	return 1.5 - math.Sqrt(2.25-2*float64(level)/float64(last))
+}

@@ -1,0 +1,72 @@
+package shading
+
+import (
+	"github.com/go-gl/mathgl/mgl32"
+
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/internal/material"
+)
+
+// The names of the engine's own Hlms types.
+const (
+	QuadName  = "Quad"
+	PlainName = "Plain"
+)
+
+// QuadType describes the type of full-screen draws.
+func QuadType() hlms.Type {
+	return hlms.Type{Name: QuadName, Templates: material.Templates(QuadName)}
+}
+
+// PlainType describes the type of the last rung.
+func PlainType() hlms.Type {
+	return hlms.Type{
+		Name:      PlainName,
+		Templates: material.Templates(PlainName),
+		Caster: func(d *hlms.Datablock) *hlms.Datablock {
+			return material.Caster(d, func(string) bool { return true })
+		},
+	}
+}
+
+func quad(name, property string) *hlms.Datablock {
+	return &hlms.Datablock{
+		Name: name, Type: QuadName, Properties: map[string]int32{property: 1},
+		Macroblock: hlms.Macroblock{Cull: gpu.CullNone, Depth: gpu.Depth{Compare: gpu.Always, ReadOnly: true}},
+	}
+}
+
+// ToneMapQuad applies the exposure and the curve to each sample of input0,
+// averages them, and puts the background behind. It writes premultiplied linear colour.
+func ToneMapQuad() *hlms.Datablock { return quad("ToneMap", "quad_tone_map") }
+
+// CopyQuad stretches input0 over the target.
+func CopyQuad() *hlms.Datablock { return quad("Copy", "quad_copy") }
+
+// ResolveQuad averages the samples of input0.
+func ResolveQuad() *hlms.Datablock { return quad("Resolve", "quad_copy") }
+
+// DownsampleQuad filters input0 into a target of another size, at best half.
+func DownsampleQuad() *hlms.Datablock { return quad("Downsample", "quad_downsample") }
+
+// SkyQuad draws ibl.Maps.Sky wherever the depth is still 1.
+func SkyQuad() *hlms.Datablock {
+	d := quad("Sky", "quad_sky")
+	d.Macroblock.Depth.Compare = gpu.LessEqual
+	return d
+}
+
+// Plain returns the last rung's stand-in for d, which may be of any type. average
+// gives the mean linear colour of a texture, and may be nil.
+func Plain(d *hlms.Datablock, average func(*hlms.Texture) mgl32.Vec4) *hlms.Datablock {
+	color := material.Uniform(d, material.BaseColor, mgl32.Vec4{0.8, 0.8, 0.8, 1})
+	if binding, ok := material.Binding(d, material.BaseColorSlot.Sampler); ok && average != nil {
+		for i, mean := range average(binding.Texture) {
+			color[i] *= mean
+		}
+	}
+	plain := material.Blank(PlainName, d)
+	plain.SetUniform(material.BaseColor, color)
+	return plain
+}

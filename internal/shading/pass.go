@@ -1,0 +1,145 @@
+// Package shading is the CPU side of the built-in templates: the pass's uniform
+// block, the placing of shadow maps, and the engine's own datablocks.
+package shading
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/go-gl/mathgl/mgl32"
+
+	"github.com/kiln-render/kiln/internal/ibl"
+	"github.com/kiln-render/kiln/scene"
+)
+
+// ToneMap is a tone curve. The shaders know the numbers.
+type ToneMap uint8
+
+// The curves.
+const (
+	ACES ToneMap = iota
+	Neutral
+	Linear
+)
+
+// DebugView is a material input shown in place of the lit colour. The shaders
+// know the numbers.
+type DebugView uint8
+
+// The views.
+const (
+	DebugOff DebugView = iota
+	DebugNormals
+	DebugBaseColor
+	DebugRoughness
+	DebugMetallic
+	DebugOcclusion
+	DebugEmissive
+)
+
+// PassInput is what a pass's shaders need to know.
+type PassInput struct {
+	// View may be nil in a pass that draws no scene and no sky.
+	View          *scene.View
+	Width, Height int
+	// Samples is the sample count of a multisampled input0.
+	Samples int
+
+	Lights []scene.PlacedLight
+	// Environment and Shadows are nil for none. Shadows was fitted to Lights.
+	Environment *ibl.Maps
+	Shadows     *ShadowPlan
+
+	// Exposure of 0 means 1.
+	Exposure float32
+	// ToneMap is the curve that will be applied to the pass's target. Unlit
+	// materials apply its inverse, so as to skip it.
+	ToneMap ToneMap
+	// Background is linear and premultiplied. It goes behind the picture after the curve.
+	Background mgl32.Vec4
+
+	Time  float32
+	Debug DebugView
+	// TintFallbacks colours what ubershaders and the last rung draw.
+	TintFallbacks bool
+}
+
+// passUniforms is the std140 layout of PassBlock in Common/Pass_piece_all.glsl.
+type passUniforms struct {
+	viewProjection                          mgl32.Mat4
+	eye, forward, right, up                 mgl32.Vec4
+	viewport, background, fallbackTint      mgl32.Vec4
+	exposure, time, environmentLastLevel, _ float32
+	lightCount, toneMap, debugView, samples int32
+	irradiance                              [9]mgl32.Vec4
+	cascadeEnds                             mgl32.Vec4
+	shadowMaps                              [MaxShadowMaps]shadowUniforms
+	lights                                  [MaxLights]lightUniforms
+}
+
+// PassBlockSize is the size of the uniform buffer that holds a PassBlock.
+const PassBlockSize = int(unsafe.Sizeof(passUniforms{}))
+
+// PassBlock encodes gpu.PassBlock. The zero value is ready to use. It belongs to
+// one goroutine at a time.
+type PassBlock struct {
+	uniforms passUniforms
+	ranking  []rankedLight
+}
+
+// Set encodes in, and returns the start of the block, as far as shaders will
+// read it. The bytes are valid until the next Set. Steady use allocates nothing.
+func (b *PassBlock) Set(in *PassInput) []byte {
+	u := &b.uniforms
+	view := in.View
+	if view == nil {
+		view = &noView
+	}
+	u.setView(view)
+	width, height := float32(max(in.Width, 1)), float32(max(in.Height, 1))
+	u.viewport = mgl32.Vec4{width, height, 1 / width, 1 / height}
+	u.background, u.time = in.Background, in.Time
+	u.toneMap, u.debugView, u.samples = int32(in.ToneMap), int32(in.Debug), int32(max(in.Samples, 1))
+	u.exposure = 1
+	if in.Exposure > 0 {
+		u.exposure = in.Exposure
+	}
+	u.fallbackTint = mgl32.Vec4{}
+	if in.TintFallbacks {
+		u.fallbackTint = mgl32.Vec4{1, 0, 1, 0.5}
+	}
+	u.setEnvironment(in.Environment)
+	u.setShadows(in.Shadows)
+	b.setLights(in.Lights, in.Shadows, view)
+
+	unused := (MaxLights - int(u.lightCount)) * int(unsafe.Sizeof(lightUniforms{}))
+	return unsafe.Slice((*byte)(unsafe.Pointer(u)), PassBlockSize-unused)
+}
+
+var noView = scene.View{View: mgl32.Ident4(), Projection: mgl32.Ident4()}
+
+func (u *passUniforms) setView(v *scene.View) {
+	u.viewProjection = v.Projection.Mul4(v.View)
+	u.forward = v.View.Row(2).Mul(-1)
+	u.eye = v.Eye.Vec4(1)
+	halfWidth, halfHeight := 1/v.Projection[0], 1/v.Projection[5]
+	if v.Ortho {
+		u.eye = v.View.Row(2).Vec3().Vec4(0)
+		// Parallel rays would all see one point of the sky, so it gets a 45 degree lens.
+		const tangent = math.Sqrt2 - 1
+		halfWidth, halfHeight = tangent*halfWidth/halfHeight, tangent
+	}
+	u.right = v.View.Row(0).Vec3().Mul(halfWidth).Vec4(0)
+	u.up = v.View.Row(1).Vec3().Mul(halfHeight).Vec4(0)
+}
+
+func (u *passUniforms) setEnvironment(maps *ibl.Maps) {
+	u.environmentLastLevel, u.irradiance = 0, [9]mgl32.Vec4{}
+	if maps == nil {
+		return
+	}
+	u.environmentLastLevel = float32(len(maps.Lighting[0].Levels) - 1)
+	for i, term := range maps.Irradiance {
+		u.irradiance[i] = term.Vec4(0)
+	}
+}
