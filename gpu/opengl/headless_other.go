@@ -1,0 +1,14 @@
+//go:build !linux
+
+package opengl
+
+import "github.com/go-gl/glfw/v3.3/glfw"
+
+// newHeadlessContext uses a hidden window, for want of EGL. GLFW stays
+// initialised afterwards, since the host may be using it too.
+func newHeadlessContext() (glContext, error) {
+	if err := glfw.Init(); err != nil {
+		return nil, err
+	}
+	return newHiddenWindow(nil)
+}

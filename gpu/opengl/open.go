@@ -1,0 +1,88 @@
+package opengl
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"runtime"
+	"sync"
+
+	"github.com/go-gl/gl/v4.1-core/gl"
+
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/thread"
+)
+
+// Options configures a device. With the zero value, Present fills the window
+// and swaps its buffers.
+type Options struct {
+	// Logger gets the driver's warnings. Nil discards them.
+	Logger *slog.Logger
+	// Debug adds the driver's own words to errors, and logs its warnings, where
+	// it has KHR_debug. KILN_GPU_DEBUG=1 in the environment turns it on too.
+	Debug bool
+
+	// HostSwaps leaves the buffer swap, and so vsync, to the caller.
+	HostSwaps bool
+	// Framebuffer returns what Present draws to in place of the window, and its
+	// size in pixels. Present writes sRGB-encoded values, the picture's top at
+	// the highest row, and draws nothing while the size is zero. It is also
+	// called while the device opens, to prime Present's shader.
+	Framebuffer func() (id uint32, width, height int)
+	// Composite makes Present blend the picture over what is there already.
+	Composite bool
+}
+
+// OpenHeadless opens a device with no window. On Linux it needs no display;
+// elsewhere it uses a hidden window, and so belongs on the main thread.
+//
+// The calling goroutine becomes the render thread, and is locked to its OS
+// thread until Close. Several devices may be open at once.
+func OpenHeadless(options Options) (gpu.Device, error) {
+	runtime.LockOSThread()
+	context, err := newHeadlessContext()
+	if err != nil {
+		runtime.UnlockOSThread()
+		return nil, fmt.Errorf("opengl: %w", err)
+	}
+	return open(context, nil, options)
+}
+
+// glContext is a GL context, as the window system sees it.
+type glContext interface {
+	// makeCurrent is cheap if the context is current already.
+	makeCurrent() error
+	// release leaves the calling thread with no context.
+	release()
+	// share and destroy belong to the render thread.
+	share() (glContext, error)
+	destroy()
+}
+
+// go-gl's function pointers are global, and other devices may be using them.
+var loadFunctions = sync.OnceValue(gl.Init)
+
+// open takes over context and the caller's thread lock.
+func open(context glContext, screen screen, options Options) (gpu.Device, error) {
+	if options.Logger == nil {
+		options.Logger = slog.New(slog.DiscardHandler)
+	}
+	options.Debug = options.Debug || os.Getenv("KILN_GPU_DEBUG") == "1"
+
+	d := &device{context: context, thread: thread.Current(), options: options}
+	if err := d.describeDriver(); err != nil {
+		context.destroy()
+		runtime.UnlockOSThread()
+		return nil, fmt.Errorf("opengl: %w", err)
+	}
+	d.encoder = newEncoder(d)
+	d.serial = &compiler{device: d, primer: newPrimer(d.encoder)}
+	if screen != nil || options.Framebuffer != nil {
+		d.presenter = &presenter{device: d, screen: screen}
+		if err := d.presenter.build(); err != nil {
+			return nil, errors.Join(err, d.Close())
+		}
+	}
+	return d, nil
+}

@@ -1,0 +1,93 @@
+package opengl
+
+import (
+	"strings"
+
+	"github.com/kiln-render/kiln/gpu"
+)
+
+// driver is what quirks are recognised by.
+type driver struct {
+	os, vendor, renderer, version string
+	extensions                    map[string]bool
+	// mesaCache says that Mesa can write its disk cache.
+	mesaCache bool
+}
+
+func (d *driver) isMesa() bool     { return strings.Contains(d.version, "Mesa") }
+func (d *driver) isLLVMpipe() bool { return strings.HasPrefix(d.renderer, "llvmpipe") }
+
+// workaround is a set of changes to what the back end does.
+type workaround uint8
+
+const (
+	noWorkers workaround = 1 << iota
+	oneWorker
+	awaitMesaCache
+	primePrivateCopy
+	skipWorkerPriming
+)
+
+var quirks = []struct {
+	name, reason string
+	applies      func(*driver) bool
+	workaround   workaround
+}{
+	{
+		"macos-one-lock", "OpenGL on macOS has one lock for all contexts, so a worker would block the frame",
+		func(d *driver) bool { return d.os == "darwin" },
+		noWorkers,
+	},
+	{
+		"renderdoc", "shared contexts fail under RenderDoc",
+		func(d *driver) bool { return d.extensions["GL_EXT_debug_tool"] },
+		noWorkers,
+	},
+	{
+		"nouveau", "nouveau crashes when contexts are used on several threads",
+		func(d *driver) bool {
+			return d.vendor == "nouveau" || d.isMesa() && strings.HasPrefix(d.renderer, "NV")
+		},
+		noWorkers,
+	},
+	{
+		"intel-windows", "Intel's driver for Windows is dependable with only one compiling context",
+		func(d *driver) bool { return d.os == "windows" && strings.HasPrefix(d.vendor, "Intel") },
+		oneWorker,
+	},
+	{
+		"mesa-cache-hand-over", "llvmpipe passes code between contexts through a disk cache that it writes late, so workers wait for the write",
+		func(d *driver) bool { return d.isLLVMpipe() && d.mesaCache },
+		awaitMesaCache,
+	},
+	{
+		"mesa-code-per-context", "llvmpipe keeps a program's code for every context that drew with it, so workers prime a copy and delete it",
+		func(d *driver) bool { return d.isLLVMpipe() && d.mesaCache },
+		primePrivateCopy,
+	},
+	{
+		"mesa-no-cache", "Mesa's shader cache is off or cannot be written, so workers cannot prime for llvmpipe and first draws stall",
+		func(d *driver) bool { return d.isLLVMpipe() && !d.mesaCache },
+		skipWorkerPriming,
+	},
+}
+
+// applyQuirks sets what caps says of quirks and workers.
+func applyQuirks(d *driver, caps *gpu.Caps) (all workaround) {
+	caps.Quirks = []gpu.Quirk{}
+	for _, quirk := range quirks {
+		if !quirk.applies(d) {
+			continue
+		}
+		all |= quirk.workaround
+		caps.Quirks = append(caps.Quirks, gpu.Quirk{Name: quirk.name, Reason: quirk.reason})
+		if quirk.workaround&noWorkers != 0 {
+			caps.SerialReason = quirk.reason
+		}
+	}
+	caps.SupportsMultithreadedShaderCompilation = all&noWorkers == 0
+	if all&oneWorker != 0 {
+		caps.MaxWorkers = 1
+	}
+	return all
+}

@@ -1,0 +1,97 @@
+package opengl
+
+import (
+	"github.com/go-gl/gl/v4.1-core/gl"
+
+	"github.com/kiln-render/kiln/gpu"
+)
+
+const streamCount = gpu.InstanceStream + 1
+
+var (
+	instanceSize = gpu.InstanceStream.Stride()
+
+	streamAttributes = func() (streams [streamCount][]gpu.Attribute) {
+		for _, a := range (gpu.Layouts - 1).Attributes() {
+			streams[a.Stream] = append(streams[a.Stream], a)
+		}
+		return streams
+	}()
+)
+
+func reads(layout gpu.Layout, stream gpu.Stream) bool {
+	switch stream {
+	case gpu.ExtraStream:
+		return layout&gpu.WithExtra != 0
+	case gpu.SkinStream:
+		return layout&gpu.WithSkin != 0
+	default:
+		return true
+	}
+}
+
+// vertexArray is a context's only vertex array object, and what it points at.
+// It stays bound through a batch, so a deleted buffer drops out of it at once,
+// whereas an array for each mesh would keep its buffers alive.
+type vertexArray struct {
+	name          uint32
+	streams       [streamCount]*buffer
+	indices       *buffer
+	firstInstance int
+}
+
+func newVertexArray() (v vertexArray) {
+	var name uint32
+	gl.GenVertexArrays(1, &name)
+	gl.BindVertexArray(name)
+	for _, a := range streamAttributes[gpu.InstanceStream] {
+		gl.VertexAttribDivisor(uint32(a.Location), 1)
+	}
+	gl.BindVertexArray(0)
+	return vertexArray{name: name}
+}
+
+func (v *vertexArray) delete() { deleteName(gl.DeleteVertexArrays, &v.name) }
+
+// point changes the streams that differ. A nil one is turned off.
+func (v *vertexArray) point(streams *[streamCount]*buffer, indices *buffer, firstInstance int) {
+	for i, b := range streams {
+		stream, start := gpu.Stream(i), 0
+		moved := false
+		if stream == gpu.InstanceStream {
+			start, moved = firstInstance*instanceSize, firstInstance != v.firstInstance
+		}
+		if b != v.streams[stream] || moved {
+			v.pointStream(stream, b, start)
+		}
+	}
+	v.firstInstance = firstInstance
+	if indices != v.indices {
+		gl.BindBuffer(gl.ELEMENT_ARRAY_BUFFER, indices.name)
+		v.indices = indices
+	}
+}
+
+func (v *vertexArray) pointStream(stream gpu.Stream, b *buffer, start int) {
+	wasOff := v.streams[stream] == nil
+	v.streams[stream] = b
+	if b == nil {
+		for _, a := range streamAttributes[stream] {
+			gl.DisableVertexAttribArray(uint32(a.Location))
+		}
+		return
+	}
+	gl.BindBuffer(gl.ARRAY_BUFFER, b.name)
+	stride := int32(stream.Stride())
+	for _, a := range streamAttributes[stream] {
+		location, offset := uint32(a.Location), uintptr(start+a.Offset)
+		if a.Uint16 {
+			gl.VertexAttribIPointerWithOffset(location, int32(a.Components), gl.UNSIGNED_SHORT, stride, offset)
+		} else {
+			gl.VertexAttribPointerWithOffset(location, int32(a.Components), gl.FLOAT, false, stride, offset)
+		}
+		if wasOff {
+			gl.EnableVertexAttribArray(location)
+		}
+	}
+}
