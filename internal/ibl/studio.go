@@ -10,6 +10,8 @@ import (
 // Default returns a generated studio: three soft lights in a grey room.
 func Default() *Maps { return studio() }
 
+var studio = sync.OnceValue(newStudio)
+
 // softbox is a round light. Its radiance falls as (1-t)², where t is one minus
 // the cosine of the angle from its direction, divided by size.
 type softbox struct {
@@ -24,9 +26,9 @@ var softboxes = [...]softbox{
 	{mgl32.Vec3{0.1, 0.5, -0.85}.Normalize(), 0.07, rgb{16, 16, 16}},   // rim
 }
 
-// studio is on the path of every start, so it convolves nothing: each level is
+// newStudio is on the path of every start, so it convolves nothing: each level is
 // drawn with the lights spread out by as much as its lobe would spread them.
-var studio = sync.OnceValue(func() *Maps {
+func newStudio() *Maps {
 	last := lastLevel(minMirrorWidth)
 	levels := make([][]byte, last+1)
 	for level := range levels {
@@ -34,7 +36,7 @@ var studio = sync.OnceValue(func() *Maps {
 		levels[level] = drawStudio(minMirrorWidth>>level, 1.25*alpha/(alpha+0.1)*min(2*alpha, 1)).halfFloats()
 	}
 	return newMaps(minMirrorWidth, levels[0], minMirrorWidth, levels, drawStudio(roughestWidth, 0).irradiance())
-})
+}
 
 func drawStudio(width int, spread float32) *picture {
 	floor, ceiling := rgb{0.11, 0.105, 0.1}, rgb{0.34, 0.35, 0.38}
