@@ -70,7 +70,7 @@ func linkProgram(c gpu.Compiler, sources [2]string, samplers ...string) (gpu.Pro
 }
 
 const litPassBlock = `
-layout(std140) uniform PassBlock { mat4 viewProjection; ivec4 counts; vec4 eye; vec4 lights[8]; };
+layout(std140) uniform PassBlock { mat4 viewProjection; int count; vec4 eye; vec4 lights[8]; };
 `
 
 const litVertex = litPassBlock + `
@@ -99,7 +99,8 @@ layout(location = 2) in vec2 texel;
 layout(location = 0) out vec4 color;
 void main() {
 	color = texture(glow, texel) * %.7f;
-	for (int i = 0; i < counts.x; i++) {
+	if (count == 0) return;
+	for (int i = 0; i < count; i++) {
 		vec3 n = normalize(worldNormal + texture(bumps, texel).xyz), v = normalize(eye.xyz - worldPosition);
 		vec3 l = normalize(lights[i].xyz - worldPosition), h = normalize(l + v);
 		vec2 s = texture(surface, texel).gb;
