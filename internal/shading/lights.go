@@ -14,10 +14,9 @@ import (
 // are brightest at the camera.
 const MaxLights = 128
 
-// lightUniforms is Light in Common/Pass_piece_all.glsl.
+// lightUniforms is a light as Common/Lights_piece_ps.glsl reads it.
 type lightUniforms struct {
 	position, color, cone mgl32.Vec4
-	firstMap, maps, _, _  int32
 }
 
 type rankedLight struct {
@@ -25,29 +24,36 @@ type rankedLight struct {
 	relevance float32
 }
 
+// setLights puts the lights that have shadows first, in the order of their maps.
 func (b *PassBlock) setLights(lights []scene.PlacedLight, shadows *ShadowPlan, view *scene.View) {
+	var shadowed []int
+	if shadows != nil {
+		shadowed = shadows.lights
+	}
 	b.ranking = b.ranking[:0]
 	for i := range lights {
-		r := relevance(&lights[i], view.Eye)
-		if _, maps := shadows.mapsOf(i); maps > 0 {
-			r = math.MaxFloat32
-		}
-		if r > 0 {
+		if r := relevance(&lights[i], view.Eye); r > 0 && !slices.Contains(shadowed, i) {
 			b.ranking = append(b.ranking, rankedLight{i, r})
 		}
 	}
-	if len(b.ranking) > MaxLights {
+	if room := MaxLights - len(shadowed); len(b.ranking) > room {
 		slices.SortFunc(b.ranking, func(x, y rankedLight) int {
 			return cmp.Or(cmp.Compare(y.relevance, x.relevance), x.index-y.index)
 		})
-		b.ranking = b.ranking[:MaxLights]
+		b.ranking = b.ranking[:room]
 	}
-	b.uniforms.lightCount = int32(len(b.ranking))
-	for slot, ranked := range b.ranking {
-		u := &b.uniforms.lights[slot]
-		*u = encodeLight(&lights[ranked.index])
-		u.firstMap, u.maps = shadows.mapsOf(ranked.index)
+
+	encoded := b.uniforms.lights[:0]
+	for _, i := range shadowed {
+		encoded = append(encoded, encodeLight(&lights[i]))
 	}
+	for _, ranked := range b.ranking {
+		encoded = append(encoded, encodeLight(&lights[ranked.index]))
+	}
+	if len(encoded) == 0 { // shaders read at least one, so there is a black one
+		encoded = append(encoded, lightUniforms{position: mgl32.Vec4{1}})
+	}
+	b.uniforms.lightCount = int32(len(encoded))
 }
 
 // relevance is about how much a light matters near the eye. It is above 0 for

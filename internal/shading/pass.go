@@ -72,7 +72,8 @@ type passUniforms struct {
 	exposure, time, environmentLastLevel, _ float32
 	lightCount, toneMap, debugView, samples int32
 	irradiance                              [9]mgl32.Vec4
-	cascadeEnds                             mgl32.Vec4
+	cascadeEnds                             mgl32.Vec2
+	lastCascade, shadowedLights             int32
 	shadowMaps                              [MaxShadowMaps]shadowUniforms
 	lights                                  [MaxLights]lightUniforms
 }

@@ -63,9 +63,9 @@ func TestShadowMapsCoverWhatIsSeen(t *testing.T) {
 			lights = append(lights, light(scene.Spot, point().Add(mgl32.Vec3{0, 10, 0}), mgl32.Vec3{r.Float32(), -1, 0}))
 		}
 		plan.Fit(&camera, lights, bounds)
-		_, cascades := plan.mapsOf(0)
-		mostCascades = max(mostCascades, int(cascades))
-		if got, want := len(plan.Maps)-int(cascades), min(len(lights)-1, maxSpotMaps); got != want {
+		cascades := len(plan.Maps) - len(plan.lights) + 1
+		mostCascades = max(mostCascades, cascades)
+		if got, want := len(plan.Maps)-cascades, min(len(lights)-1, maxSpotMaps); got != want {
 			t.Fatalf("%d spot maps, want %d", got, want)
 		}
 		checkAtlas(t, &plan)
@@ -76,8 +76,8 @@ func TestShadowMapsCoverWhatIsSeen(t *testing.T) {
 			if inside(&camera, p) && !inside(&plan.Maps[cascade].View, p) {
 				t.Fatalf("from %+v, %v is seen but outside cascade %d", orbit, p, cascade)
 			}
-			for _, m := range plan.Maps[cascades:] {
-				if l := lights[m.light]; p.Sub(l.Position).Normalize().Dot(l.Direction) > 0.8253 && !inside(&m.View, p) { // cos 0.6
+			for i, m := range plan.Maps[cascades:] {
+				if l := lights[i+1]; p.Sub(l.Position).Normalize().Dot(l.Direction) > 0.8253 && !inside(&m.View, p) { // cos 0.6
 					t.Fatalf("%v is lit by %+v but outside its map", p, l)
 				}
 			}

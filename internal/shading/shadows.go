@@ -25,8 +25,6 @@ const (
 type ShadowMap struct {
 	View       scene.View
 	X, Y, Size int
-
-	light int // index in the lights given to Fit
 }
 
 // ShadowPlan lays out the shadow atlas. The zero value has no maps. It belongs
@@ -34,33 +32,34 @@ type ShadowMap struct {
 type ShadowPlan struct {
 	Maps []ShadowMap
 
+	// lights are the indices of those that have maps. Only the first can have several.
+	lights []int
 	// cascadeEnds holds the view depth at which each cascade gives way to the next.
-	cascadeEnds mgl32.Vec4
+	cascadeEnds mgl32.Vec3
 }
 
 // Fit plans cascades for the first directional light that casts shadows, and one
 // map for each of the first four spot lights that do. Steady use allocates nothing.
 func (p *ShadowPlan) Fit(camera *scene.View, lights []scene.PlacedLight, bounds scene.Box) {
-	p.Maps, p.cascadeEnds = p.Maps[:0], mgl32.Vec4{}
+	p.Maps, p.lights, p.cascadeEnds = p.Maps[:0], p.lights[:0], mgl32.Vec3{}
 	if bounds.Empty() || bounds.Radius() == 0 {
 		return
 	}
 	for i := range lights {
 		if castsShadows(&lights[i], scene.Directional) {
-			p.fitCascades(camera, i, direction(&lights[i]), bounds)
+			p.lights = append(p.lights, i)
+			p.fitCascades(camera, direction(&lights[i]), bounds)
 			break
 		}
 	}
 	cascades := len(p.Maps)
 	for i := range lights {
 		if castsShadows(&lights[i], scene.Spot) && len(p.Maps) < cascades+maxSpotMaps {
-			p.Maps = append(p.Maps, ShadowMap{light: i})
+			p.lights = append(p.lights, i)
+			p.Maps = append(p.Maps, ShadowMap{View: spotView(&lights[i], bounds)})
 		}
 	}
 	p.place(cascades)
-	for i := cascades; i < len(p.Maps); i++ {
-		p.Maps[i].View = spotView(&lights[p.Maps[i].light], bounds)
-	}
 }
 
 func castsShadows(l *scene.PlacedLight, kind scene.LightKind) bool {
@@ -80,7 +79,7 @@ func (p *ShadowPlan) place(cascades int) {
 
 // fitCascades splits the view by depth. Each cascade covers its slice's bounding
 // sphere and moves by whole texels, so that shadows do not shimmer as the camera turns.
-func (p *ShadowPlan) fitCascades(camera *scene.View, light int, toward mgl32.Vec3, bounds scene.Box) {
+func (p *ShadowPlan) fitCascades(camera *scene.View, toward mgl32.Vec3, bounds scene.Box) {
 	rotation := lookAlong(mgl32.Vec3{}, toward)
 	casters, seen := transformBox(rotation, bounds), transformBox(camera.View, bounds)
 	sceneRadius := max(casters.Max[0]-casters.Min[0], casters.Max[1]-casters.Min[1], bounds.Radius()/100) / 2
@@ -97,7 +96,7 @@ func (p *ShadowPlan) fitCascades(camera *scene.View, light int, toward mgl32.Vec
 		if whole {
 			centre, radius = casters.Center(), sceneRadius
 		}
-		p.Maps = append(p.Maps, ShadowMap{View: cascadeView(rotation, centre, radius, casters), light: light})
+		p.Maps = append(p.Maps, ShadowMap{View: cascadeView(rotation, centre, radius, casters)})
 		p.cascadeEnds[cascade] = end
 		if whole { // a further cascade would be the same
 			return
@@ -177,31 +176,18 @@ func transformBox(m mgl32.Mat4, box scene.Box) scene.Box {
 	return scene.Box{Min: centre.Sub(extent), Max: centre.Add(extent)}
 }
 
-// mapsOf returns the run of Maps that belongs to a light. A nil plan has none.
-func (p *ShadowPlan) mapsOf(light int) (first, count int32) {
-	if p == nil {
-		return 0, 0
-	}
-	for i := len(p.Maps) - 1; i >= 0; i-- {
-		if p.Maps[i].light == light {
-			first, count = int32(i), count+1
-		}
-	}
-	return first, count
-}
-
-// shadowUniforms is ShadowMap in Common/Pass_piece_all.glsl.
+// shadowUniforms is a shadow map as Common/Lights_piece_ps.glsl reads it.
 type shadowUniforms struct {
 	fromWorld   mgl32.Mat4
 	area, texel mgl32.Vec4
 }
 
 func (u *passUniforms) setShadows(plan *ShadowPlan) {
-	u.cascadeEnds, u.shadowMaps = mgl32.Vec4{}, [MaxShadowMaps]shadowUniforms{}
 	if plan == nil {
-		return
+		plan = &ShadowPlan{}
 	}
-	u.cascadeEnds = plan.cascadeEnds
+	u.cascadeEnds, u.shadowMaps = plan.cascadeEnds.Vec2(), [MaxShadowMaps]shadowUniforms{}
+	u.lastCascade, u.shadowedLights = int32(len(plan.Maps)-len(plan.lights)), int32(len(plan.lights))
 	for i := range plan.Maps {
 		u.shadowMaps[i] = plan.Maps[i].uniforms()
 	}

@@ -46,9 +46,13 @@ vec4 sampleAny( sampler2D map, vec2 uv, vec4 size, vec4 mode )
 		vec2 mirrored = 1.0 - abs( mod( uv, 2.0 ) - 1.0 );
 		uv = mix( fract( uv ), mix( uv, mirrored, greaterThan( mode.xy, vec2( 1.5 ) ) ), bounded );
 
-		texel = sampleLevel( map, uv, size, bounded, nearest, floor( level ) );
-		if( fract( level ) > 0.0 )
-			texel = mix( texel, sampleLevel( map, uv, size, bounded, nearest, ceil( level ) ), fract( level ) );
+		// One or two levels. Software rasterisers skip the rest of a loop, but never a branch.
+		float next = floor( level ), weight = 1.0;
+		do
+		{
+			texel = mix( texel, sampleLevel( map, uv, size, bounded, nearest, next ), weight );
+			weight = level - next;
+		} while( next++ < level );
 	}
 	return texel;
 }

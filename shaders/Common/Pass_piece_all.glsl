@@ -1,24 +1,11 @@
 What every shader knows of its pass. Text outside pieces, such as this, is dropped.
 
-The layout is that of PassBlock in internal/shading.
+The layout is that of PassBlock in internal/shading. Lights and shadow maps are
+runs of vec4, not structs: a linker lists each member of each element, which
+took 3 ms a program. Lights_piece_ps.glsl says what they hold.
 
 @piece( kiln_pass_decl )
 const float PI = 3.14159265;
-
-struct Light
-{
-	vec4 position; // w is 0 for a directional light, and xyz then points at it
-	vec4 color;    // times intensity; w is 1 / range^2
-	vec4 cone;     // the spot falloff is dot( cone, vec4( toLight, 1 ) )
-	ivec4 shadow;  // its first shadow map, and how many it has
-};
-
-struct ShadowMap
-{
-	mat4 fromWorld; // to atlas coordinates and depth
-	vec4 area;      // its corners in the atlas, less the filter's reach
-	vec4 texel;     // in the world: x + y * distance; in the atlas: z
-};
 
 layout( std140 ) uniform PassBlock
 {
@@ -39,9 +26,11 @@ layout( std140 ) uniform PassBlock
 	int debugView;
 	int samples;
 	vec4 irradiance[9];
-	vec4 cascadeEnds;
-	ShadowMap shadowMaps[7];
-	Light lights[128];
+	vec2 cascadeEnds;
+	int lastCascade;
+	int shadowedLights;
+	vec4 shadowMaps[7 * 6];
+	vec4 lights[128 * 3];
 } pass;
 @end
 

@@ -103,11 +103,18 @@ Image-based Lighting". A white surface in a white world is white.
 @end
 @end
 
+A software rasteriser runs the body of a for loop once more than it needs, with
+every lane masked off. So the test is at the end, and there is always one light.
+
 @piece( pbs_punctual )
-	for( int i = 0; i < pass.lightCount; ++i )
+@property( hlms_shadows )
+	findShadows( vPosition, meshNormal );
+@end
+	int i = 0;
+	do
 	{
 		vec3 L;
-		vec3 light = incomingLight( i, vPosition, meshNormal, L );
+		vec3 light = incomingLight( i, vPosition, L );
 		vec3 H = unit( L + V );
 		float NoL = clamp( dot( N, L ), 0.0, 1.0 ), NoH = dot( N, H );
 		float grazing = schlick( dot( V, H ) );
@@ -137,7 +144,7 @@ Image-based Lighting". A white surface in a white world is white.
 		float coatNoL = clamp( dot( pixel.clearcoatNormal, L ), 0.0, 1.0 );
 		coat += light * coatNoL * ggx( dot( pixel.clearcoatNormal, H ), coatNoL, coatNoV, toAlpha( coatRoughness ) );
 @end
-	}
+	} while( ++i < pass.lightCount );
 @end
 
 @piece( pbs_layers )

@@ -35,8 +35,9 @@ void main()
 @end
 	@insertpiece( custom_ps_preLights )
 
+	vec3 radiance = shade( pixel, meshNormal, viewDir );
 	// glTF leaves points and lines that have no normals unlit.
-	vec3 radiance = meshNormal == vec3( 0.0 ) ? pixel.baseColor.rgb + pixel.emissive : shade( pixel, meshNormal, viewDir );
+	radiance = mix( radiance, pixel.baseColor.rgb + pixel.emissive, bvec3( meshNormal == vec3( 0.0 ) ) );
 @property( ubershader )
 	radiance = mix( radiance, pass.fallbackTint.rgb, pass.fallbackTint.a );
 @end

@@ -16,7 +16,8 @@ vec4 fetch( vec2 uv, int i )
 @end
 
 Each sample goes through the curve before they are averaged, or a bright one
-would drown the rest and edges would stay jagged.
+would drown the rest and edges would stay jagged. Samples are taken four at a
+time, and away from edges, where they are equal, one curve serves all four.
 
 @property( quad_tone_map )
 @piece( quad_shader )
@@ -33,9 +34,18 @@ vec4 shade( vec2 uv )
 {
 @property( quad_multisampled )
 	vec4 color = vec4( 0.0 );
-	for( int i = 0; i < pass.samples; ++i )
-		color += show( fetch( uv, i ) );
-	color /= float( pass.samples );
+	int i = 0, last = pass.samples - 1;
+	do
+	{
+		vec4 a = fetch( uv, i ), b = fetch( uv, ( i + 1 ) & last ), c = fetch( uv, ( i + 2 ) & last ), d = fetch( uv, ( i + 3 ) & last );
+		float weight = a == b && a == c && a == d ? 4.0 : 1.0, left = 4.0;
+		do
+		{
+			color += show( a ) * weight;
+			a = b, b = c, c = d;
+		} while( ( left -= weight ) > 0.0 );
+	} while( ( i += 4 ) <= last );
+	color /= float( i );
 @else
 	vec4 color = show( fetch( uv, 0 ) );
 @end
