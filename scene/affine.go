@@ -21,29 +21,40 @@ func toMat4(m *affine) mgl32.Mat4 {
 
 // withDefaults gives the zero values of t their meaning.
 func (t Transform) withDefaults() Transform {
-	if t.Rotation == (mgl32.Quat{}) {
-		t.Rotation = mgl32.QuatIdent()
-		if t.Scale == (mgl32.Vec3{}) {
-			t.Scale = mgl32.Vec3{1, 1, 1}
-		}
+	if t.Rotation == (mgl32.Quat{}) && t.Scale == (mgl32.Vec3{}) {
+		t.Scale = mgl32.Vec3{1, 1, 1}
+	}
+	if !moderate(&t.Rotation) {
+		t.Rotation = normalized(t.Rotation)
 	}
 	return t
 }
 
 func (t *Transform) finite() bool {
-	return finite3(t.Translation) && finite(squaredLength(&t.Rotation)) && finite3(t.Scale)
+	return finite3(t.Translation) && finite(t.Rotation.W) && finite3(t.Rotation.V) && finite3(t.Scale)
 }
 
-// shortestRotation is the squared length below which a quaternion has no direction.
-const shortestRotation = 1e-30
+// moderate reports whether it is safe to divide by the squared length of q, as
+// it is for every rotation that a node holds.
+func moderate(q *mgl32.Quat) bool {
+	squared := q.W*q.W + q.V[0]*q.V[0] + q.V[1]*q.V[1] + q.V[2]*q.V[2]
+	return squared > 1e-4 && squared < 1e4
+}
+
+// normalized takes zero for the identity.
+func normalized(q mgl32.Quat) mgl32.Quat {
+	if q == (mgl32.Quat{}) {
+		return mgl32.QuatIdent()
+	}
+	v := q.V.Vec4(q.W)
+	normalize(v[:])
+	return mgl32.Quat{W: v[3], V: v.Vec3()}
+}
 
 // compose sets m to the matrix of t.
 func compose(m *affine, t *Transform) {
 	w, x, y, z := t.Rotation.W, t.Rotation.V[0], t.Rotation.V[1], t.Rotation.V[2]
-	var k float32
-	if n := w*w + x*x + y*y + z*z; n > shortestRotation {
-		k = 2 / n
-	}
+	k := 2 / (w*w + x*x + y*y + z*z)
 	xk, yk, zk := x*k, y*k, z*k
 	xx, yy, zz := x*xk, y*yk, z*zk
 	xy, xz, yz := x*yk, x*zk, y*zk
@@ -78,10 +89,6 @@ func collapses(m *affine) bool {
 }
 
 func column(m *affine, c int) mgl32.Vec3 { return mgl32.Vec3{m[0][c], m[1][c], m[2][c]} }
-
-func squaredLength(q *mgl32.Quat) float32 {
-	return q.W*q.W + q.V[0]*q.V[0] + q.V[1]*q.V[1] + q.V[2]*q.V[2]
-}
 
 // unit returns the direction of v, however long or short, if it has one.
 func unit(v mgl32.Vec3) (mgl32.Vec3, bool) {

@@ -66,5 +66,5 @@ func (e *extent) transform(m *affine, local *extent) {
 }
 
 func (e *extent) finite() bool {
-	return finite(e.center[0] + e.center[1] + e.center[2] + e.half[0] + e.half[1] + e.half[2])
+	return finite(abs(e.center[0])+e.half[0]) && finite(abs(e.center[1])+e.half[1]) && finite(abs(e.center[2])+e.half[2])
 }

@@ -144,8 +144,8 @@ func (s *Scene) addItem(n Node, key surfaceKey) Item {
 	}
 	p.previous[slot], p.next[slot], *first = none, *first, index
 	// Touching the node instead would recompute its whole subtree.
-	if !nodePage.dirty.has(nodeSlot) {
-		s.placeItem(index, &nodePage.world[nodeSlot])
+	if !key.skinned && !nodePage.dirty.has(nodeSlot) {
+		s.placeItem(index)
 	}
 	s.changed = true
 	return Item{index, p.generation[slot]}
@@ -222,27 +222,21 @@ func (s *Scene) SetVisible(item Item, visible bool) error {
 	return nil
 }
 
-// placeItem follows a change of its node's world matrix, and returns the node's next item.
-func (s *Scene) placeItem(index uint32, world *affine) (next uint32) {
+// placeItem finds the bounds of one item that is not skinned, outside any batch.
+func (s *Scene) placeItem(index uint32) {
 	p, slot := s.itemAt(index)
-	if p.source[slot]&sourceSkinned == 0 {
-		p.bounds[slot].transform(world, &s.surfaceAt(p, slot).bounds)
-		det := determinant(world)
-		p.setPlacement(slot, det < 0, det == 0 && collapses(world) || !p.bounds[slot].finite())
-		s.itemMoved(index)
-	}
-	return p.next[slot]
+	placeItems([]itemJob{{&p.bounds[slot], &p.state[slot], s.worldOf(p.node[slot]), &s.surfaceAt(p, slot).bounds}})
+	s.itemMoved(index)
 }
 
-func (p *itemPage) setPlacement(slot uint32, mirrored, degenerate bool) {
-	state := p.state[slot] &^ (stateMirrored | stateDegenerate)
+func setPlacement(state *uint32, mirrored, degenerate bool) {
+	*state &^= stateMirrored | stateDegenerate
 	if mirrored {
-		state |= stateMirrored
+		*state |= stateMirrored
 	}
 	if degenerate {
-		state |= stateDegenerate
+		*state |= stateDegenerate
 	}
-	p.state[slot] = state
 }
 
 // WriteInstances sets dst[i] to the world transform of items[i], a [Visible.Item].

@@ -54,7 +54,7 @@ type Primitive struct {
 type Skin struct {
 	// Joints are indices in Model.Nodes.
 	Joints []int
-	// InverseBind has one matrix for each joint.
+	// InverseBind has one matrix for each joint, or none if all are the identity.
 	InverseBind []mgl32.Mat4
 }
 

@@ -83,8 +83,8 @@ func (s *Scene) updateMorphs(p Parallel) {
 			continue
 		}
 		for _, item := range m.items {
-			if p, slot := s.findItem(item); p != nil {
-				s.placeItem(item.index, s.worldOf(p.node[slot]))
+			if p, _ := s.findItem(item); p != nil {
+				s.placeItem(item.index)
 			}
 		}
 	}

@@ -202,11 +202,10 @@ func (s *Scene) SetRotation(n Node, rotation mgl32.Quat) error {
 	if p == nil {
 		return ErrStaleHandle
 	}
-	switch length := squaredLength(&rotation); {
-	case !finite(length):
-		return errNotFinite
-	case length == 0:
-		rotation = mgl32.QuatIdent()
+	if !moderate(&rotation) {
+		if rotation = normalized(rotation); !moderate(&rotation) {
+			return errNotFinite
+		}
 	}
 	p.local[slot].Rotation = rotation
 	s.touch(p, slot)

@@ -175,7 +175,7 @@ func (s *Scene) updateSkin(k *skin) {
 		}
 		box, mirrored := item.influence.pose(matrices)
 		p.bounds[slot], p.source[slot] = box.extent(), sourceSkinned|uint32(k.first)
-		p.setPlacement(slot, mirrored, box.Empty() || !p.bounds[slot].finite())
+		setPlacement(&p.state[slot], mirrored, box.Empty() || !p.bounds[slot].finite())
 		s.itemMoved(item.index)
 	}
 }

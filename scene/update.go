@@ -27,12 +27,12 @@ type updater struct {
 	branches, ancestors []uint32
 	stalePages          []int
 
-	morphJob, nodeJob, skinJob, summaryJob func(int)
+	morphJob, leafJob, skinJob, summaryJob func(int)
 }
 
 func (u *updater) bind(s *Scene) {
 	u.morphJob = func(i int) { s.dirtyMorphs[i].blend() }
-	u.nodeJob = func(i int) { s.updateLeaves(s.dirtyPages[i]) }
+	u.leafJob = func(i int) { s.updateLeaves(s.dirtyPages[i]) }
 	u.skinJob = func(i int) { s.updateSkin(s.dirtySkins[i]) }
 	u.summaryJob = func(i int) { s.summarize(u.stalePages[i]) }
 }
@@ -74,7 +74,7 @@ func (s *Scene) updateNodes(parallel Parallel) {
 		s.notifyAttachments(p)
 	}
 	s.updateBranches()
-	parallel.run(len(s.dirtyPages), count, s.update.nodeJob)
+	parallel.run(len(s.dirtyPages), count, s.update.leafJob)
 	s.dirtyPages = s.dirtyPages[:0]
 	s.changed = true
 }
@@ -106,6 +106,7 @@ func (s *Scene) spreadDirt() {
 
 // updateBranches recomputes each dirty branch once, after its dirty ancestors.
 func (s *Scene) updateBranches() {
+	var b batch
 	ancestors := s.update.ancestors
 	for _, index := range s.update.branches {
 		ancestors = ancestors[:0]
@@ -119,33 +120,23 @@ func (s *Scene) updateBranches() {
 			index = p.parent[slot]
 		}
 		for i := len(ancestors) - 1; i >= 0; i-- {
-			s.updateNode(s.nodeAt(ancestors[i]))
+			p, slot := s.nodeAt(ancestors[i])
+			b.addNode(s, p, slot)
 		}
 	}
+	b.flush()
 	s.update.ancestors = ancestors
 }
 
 func (s *Scene) updateLeaves(p *nodePage) {
+	var b batch
 	for w, word := range &p.dirty {
 		for ; word != 0; word &= word - 1 {
-			s.updateNode(p, lowestSlot(w, word))
+			b.addNode(s, p, lowestSlot(w, word))
 		}
 	}
+	b.flush()
 	p.dirty, p.listed = pageBits{}, false
-}
-
-func (s *Scene) updateNode(p *nodePage, slot uint32) {
-	world := &p.world[slot]
-	if parent := p.parent[slot]; parent == none {
-		compose(world, &p.local[slot])
-	} else {
-		var local affine
-		compose(&local, &p.local[slot])
-		multiply(world, s.worldOf(parent), &local)
-	}
-	for item := p.firstItem[slot]; item != none; {
-		item = s.placeItem(item, world)
-	}
 }
 
 // lowestSlot returns the first slot that is set in word w of a pageBits.
@@ -162,7 +153,7 @@ func (s *Scene) updateBounds(p Parallel) {
 	if len(stale) == 0 {
 		return
 	}
-	p.run(len(stale), len(stale)*pageSize/4, s.update.summaryJob)
+	p.run(len(stale), len(stale)*pageSize/16, s.update.summaryJob)
 	s.bounds = emptyBox()
 	for i := range s.summaries {
 		s.bounds.include(&s.summaries[i].bounds.Min, &s.summaries[i].bounds.Max)
@@ -171,12 +162,7 @@ func (s *Scene) updateBounds(p Parallel) {
 
 func (s *Scene) summarize(page int) {
 	p, box := s.items[page], emptyBox()
-	for slot, state := range p.state[:s.slotsIn(page)] {
-		if state <= stateGroup {
-			b := p.bounds[slot].box()
-			box.include(&b.Min, &b.Max)
-		}
-	}
+	boxAround(&box, p.bounds[:], p.state[:s.slotsIn(page)])
 	s.summaries[page].bounds = box
 	s.summaries[page].stale.Store(false)
 }

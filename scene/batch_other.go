@@ -1,0 +1,9 @@
+//go:build !amd64 || purego
+
+package scene
+
+func composeNodes(jobs []nodeJob) { composeNodesPortable(jobs) }
+
+func placeItems(jobs []itemJob) { placeItemsPortable(jobs) }
+
+func boxAround(box *Box, bounds []extent, states []uint32) { boxAroundPortable(box, bounds, states) }
