@@ -78,6 +78,8 @@ func Decode(data []byte, f Format) ([]byte, error) {
 		ok = C.meshopt_decodeIndexBuffer(dst, count, stride, src, size) == 0
 	case f.Mode == "INDICES":
 		ok = C.meshopt_decodeIndexSequence(dst, count, stride, src, size) == 0
+	case data[0] == version1Header:
+		ok = decodeVersion1(out, f.Stride, data)
 	default:
 		ok = C.meshopt_decodeVertexBuffer(dst, count, stride, src, size) == 0
 	}
@@ -93,7 +95,7 @@ func Decode(data []byte, f Format) ([]byte, error) {
 	case "EXPONENTIAL":
 		C.meshopt_decodeFilterExp(dst, count, stride)
 	case "COLOR":
-		return nil, errors.ErrUnsupported
+		decodeColors(out, f.Stride)
 	}
 	return out, nil
 }

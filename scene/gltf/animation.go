@@ -73,7 +73,8 @@ func (l *loader) addKeys(channel *scene.Channel, keys *keyframesJSON, kind strin
 		return errorAt(path+".output", "has %d numbers, and %d keys need %d", len(values), len(channel.Times), want)
 	}
 	channel.Values = values[:want]
-	return nil
+	// Channels share keys, but a scene looks through each one's.
+	return locate(path, l.budget.spend(len(channel.Times)))
 }
 
 // keyTimes returns times that do not fall.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/go-gl/mathgl/mgl32"
 
-	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/scene"
 )
 
@@ -143,15 +142,12 @@ func (l *loader) addMesh(node *scene.ModelNode, desc *nodeJSON, index int) (draw
 	if node.Instances, err = l.instanceTransforms(desc.Extensions.Instancing.Attributes); err != nil {
 		return 0, locate(item("nodes", index)+".extensions.EXT_mesh_gpu_instancing", err)
 	}
-	// A scene keeps morphed vertices and joint matrices for each node.
-	copies, bytes := max(len(node.Instances), 1), plan.morphBytes+4*len(plan.weights)
 	if desc.Skin != nil {
 		if node.Skin, err = l.skin(int(*desc.Skin)); err != nil {
 			return 0, err
 		}
-		bytes += len(node.Skin.Joints) * gpu.InstanceStream.Stride()
 	}
-	if err := l.budget.spend(min(copies, maxItems) * bytes); err != nil {
+	if err := l.budget.spend(plan.nodeBytes + 4*len(plan.weights)); err != nil {
 		return 0, err
 	}
 	node.Weights = plan.weights
@@ -159,7 +155,7 @@ func (l *loader) addMesh(node *scene.ModelNode, desc *nodeJSON, index int) (draw
 		node.Weights = make([]float32, len(plan.weights))
 		desc.Weights.fill(node.Weights)
 	}
-	return copies * len(plan.jobs), nil
+	return max(len(node.Instances), 1) * len(plan.jobs), nil
 }
 
 // attachMeshes hands the converted meshes to their nodes.

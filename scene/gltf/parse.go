@@ -40,7 +40,7 @@ func parseDocument(source blob) (*document, error) {
 		return nil, errorAt(pathAtEnd(before), "bad JSON at line %d, column %d: %w", line, column, err)
 	}
 	// The version comes before other faults: all of glTF 1.0 is of the wrong type.
-	if strings.HasPrefix(doc.Asset.Version, "1") {
+	if doc.Asset.Version.major() == "1" {
 		return nil, locate("asset.version", errVersion1)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
@@ -57,14 +57,13 @@ func parseDocument(source blob) (*document, error) {
 }
 
 func checkVersion(asset assetJSON) error {
-	major, _, _ := strings.Cut(asset.Version, ".")
 	switch {
 	case asset.Version == "":
 		return errorAt("asset.version", "missing, so this JSON is not glTF 2.0")
-	case major != "2":
-		return errorAt("asset.version", "glTF %q is not supported", asset.Version)
+	case asset.Version.major() != "2":
+		return errorAt("asset.version", "glTF %.20q is not supported", asset.Version)
 	case asset.MinVersion != "" && asset.MinVersion != "2.0":
-		return errorAt("asset.minVersion", "glTF %q is not supported", asset.MinVersion)
+		return errorAt("asset.minVersion", "glTF %.20q is not supported", asset.MinVersion)
 	}
 	return nil
 }

@@ -42,8 +42,8 @@ type meshPlan struct {
 	primitives []scene.Primitive // with no Mesh yet
 	jobs       []*meshJob        // one for each primitive
 	weights    []float32         // one for each morph target
-	// morphBytes is what a scene needs for each node that draws the mesh.
-	morphBytes int
+	// nodeBytes is what a scene needs, for morphing and variants, in each node that draws the mesh.
+	nodeBytes int
 	// joints is how many a skin must have. It is known after conversion.
 	joints int
 }
@@ -102,8 +102,9 @@ func (l *loader) planMesh(index int) (*meshPlan, error) {
 				return nil, locate(path, err)
 			}
 			plan.primitives, plan.jobs = append(plan.primitives, primitive), append(plan.jobs, job)
+			plan.nodeBytes += 8 * len(primitive.Variants)
 			if len(job.targets) > 0 {
-				plan.morphBytes += job.vertices*gpu.VertexStream.Stride() + 4*targets
+				plan.nodeBytes += job.vertices*gpu.VertexStream.Stride() + 4*targets
 			}
 		}
 		return plan, nil

@@ -1,7 +1,9 @@
 package gltf
 
 import (
+	"encoding/json"
 	"math"
+	"strings"
 
 	"github.com/go-gl/mathgl/mgl32"
 )
@@ -77,7 +79,22 @@ type document struct {
 	}
 }
 
-type assetJSON struct{ Version, MinVersion string }
+type assetJSON struct{ Version, MinVersion version }
+
+// version is a string, which early exporters wrote as a number.
+type version string
+
+func (v *version) UnmarshalJSON(text []byte) error {
+	if json.Unmarshal(text, (*string)(v)) != nil {
+		*v = version(text)
+	}
+	return nil
+}
+
+func (v version) major() string {
+	major, _, _ := strings.Cut(string(v), ".")
+	return major
+}
 
 type sceneJSON struct {
 	Name  string

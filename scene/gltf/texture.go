@@ -181,10 +181,37 @@ func (p *picture) texture(r role, report *reporter) *hlms.Texture {
 // decode ignores gamma and colour profiles, as glTF requires.
 func (p *picture) decode() (img image.Image, err error) {
 	err = p.source.use(func(r io.Reader) (err error) {
-		img, _, err = image.Decode(bufio.NewReaderSize(r, 64<<10))
+		var format string
+		if img, format, err = image.Decode(bufio.NewReaderSize(r, 64<<10)); err == nil && format == "webp" {
+			widenVideoRange(img)
+		}
 		return err
 	})
 	return img, err
+}
+
+// widenVideoRange corrects a lossy WebP image. Its luma runs from 16 to 235, as
+// in video, but image.YCbCr means JPEG's 0 to 255, so it would look washed out.
+func widenVideoRange(img image.Image) {
+	planes, ok := img.(*image.YCbCr)
+	if withAlpha, is := img.(*image.NYCbCrA); is {
+		planes, ok = &withAlpha.YCbCr, true
+	}
+	if !ok {
+		return
+	}
+	stretch := func(plane []byte, from, to, span float64) {
+		var table [256]byte
+		for i := range table {
+			table[i] = byte(min(max(to+(float64(i)-from)*255/span+0.5, 0), 255))
+		}
+		for i, value := range plane {
+			plane[i] = table[value]
+		}
+	}
+	stretch(planes.Y, 16, 0, 219)
+	stretch(planes.Cb, 128, 128, 224)
+	stretch(planes.Cr, 128, 128, 224)
 }
 
 // samplerblock treats values that it does not know as absent.
