@@ -15,7 +15,7 @@ import (
 	"github.com/kiln-render/kiln/internal/glslang"
 )
 
-// adapter is a physical device. It does not change once a device is open on it.
+// adapter is a physical device. It does not change once open has returned.
 type adapter struct {
 	*instance
 	physical   C.VkPhysicalDevice
@@ -29,7 +29,6 @@ type adapter struct {
 	filterable [len(formats)]bool
 
 	pushDescriptors bool
-	libraries       bool
 	quirks
 }
 
@@ -96,7 +95,6 @@ func (a *adapter) examine() (err error) {
 		return err
 	}
 	a.pushDescriptors = a.extensions[pushDescriptorExtension]
-	a.quirks = quirksOf(a)
 	return a.chooseFamily()
 }
 
@@ -146,18 +144,11 @@ func (a *adapter) createDevice(presents bool) (*C.Api, error) {
 	}
 	var p pins
 	defer p.Unpin()
-	var next unsafe.Pointer
-	if a.libraries {
-		extensions = append(extensions, "VK_KHR_pipeline_library", "VK_EXT_graphics_pipeline_library")
-		next = unsafe.Pointer(pin(&p, C.VkPhysicalDeviceGraphicsPipelineLibraryFeaturesEXT{
-			sType: C.VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT, graphicsPipelineLibrary: C.VK_TRUE,
-		}))
-	}
 	info := C.VkDeviceCreateInfo{
 		sType: C.VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
 		// Every 1.3 device has these features.
 		pNext: unsafe.Pointer(pin(&p, C.VkPhysicalDeviceVulkan13Features{
-			sType: C.VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, pNext: next,
+			sType:            C.VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
 			dynamicRendering: C.VK_TRUE, synchronization2: C.VK_TRUE, maintenance4: C.VK_TRUE,
 			shaderTerminateInvocation: C.VK_TRUE, shaderDemoteToHelperInvocation: C.VK_TRUE,
 		})),

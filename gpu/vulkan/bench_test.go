@@ -106,9 +106,7 @@ func BenchmarkStart(b *testing.B) {
 // BenchmarkFrameBesideWorker times frames while a worker makes and releases pipelines.
 func BenchmarkFrameBesideWorker(b *testing.B) {
 	s := newStage(b, openDevice(b, setup{}), 64)
-	c, err := s.NewCompiler()
-	must(b, err)
-	defer c.Detach()
+	c := s.worker(b)
 	p, err := s.build(c, 0)
 	must(b, err)
 	s.frame(b, p)

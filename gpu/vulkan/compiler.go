@@ -88,6 +88,8 @@ func (c *compiler) Prime(given gpu.Pipeline) error {
 		return nil
 	case c.serial:
 		return c.primeHere(p)
+	case c.device.adapter.noHandOver:
+		return nil
 	}
 	return c.primeAside(p)
 }

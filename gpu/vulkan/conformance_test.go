@@ -15,14 +15,9 @@ func TestConformance(t *testing.T) {
 	})
 }
 
-// leastDriver has no extensions, and compiles when a pipeline is created.
-func leastDriver(a *adapter) {
-	a.pushDescriptors, a.quirks = false, quirks{}
-}
-
 func TestConformanceWithoutExtensions(t *testing.T) {
 	gputest.Run(t, func(t *testing.T) gpu.Device {
-		d, err := open(Options{Debug: true}, setup{adjust: leastDriver})
+		d, err := open(Options{Debug: true}, setup{baseline: true})
 		must(t, err)
 		return d
 	})

@@ -6,6 +6,7 @@ import "C"
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"sync/atomic"
 
 	"github.com/kiln-render/kiln/gpu"
@@ -110,13 +111,18 @@ func (d *device) Finish() error {
 	if d.lost != nil {
 		return d.lost
 	}
-	return d.waitForAll()
+	err := d.waitForAll()
+	if err == nil && !d.begun { // Nothing can be using what has been released.
+		destroyEach(d.objects.drain(nil))
+	}
+	return err
 }
 
 func (d *device) Close() error {
 	if d.api == nil {
 		return nil
 	}
+	defer runtime.UnlockOSThread()
 	err := d.destroy()
 	return errors.Join(err, d.adapter.close())
 }

@@ -99,7 +99,6 @@ layout(location = 2) in vec2 texel;
 layout(location = 0) out vec4 color;
 void main() {
 	color = texture(glow, texel) * %.7f;
-	if (count == 0) return;
 	for (int i = 0; i < count; i++) {
 		vec3 n = normalize(worldNormal + texture(bumps, texel).xyz), v = normalize(eye.xyz - worldPosition);
 		vec3 l = normalize(lights[i].xyz - worldPosition), h = normalize(l + v);
@@ -212,4 +211,13 @@ func (s *stage) frame(t testing.TB, psos ...pso) {
 	s.EndPass()
 	must(t, s.End())
 	must(t, s.Finish())
+}
+
+func (s *stage) worker(t testing.TB) gpu.Compiler {
+	t.Helper()
+	c, err := s.NewCompiler()
+	must(t, err)
+	must(t, c.Attach())
+	t.Cleanup(c.Detach)
+	return c
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"runtime"
 
 	"github.com/kiln-render/kiln/gpu"
 )
@@ -24,7 +25,7 @@ type Options struct {
 }
 
 // OpenHeadless opens the best device, with no window. The calling goroutine
-// becomes the render thread.
+// becomes the render thread, and is locked to its OS thread until Close.
 func OpenHeadless(options Options) (gpu.Device, error) {
 	return open(options, setup{})
 }
@@ -33,9 +34,9 @@ func OpenHeadless(options Options) (gpu.Device, error) {
 type setup struct {
 	// window is nil for a headless device.
 	window *window
-	// adjust may change the adapter before it is used, to reach the paths that
-	// other drivers take.
-	adjust func(*adapter)
+	// baseline ignores the driver's extensions and quirks, to reach the paths
+	// that other drivers take.
+	baseline bool
 }
 
 func open(options Options, s setup) (gpu.Device, error) {
@@ -52,15 +53,18 @@ func open(options Options, s setup) (gpu.Device, error) {
 	if err != nil {
 		return nil, errors.Join(err, in.close())
 	}
-	if s.adjust != nil {
-		s.adjust(a)
-	}
+	a.pushDescriptors = a.pushDescriptors && !s.baseline
 	d, err := newDevice(a, in.surface != 0)
 	if err != nil {
 		return nil, errors.Join(err, in.close())
 	}
+	if !s.baseline {
+		a.quirks = quirksOf(a)
+	}
 	d.caps = a.describe()
 	options.Logger.Debug("opened a Vulkan device", "device", d.caps.Device, "driver", d.caps.Driver,
 		"push_descriptors", a.pushDescriptors, "validation", options.Debug)
+	// Vulkan does not need this, but callers may tell the render thread by its OS thread.
+	runtime.LockOSThread()
 	return d, nil
 }

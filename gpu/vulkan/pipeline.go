@@ -94,7 +94,7 @@ func (d *device) checkState(p *program, state *gpu.PipelineState) error {
 		target.Color == gpu.NoFormat && target.Depth == gpu.NoFormat:
 		return fmt.Errorf("vulkan: no pass can have the target %+v", target)
 	case unfed != 0:
-		return fmt.Errorf("vulkan: the vertex shader reads location %d, which layout %d does not feed", bits.TrailingZeros64(unfed), state.Layout)
+		return fmt.Errorf("vulkan: the vertex shader reads location %d, which the %v layout does not feed", bits.TrailingZeros64(unfed), state.Layout)
 	case slots > len(state.Textures):
 		return fmt.Errorf("vulkan: the program reads texture slot %d, and the pipeline state has %d", slots-1, len(state.Textures))
 	case state.Wireframe && d.adapter.features.fillModeNonSolid == C.VK_FALSE:
@@ -128,6 +128,4 @@ func (c *compiled) release() {
 	}
 }
 
-func (c *compiled) destroy() { c.program.device.destroyPipeline(c) }
-
-func (d *device) destroyPipeline(c *compiled) { C.DestroyPipeline(d.api, c.handle) }
+func (c *compiled) destroy() { c.program.device.destroyPipeline(c.handle) }

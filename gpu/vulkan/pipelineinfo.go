@@ -35,6 +35,9 @@ var (
 
 // createPipeline is where the driver compiles. Any thread may call it, with any
 // device's program.
+//
+// Pipeline libraries are left out: on lavapipe, linking against a shared vertex
+// library is no quicker, since the cost is in the first draw.
 func (d *device) createPipeline(program *program, key pipelineKey) (*layout, C.VkPipeline, error) {
 	layout, err := d.layout(program.bindings)
 	if err != nil {
@@ -65,6 +68,8 @@ func (d *device) createPipeline(program *program, key pipelineKey) (*layout, C.V
 	err = check("creating a pipeline", C.CreateGraphicsPipeline(d.api, d.cache, &info, &handle))
 	return layout, handle, err
 }
+
+func (d *device) destroyPipeline(handle C.VkPipeline) { C.DestroyPipeline(d.api, handle) }
 
 func fixedState(p *pins, key pipelineKey) C.VkGraphicsPipelineCreateInfo {
 	colors := C.uint32_t(boolean(key.target.Color != gpu.NoFormat))

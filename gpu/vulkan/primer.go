@@ -45,7 +45,7 @@ func (c *compiler) primeAside(p *pipeline) error {
 	if twin.layout, twin.handle, err = d.createPipeline(p.program, p.key); err != nil {
 		return err
 	}
-	defer d.destroyPipeline(twin.compiled)
+	defer d.destroyPipeline(twin.handle)
 	if err := d.beginBatch(); err != nil {
 		return err
 	}

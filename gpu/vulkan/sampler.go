@@ -30,7 +30,7 @@ func (d *device) sampler(t *texture, s gpu.Sampler) (C.VkSampler, error) {
 		return sampler, nil
 	}
 	if max(s.WrapU, s.WrapV) > gpu.Mirror || max(s.Min, s.Mag) > gpu.Nearest || s.Mip > gpu.NoMipmaps {
-		return 0, fmt.Errorf("vulkan: the sampler %+v is not valid", s)
+		return 0, fmt.Errorf("vulkan: the sampler (%v) is not valid", s)
 	}
 	info := C.VkSamplerCreateInfo{
 		sType:     C.VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,

@@ -37,7 +37,7 @@
 	F(CmdPipelineBarrier2) F(CmdCopyBuffer) F(CmdCopyBufferToImage) F(CmdCopyImageToBuffer) F(CmdCopyImage) \
 	F(CmdBlitImage) F(CmdBeginRendering) F(CmdEndRendering) F(CmdSetViewport) F(CmdSetScissor) \
 	F(CmdSetCullMode) F(CmdSetFrontFace) F(CmdSetDepthCompareOp) F(CmdSetDepthWriteEnable) \
-	F(CmdBindPipeline) F(CmdBindDescriptorSets) F(CmdPushDescriptorSetKHR) F(CmdPushConstants) \
+	F(CmdBindPipeline) F(CmdBindDescriptorSets) F(CmdPushDescriptorSetKHR) \
 	F(CmdBindVertexBuffers) F(CmdBindIndexBuffer) F(CmdDrawIndexed)
 
 // Api is an instance, or a device of that instance, with its entry points.

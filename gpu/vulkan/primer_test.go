@@ -1,0 +1,160 @@
+package vulkan
+
+import (
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/mesa"
+)
+
+// compiles returns how many shaders lavapipe generated code for during f. Each
+// leaves a file in its cache.
+func compiles(t *testing.T, f func()) int {
+	count := func() (files int) {
+		mesa.AwaitCacheWrites()
+		must(t, filepath.WalkDir(os.Getenv("MESA_SHADER_CACHE_DIR"), func(_ string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				files++
+			}
+			return err
+		}))
+		return files
+	}
+	before := count()
+	f()
+	return count() - before
+}
+
+// variedSources reads a texture in each stage, and leaves gaps among the
+// attributes. The driver has seen neither stage before.
+func variedSources(state *gpu.PipelineState) [2]string {
+	offset := "vec4(0)"
+	switch state.Layout {
+	case gpu.WithExtra:
+		offset = "tint"
+	case gpu.WithSkin:
+		offset = "texelFetch(bones, ivec2(joints.x, 0), 0)"
+	}
+	sampler, lookup := "sampler2D", "texture(map, vec2(0.5))"
+	if slot := state.Textures[0]; slot.Shape.Samples > 1 {
+		sampler, lookup = "sampler2DMS", "texelFetch(map, ivec2(0), 1)"
+	} else if slot.Sampler.Compare {
+		sampler, lookup = "sampler2DShadow", "vec4(texture(map, vec3(0.5)))"
+	}
+	return [2]string{
+		fmt.Sprintf(`uniform sampler2D bones;
+			layout(location = 0) in vec4 position; layout(location = 7) in vec4 tint; layout(location = 10) in uvec4 joints;
+			void main() { gl_Position = kilnClip(position + (%s + 1) * %.7f * 0.01); gl_PointSize = 1; }`, offset, rand.Float32()),
+		fmt.Sprintf(litPassBlock+`uniform %s map; layout(location = 0) out vec4 color;
+			void main() { color = vec4(%.7f); if (count == 2) color *= sin(%s); if (color.a > 2) discard; }`, sampler, rand.Float32(), lookup),
+	}
+}
+
+func TestFirstDrawsCompileNothing(t *testing.T) {
+	s := newStage(t, openDevice(t, setup{}), 8)
+	if !s.adapter.compilesAtDraw {
+		t.Skip("this driver compiles when a pipeline is created")
+	}
+	var (
+		mipmapped = gpu.TextureDesc{Format: gpu.RGBA8SRGB, Width: 64, Height: 64, Levels: 7}
+		odd       = gpu.TextureDesc{Format: gpu.RGBA8, Width: 50, Height: 1}
+		shadows   = gpu.TextureDesc{Format: gpu.Depth32F, Width: 32, Height: 48, Target: true}
+		samples   = gpu.TextureDesc{Format: gpu.RGBA16F, Width: 30, Height: 16, Samples: 4}
+		bones     = gpu.TextureDesc{Format: gpu.RGBA32F, Width: 96, Height: 2}
+		hdr       = gpu.Target{Color: gpu.RGBA16F, Depth: gpu.Depth32F}
+		over      = gpu.Blend{SrcColor: gpu.One, DstColor: gpu.OneMinusSrcAlpha, SrcAlpha: gpu.One}
+	)
+	cases := []struct {
+		state   gpu.PipelineState
+		texture gpu.TextureDesc
+		sampler gpu.Sampler
+	}{
+		{gpu.PipelineState{Target: hdr, Layout: gpu.WithExtra}, mipmapped, gpu.Sampler{}},
+		{gpu.PipelineState{Target: hdr, Layout: gpu.WithSkin, Blend: over, Depth: gpu.Depth{ReadOnly: true}}, odd, gpu.Sampler{WrapU: gpu.Mirror}},
+		{gpu.PipelineState{Target: gpu.Target{Depth: gpu.Depth32F}, Layout: gpu.WithSkin}, mipmapped, gpu.Sampler{Mip: gpu.Nearest}},
+		{gpu.PipelineState{Target: gpu.Target{Color: gpu.RGBA8SRGB}}, samples, gpu.Sampler{}},
+		{gpu.PipelineState{Target: gpu.Target{Color: gpu.RGBA16F, Depth: gpu.Depth32F, Samples: 4}}, shadows, gpu.Sampler{Compare: true}},
+		{gpu.PipelineState{Target: hdr, Wireframe: true, Depth: gpu.Depth{Compare: gpu.Always}}, odd, gpu.Sampler{Mag: gpu.Nearest}},
+		{gpu.PipelineState{Target: hdr, Topology: gpu.Lines}, mipmapped, gpu.Sampler{Mip: gpu.NoMipmaps}},
+		{gpu.PipelineState{Target: gpu.Target{Color: gpu.RGBA8}, Topology: gpu.Points, Blend: over}, odd, gpu.Sampler{}},
+	}
+
+	c := s.worker(t)
+	must(t, s.Begin())
+	s.mesh.Extras = newBuffer(t, s, gpu.VertexBuffer, gpu.Bytes(make([]gpu.VertexExtra, 3)))
+	s.mesh.Skin = newBuffer(t, s, gpu.VertexBuffer, gpu.Bytes(make([]gpu.VertexSkin, 3)))
+	boneTexture := newTexture(t, s, bones)
+	build := func(i int, prime bool) (draw func()) {
+		test := cases[i]
+		test.state.Textures = []gpu.TextureSlot{{Name: "map", Shape: test.texture.Shape(), Sampler: test.sampler}, {Name: "bones", Shape: bones.Shape()}}
+		program, _, err := linkProgram(c, variedSources(&test.state), "map", "bones")
+		must(t, err)
+		p, err := c.NewPipeline(program, &test.state)
+		must(t, err)
+		if prime {
+			must(t, c.Prime(p))
+		}
+		attachment := func(format gpu.Format) gpu.Texture {
+			if format == gpu.NoFormat {
+				return nil
+			}
+			return newTexture(t, s, gpu.TextureDesc{Format: format, Width: 70, Height: 9, Samples: int(test.state.Target.Samples), Target: true})
+		}
+		pass := gpu.Pass{Color: attachment(test.state.Target.Color), Depth: attachment(test.state.Target.Depth)}
+		texture := newTexture(t, s, test.texture)
+		return func() {
+			s.BeginPass(&pass)
+			s.SetRaster(gpu.Raster{Cull: gpu.Cull(i % 2), Mirrored: i%4 == 1})
+			s.BindPipeline(p)
+			s.BindUniforms(gpu.PassBlock, s.block)
+			s.BindTexture(0, texture, test.sampler)
+			s.BindTexture(1, boneTexture, gpu.Sampler{})
+			s.BindMesh(&s.mesh)
+			s.Draw(s.instances, 0, 1)
+			s.EndPass()
+		}
+	}
+	var draws []func()
+	for i := range cases {
+		draws = append(draws, build(i, true))
+	}
+	// State that a draw leaves behind in the driver must not count either.
+	for i, draw := range draws {
+		if n := compiles(t, func() { draws[max(i-1, 0)](); draw(); must(t, s.drain()) }); n != 0 {
+			t.Errorf("%d shaders were compiled for %+v", n, cases[i])
+		}
+	}
+	if n := compiles(t, func() {
+		for _, draw := range slices.Backward(draws) {
+			draw()
+		}
+		must(t, s.drain())
+	}); n != 0 {
+		t.Errorf("%d shaders were compiled when the order changed", n)
+	}
+	unprimed := build(0, false)
+	if compiles(t, func() { unprimed(); must(t, s.drain()) }) == 0 {
+		t.Error("a draw that was not primed compiled nothing, so this test sees nothing")
+	}
+	must(t, s.End())
+}
+
+func TestNoPrimingWithoutMesasCache(t *testing.T) {
+	t.Setenv("MESA_SHADER_CACHE_DISABLE", "true")
+	s := newStage(t, openDevice(t, setup{}), 2)
+	c := s.worker(t)
+	_, err := s.build(c, 0)
+	must(t, err)
+	if c.(*compiler).primer != nil {
+		t.Error("a worker primed, though the render thread cannot gain by it")
+	}
+	if quirks := s.Caps().Quirks; s.adapter.compilesAtDraw && quirks[0].Name != "mesa-no-cache" {
+		t.Errorf("the quirks are %v", quirks)
+	}
+}
