@@ -13,7 +13,7 @@ import (
 func materials(s *scene.Scene) (*Demo, error) {
 	const (
 		focus, frontRadius = 13.0, 11.0 // the rows are arcs about a point on +Z
-		rowDepth, rowRise  = 1.45, 0.62
+		rowDepth, rowRise  = 1.45, 0.74
 		spacing            = 1.38
 		floorThickness     = 0.3
 	)
@@ -53,7 +53,7 @@ func materials(s *scene.Scene) (*Demo, error) {
 	}
 	return &Demo{
 		Camera: func(seconds float64) scene.Orbit {
-			return scene.Orbit{Theta: float32(12 * math.Sin(seconds/4)), Phi: 68, Radius: 16, Target: mgl32.Vec3{0, 1.05, 0.3}}
+			return scene.Orbit{Theta: float32(12 * math.Sin(seconds/4)), Phi: 66, Radius: 16.2, Target: mgl32.Vec3{0, 1.4, 0.3}}
 		},
 		Lens:       scene.Camera{FOV: mgl32.DegToRad(27)},
 		Aspect:     16.0 / 9,

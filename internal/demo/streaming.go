@@ -82,7 +82,7 @@ func (st *stream) step(s *scene.Scene, seconds float64) error {
 
 func (st *stream) model(kind int) *scene.Model {
 	p := scene.Primitive{Mesh: st.shapes[kind%len(st.shapes)], Datablock: streamMaterial(kind)}
-	switch kind % 10 {
+	switch kind % 11 {
 	case 4:
 		p.Mesh = painted(p.Mesh, sunset)
 	case 7:
