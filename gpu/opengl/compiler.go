@@ -137,21 +137,30 @@ func (c *compiler) NewPipeline(given gpu.Program, state *gpu.PipelineState) (gpu
 	return p, nil
 }
 
+func (c *compiler) Prime(given gpu.Pipeline) (err error) {
+	p, _ := given.(*pipeline)
+	if p == nil || p.program.device != c.device {
+		return errors.New("opengl: Prime needs a pipeline of this device")
+	}
+	key := p.ledgerKey()
+	switch {
+	case c.isSerial():
+		err = c.run(func() error { return c.primer.draw(p) })
+	case c.device.workarounds&skipWorkerPriming != 0, c.device.ledger.primedEarlier(key):
+		return nil
+	default:
+		err = c.primeForRenderThread(p)
+	}
+	if err == nil {
+		c.device.ledger.add(key, false)
+	}
+	return err
+}
+
 // A priming draw quicker than this generated no code.
 const quickestCodeGeneration = 2 * time.Millisecond
 
-func (c *compiler) Prime(given gpu.Pipeline) error {
-	p, _ := given.(*pipeline)
-	workarounds := c.device.workarounds
-	switch {
-	case p == nil || p.program.device != c.device:
-		return errors.New("opengl: Prime needs a pipeline of this device")
-	case c.isSerial():
-		return c.run(func() error { return c.primer.draw(p) })
-	case workarounds&skipWorkerPriming != 0:
-		return nil
-	}
-
+func (c *compiler) primeForRenderThread(p *pipeline) error {
 	start := time.Now()
 	err := c.run(func() error {
 		if p.program.binary != nil {
@@ -159,7 +168,7 @@ func (c *compiler) Prime(given gpu.Pipeline) error {
 		}
 		return c.primer.draw(p)
 	})
-	if workarounds&awaitMesaCache != 0 && time.Since(start) >= quickestCodeGeneration {
+	if c.device.workarounds&awaitMesaCache != 0 && time.Since(start) >= quickestCodeGeneration {
 		mesa.AwaitCacheWrites()
 	}
 	return err

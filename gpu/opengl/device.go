@@ -34,6 +34,7 @@ type device struct {
 	binaryFormats []int32
 
 	objects   objects
+	ledger    ledger
 	serial    *compiler
 	presenter *presenter // nil with nothing to present to
 
@@ -49,8 +50,6 @@ type device struct {
 func (d *device) Caps() *gpu.Caps              { return &d.caps }
 func (d *device) SerialCompiler() gpu.Compiler { return d.serial }
 func (d *device) Resident() gpu.Resident       { return d.objects.resident() }
-func (d *device) LoadPipelineCache([]byte)     {}
-func (d *device) PipelineCache() []byte        { return nil }
 
 // claim makes the device's context current, for a caller that may use it.
 func (d *device) claim() error {

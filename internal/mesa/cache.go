@@ -3,6 +3,7 @@ package mesa
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -13,6 +14,31 @@ import (
 // CacheUsable reports whether Mesa can write its disk cache. Ask once a driver
 // is open, for Mesa makes the folder then.
 func CacheUsable() bool { return len(cacheFolders()) > 0 }
+
+// CacheStamp changes whenever an entry joins or leaves Mesa's disk cache,
+// whichever program caused it, and not when one is read.
+func CacheStamp() string {
+	var stamp strings.Builder
+	for _, folder := range cacheFolders() {
+		_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil {
+				return nil
+			}
+			switch info, err := entry.Info(); {
+			case err != nil:
+			case !info.IsDir():
+				// The single-file formats note reads in place, so only size tells.
+				fmt.Fprintln(&stamp, path, info.Size())
+			case len(info.Name()) == 2:
+				// One of 256 buckets, with a file for each entry.
+				fmt.Fprintln(&stamp, path, info.ModTime().UnixNano())
+				return fs.SkipDir
+			}
+			return nil
+		})
+	}
+	return stamp.String()
+}
 
 // cacheFolders lists the writable folders where Mesa may be keeping its cache.
 // The name varies with the version and the storage format.
@@ -45,15 +71,15 @@ func cacheRoots() []string {
 	return slices.Compact(roots)
 }
 
-// Build identifies the GL driver library that the process has loaded, which a
+// Build identifies the GL driver libraries that the process has loaded, which a
 // distribution can patch without changing the version that GL reports. It is
-// empty if there is none.
+// empty if there are none.
 func Build() string {
 	maps, _ := os.ReadFile("/proc/self/maps")
 	var builds []string
 	for line := range strings.Lines(string(maps)) {
 		_, path, _ := strings.Cut(strings.TrimSpace(line), " /")
-		if !strings.HasSuffix(path, "_dri.so") && !strings.Contains(path, "/libgallium") {
+		if !strings.HasSuffix(path, "_dri.so") && !strings.Contains(path, "/libgallium") && !strings.Contains(path, "/libLLVM") {
 			continue
 		}
 		if info, err := os.Stat("/" + path); err == nil {

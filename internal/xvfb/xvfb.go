@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -24,19 +25,27 @@ func Start() (display string, stop func(), err error) {
 	}
 	defer func() { _ = reader.Close() }()
 
+	folder, err := os.MkdirTemp("", "kiln-xvfb-")
+	if err != nil {
+		_ = writer.Close()
+		return "", nil, err
+	}
+
 	// The server writes its display number to descriptor 3 when it is ready.
 	// With -noreset it does not turn clients away after the last one has left.
 	var log bytes.Buffer
-	server := exec.Command("Xvfb", "-displayfd", "3", "-screen", "0", "1280x1024x24", "-nolisten", "tcp", "-noreset")
+	server := exec.Command("Xvfb", "-displayfd", "3", "-screen", "0", "1280x1024x24", "-fbdir", folder, "-nolisten", "tcp", "-noreset")
 	server.ExtraFiles, server.Stderr = []*os.File{writer}, &log
 	err = server.Start()
 	_ = writer.Close()
 	if err != nil {
+		_ = os.RemoveAll(folder)
 		return "", nil, fmt.Errorf("starting Xvfb (the package is xvfb): %w", err)
 	}
 	stop = func() {
 		_ = server.Process.Signal(syscall.SIGTERM) // lets it remove its socket
 		_ = server.Wait()
+		_ = os.RemoveAll(folder)
 	}
 
 	_ = reader.SetReadDeadline(time.Now().Add(startTimeout))
@@ -45,7 +54,9 @@ func Start() (display string, stop func(), err error) {
 		stop()
 		return "", nil, fmt.Errorf("waiting for Xvfb: %w\n%s", err, &log)
 	}
-	return ":" + strings.TrimSpace(number), stop, nil
+	display = ":" + strings.TrimSpace(number)
+	screens.Store(display, filepath.Join(folder, "Xvfb_screen0"))
+	return display, stop, nil
 }
 
 // Display starts a server that lasts as long as the test, and returns the

@@ -1,0 +1,147 @@
+package opengl
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/mesa"
+)
+
+// emptyMesaCache applies to devices that open while no other is.
+func emptyMesaCache(t testing.TB) { t.Setenv("MESA_SHADER_CACHE_DIR", t.TempDir()) }
+
+// cacheEntries counts the files in Mesa's cache, which gains one whenever
+// llvmpipe generates code that it did not have.
+func cacheEntries(t testing.TB) int {
+	entries, err := filepath.Glob(filepath.Join(os.Getenv("MESA_SHADER_CACHE_DIR"), "*", "??", "*[0-9a-f]"))
+	must(t, err)
+	return len(entries)
+}
+
+// variedStates departs from one plain state in each way that a state can.
+func variedStates() map[string]gpu.PipelineState {
+	states := map[string]gpu.PipelineState{}
+	vary := func(name string, change func(*gpu.PipelineState)) {
+		state := gpu.PipelineState{Target: gpu.Target{Color: gpu.RGBA16F, Depth: gpu.Depth32F}}
+		change(&state)
+		states[name] = state
+	}
+	vary("plain", func(*gpu.PipelineState) {})
+	vary("all streams", func(s *gpu.PipelineState) { s.Layout = gpu.WithExtra | gpu.WithSkin })
+	vary("lines", func(s *gpu.PipelineState) { s.Topology = gpu.Lines })
+	vary("points", func(s *gpu.PipelineState) { s.Topology = gpu.Points })
+	vary("wireframe", func(s *gpu.PipelineState) { s.Wireframe = true })
+	vary("blend", func(s *gpu.PipelineState) { s.Blend = gpu.Blend{SrcColor: gpu.One, DstColor: gpu.OneMinusSrcAlpha} })
+	vary("depth test", func(s *gpu.PipelineState) { s.Depth.Compare = gpu.Greater })
+	vary("depth read-only", func(s *gpu.PipelineState) { s.Depth.ReadOnly = true })
+	vary("no depth", func(s *gpu.PipelineState) { s.Target.Depth = gpu.NoFormat })
+	vary("no colour", func(s *gpu.PipelineState) { s.Target.Color = gpu.NoFormat })
+	vary("sRGB target", func(s *gpu.PipelineState) { s.Target.Color = gpu.RGBA8SRGB })
+	vary("RGBA8 target", func(s *gpu.PipelineState) { s.Target = gpu.Target{Color: gpu.RGBA8} })
+	vary("multisampled", func(s *gpu.PipelineState) { s.Target.Samples = 2 })
+	vary("multisampled lines", func(s *gpu.PipelineState) { s.Target.Samples, s.Topology = 4, gpu.Lines })
+	for name, slot := range map[string]gpu.TextureSlot{
+		"odd":       {Shape: gpu.TextureShape{Format: gpu.RGBA8}},
+		"wide":      {Shape: gpu.TextureShape{Format: gpu.RGBA8, PowerOfTwoWidth: true}},
+		"tall":      {Shape: gpu.TextureShape{Format: gpu.RGBA8, PowerOfTwoHeight: true}},
+		"mipmapped": {Shape: gpu.TextureShape{Format: gpu.RGBA8, Mipmapped: true}},
+		"sRGB":      {Shape: gpu.TextureShape{Format: gpu.RGBA8SRGB}},
+		"mirrored":  {Shape: gpu.TextureShape{Format: gpu.RGBA8}, Sampler: gpu.Sampler{WrapV: gpu.Mirror}},
+		"float":     {Shape: gpu.TextureShape{Format: gpu.RGBA32F}, Sampler: gpu.Sampler{Min: gpu.Nearest, Mag: gpu.Nearest}},
+		"shadow":    {Shape: gpu.TextureShape{Format: gpu.Depth32F}, Sampler: gpu.Sampler{Compare: true}},
+		"samples":   {Shape: gpu.TextureShape{Format: gpu.RGBA16F, Samples: 4}},
+	} {
+		slot.Name = "image"
+		vary(fmt.Sprint("texture: ", name), func(s *gpu.PipelineState) { s.Textures = []gpu.TextureSlot{slot} })
+	}
+	return states
+}
+
+func TestFirstDrawGeneratesNoCode(t *testing.T) {
+	emptyMesaCache(t)
+	dev, stage := openStage(t, Options{Debug: true})
+	defer func() { must(t, dev.Close()) }()
+
+	id := 0
+	for name, state := range variedStates() {
+		id++
+		m := material{id: id, state: state}
+		var linked, restored gpu.Pipeline
+		before := cacheEntries(t)
+		startWorkers(t, dev, 1, func(c gpu.Compiler) (err error) {
+			var binary []byte
+			if linked, binary, err = m.build(c, nil); err == nil {
+				restored, _, err = m.build(c, binary)
+			}
+			return err
+		})()
+		primed := cacheEntries(t)
+		if primed == before {
+			t.Fatalf("%s: nothing had reached Mesa's cache when Prime returned", name)
+		}
+		stage.frame(linked, &state)
+		stage.frame(restored, &state)
+		mesa.AwaitCacheWrites()
+		if after := cacheEntries(t); after != primed {
+			t.Errorf("%s: first draws added %d cache entries", name, after-primed)
+		}
+	}
+}
+
+func TestPrimingIsSkippedOnlyWhileMesaHasTheCode(t *testing.T) {
+	emptyMesaCache(t)
+	var binary, ledger []byte
+	// start is a run of a program with a disk cache. It reports whether its worker drew.
+	start := func(state gpu.PipelineState) (drew bool) {
+		dev, stage := openStage(t, Options{})
+		defer func() { must(t, dev.Close()) }()
+		dev.LoadPipelineCache(ledger)
+		var pipeline gpu.Pipeline
+		startWorkers(t, dev, 1, func(c gpu.Compiler) (err error) {
+			pipeline, binary, err = (&material{state: state}).build(c, binary)
+			drew = c.(*compiler).primer.buffers != nil
+			return err
+		})()
+		primed := cacheEntries(t)
+		stage.frame(pipeline, &state)
+		if ledger = dev.PipelineCache(); cacheEntries(t) != primed {
+			t.Error("the first draw generated code")
+		}
+		return drew
+	}
+
+	states := variedStates()
+	if !start(states["plain"]) || start(states["plain"]) {
+		t.Error("want a priming draw in the first run and none in the second")
+	}
+	if !start(states["blend"]) || start(states["plain"]) || start(states["blend"]) {
+		t.Error("want one priming draw for the same program with new state")
+	}
+	entries, err := filepath.Glob(filepath.Join(os.Getenv("MESA_SHADER_CACHE_DIR"), "*", "??", "*"))
+	must(t, err)
+	for _, entry := range entries {
+		must(t, os.Remove(entry))
+	}
+	if !start(states["plain"]) {
+		t.Error("want a priming draw after Mesa's cache was cleaned")
+	}
+}
+
+func TestCloseKeepsWhatTheRenderThreadCompiled(t *testing.T) {
+	emptyMesaCache(t)
+	// Another device keeps the driver loaded, so that Mesa itself flushes nothing.
+	other := openHeadless(t, Options{})
+	defer func() { must(t, other.Close()) }()
+	dev := openHeadless(t, Options{})
+	must(t, dev.Begin())
+	buildPlain(t, dev)
+	must(t, dev.Close())
+	closed := cacheEntries(t)
+	mesa.AwaitCacheWrites()
+	if later := cacheEntries(t); closed == 0 || later != closed {
+		t.Errorf("Mesa's cache had %d entries at Close, and %d later", closed, later)
+	}
+}
