@@ -29,7 +29,7 @@ const (
 var maxEntries = map[string]int{
 	"accessors": 4_000_000, "bufferviews": 4_000_000,
 	"nodes": 1_000_000, "meshes": 1_000_000, "primitives": 1_000_000, "targets": 1_000_000,
-	"channels": 1_000_000, "samplers": 1_000_000, "mappings": 1_000_000,
+	"channels": 1_000_000, "samplers": 1_000_000, "mappings": 1_000_000, "variants": 1_000_000,
 	"materials": 100_000, "textures": 100_000, "images": 100_000, "buffers": 100_000, "scenes": 100_000,
 	"skins": 100_000, "animations": 100_000, "cameras": 100_000, "lights": 100_000,
 }
