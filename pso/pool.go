@@ -89,6 +89,15 @@ func New(device gpu.Device, generator Generator, options Options) (*Pool, error)
 // Workers returns the number of worker threads. Any goroutine may call it.
 func (p *Pool) Workers() int { return p.options.Workers }
 
+// Check returns an ErrUnavailable if the request cannot be built by this program.
+func (p *Pool) Check(r *Request) error {
+	p.mu.Lock()
+	generator := p.generator
+	p.mu.Unlock()
+	_, err := generator.Fingerprint(r)
+	return err
+}
+
 // Handle returns the handle of a request without queueing it, and counts the
 // caller as a user until Release.
 func (p *Pool) Handle(r *Request) *Handle {

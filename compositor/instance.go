@@ -1,0 +1,187 @@
+package compositor
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/kiln-render/kiln/compositor/script"
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/shading"
+	"github.com/kiln-render/kiln/renderqueue"
+)
+
+// instance is a workspace made real: its targets, and its passes in order.
+type instance struct {
+	compositor *Compositor
+	config     Config
+	targets    []*target
+	output     *target
+	nodes      []*node
+	passes     []*pass
+	// collected is what warm_up passes have gathered and not yet triggered.
+	collected []renderqueue.Use
+}
+
+// node is a compositor_node.
+type node struct {
+	name   string
+	passes []*pass
+}
+
+// instantiator holds what only the making of an instance needs.
+type instantiator struct {
+	*instance
+	// views are indexed like the plan's textures.
+	views   []attachments
+	depths  map[depthPool]*target
+	shadows *shadowPass
+	// skies marks the targets whose sky some pass draws.
+	skies map[*target]bool
+}
+
+// depthPool identifies a depth buffer, which targets of one shape share as in Ogre.
+type depthPool struct {
+	id int
+	shape
+}
+
+func (c *Compositor) instantiate(config Config) (*instance, error) {
+	if config.Samples < 1 || config.Samples > 64 || config.Samples&(config.Samples-1) != 0 {
+		return nil, fmt.Errorf("the MSAA sample count is %d, and must be 1, 2, 4, 8, 16, 32 or 64", config.Samples)
+	}
+	b := instantiator{instance: &instance{compositor: c, config: config}, depths: map[depthPool]*target{}, skies: map[*target]bool{}}
+	plan := config.Workspace.plan
+	b.addTargets(plan)
+
+	var errs []error
+	for _, planned := range plan.Nodes {
+		n := &node{name: planned.Name}
+		for i := range planned.Passes {
+			errs = append(errs, b.addPass(n, &planned.Passes[i], i))
+		}
+		b.addNode(n)
+	}
+	b.addNode(&node{name: "Kiln/Overlay", passes: []*pass{b.newOverlayPass()}})
+	if err := errors.Join(errs...); err != nil {
+		b.release()
+		return nil, err
+	}
+	return b.instance, nil
+}
+
+func (b *instantiator) addNode(n *node) {
+	for slices.ContainsFunc(b.nodes, func(other *node) bool { return other.name == n.name }) {
+		n.name += "'"
+	}
+	b.nodes = append(b.nodes, n)
+	for _, p := range n.passes {
+		p.index, b.passes = len(b.passes), append(b.passes, p)
+	}
+}
+
+func (b *instantiator) addTarget(name string, s shape) *target {
+	t := &target{name: name, shape: s}
+	b.targets = append(b.targets, t)
+	return t
+}
+
+func (b *instantiator) addTargets(plan *script.Plan) {
+	formats := map[script.Format]gpu.Format{
+		script.TargetFormat: gpu.RGBA8SRGB, script.RGBA8: gpu.RGBA8, script.RGBA8SRGB: gpu.RGBA8SRGB, script.RGBA16F: gpu.RGBA16F,
+	}
+	for _, t := range plan.Textures {
+		s := shape{width: t.Width, height: t.Height, format: formats[t.Format], samples: max(t.Samples, 1)}
+		if t.Samples == script.AutoSamples {
+			s.samples = b.config.Samples
+		}
+		b.views = append(b.views, attachments{color: b.addTarget(t.Name, s)})
+	}
+	b.output = b.views[script.FinalOutput].color
+
+	// Only a target that some scene is drawn to needs depth.
+	for _, n := range plan.Nodes {
+		for _, p := range n.Passes {
+			declared, view := &plan.Textures[p.Target], &b.views[p.Target]
+			if p.Kind != script.RenderScene && p.Kind != script.WarmUp || declared.NoDepth {
+				continue
+			}
+			pool := depthPool{max(declared.DepthPool, 1), view.color.shape}
+			pool.format = gpu.Depth32F
+			if b.depths[pool] == nil {
+				b.depths[pool] = b.addTarget("depth of "+declared.Name, pool.shape)
+			}
+			view.depth = b.depths[pool]
+		}
+	}
+}
+
+func (b *instantiator) addPass(n *node, planned *script.PlanPass, index int) error {
+	p := &pass{
+		name: fmt.Sprintf("%s %d", planned.Kind, index), attachments: b.views[planned.Target],
+		load: loadOf(planned.Load), numInitial: planned.NumInitial, work: noWork{},
+		discardColor: planned.Store.Colour == script.StoreDontCare, discardDepth: planned.Store.Depth == script.StoreDontCare,
+	}
+	if planned.ProfilingID != "" {
+		p.name += " " + planned.ProfilingID
+	}
+	label := n.name + "/" + p.name
+
+	switch planned.Kind {
+	case script.RenderScene, script.WarmUp:
+		b.addScenePass(n, p, planned, label)
+	case script.RenderQuad:
+		material := b.config.Workspace.materials[planned.Quad.Material.Name]
+		for slot, input := range planned.Inputs {
+			source := b.views[input].color
+			if source.samples > 1 && !material.multisampled {
+				source = b.addResolve(n, source, fmt.Sprintf("resolve %d.%d", index, slot), planned.NumInitial)
+			}
+			p.reads = append(p.reads, source)
+		}
+		b.setQuad(p, material, label)
+	case script.Custom:
+		run := b.compositor.CustomPasses[planned.CustomID]
+		if run == nil {
+			return errorAt(planned.Pos, "custom pass %q is not registered", planned.CustomID)
+		}
+		p.custom = run
+	}
+	n.passes = append(n.passes, p)
+	return nil
+}
+
+// addResolve averages a multisampled target for a shader that cannot read samples.
+func (b *instantiator) addResolve(n *node, source *target, name string, numInitial int) *target {
+	s := source.shape
+	s.samples = 1
+	resolved := b.addTarget("resolved "+source.name, s)
+	p := &pass{name: name, attachments: attachments{color: resolved}, reads: []*target{source}, numInitial: numInitial}
+	b.setQuad(p, &quadMaterial{datablock: shading.ResolveQuad(), multisampled: true}, n.name+"/"+name)
+	n.passes = append(n.passes, p)
+	return resolved
+}
+
+// quadFailure returns the errors of the quads whose PSOs have failed.
+func (in *instance) quadFailure() error {
+	var errs []error
+	for _, p := range in.passes {
+		if q, ok := p.work.(*quadPass); ok && !q.quad.Pending() {
+			errs = append(errs, q.gate())
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// release accepts nil.
+func (in *instance) release() {
+	if in == nil {
+		return
+	}
+	for _, p := range in.passes {
+		p.release()
+	}
+	for _, t := range in.targets {
+		t.release()
+	}
+}

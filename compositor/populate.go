@@ -1,0 +1,217 @@
+package compositor
+
+import (
+	"strings"
+
+	"github.com/kiln-render/kiln/execgraph"
+	"github.com/kiln-render/kiln/scene"
+)
+
+// The kinds of node that the compositor's passes match.
+const (
+	kindWorkspace = "kiln.workspace"
+	kindNode      = "kiln.node"
+	kindBatch     = "kiln.batch"
+	kindPass      = "kiln.pass"
+	kindPrepare   = "kiln.prepare"
+	kindResolve   = "kiln.resolve"
+	kindGate      = "kiln.gate"
+	kindExecute   = "kiln.execute"
+)
+
+func (c *Compositor) privatePasses() *execgraph.Registry {
+	var r execgraph.Registry
+	r.PopulateNode(kindWorkspace, func() execgraph.PopulatePass { return c.populateWorkspace })
+	r.PopulateNode(kindNode, func() execgraph.PopulatePass { return populateNode })
+	r.PopulateNode(kindBatch, func() execgraph.PopulatePass { return c.populateBatch })
+	r.PopulateNode(kindPass, func() execgraph.PopulatePass { return c.populatePass })
+	r.Partition("kiln.fuse", func() execgraph.PartitionPass { return new(fuse) })
+	r.Global("kiln.drop-unread", func() execgraph.GlobalPass { return c.dropUnread })
+	r.Global("kiln.share-targets", func() execgraph.GlobalPass { return c.shareTargets })
+	r.Global("kiln.interleave", func() execgraph.GlobalPass { return interleave })
+	r.Global("kiln.scene-writes-first", func() execgraph.GlobalPass { return sceneWritesFirst })
+	return &r
+}
+
+// chain adds nodes that each run after the one before.
+type chain struct {
+	*execgraph.Builder
+	last *execgraph.Node
+}
+
+func (c *chain) add(spec execgraph.Spec) {
+	if c.last == nil {
+		c.last = c.Add(spec)
+	} else {
+		c.last = c.Add(spec, c.last)
+	}
+}
+
+func (c *Compositor) populateWorkspace(b *execgraph.Builder, n *execgraph.Node) error {
+	in := c.current
+	b.Expand(n, in.config.Workspace.plan.Workspace, func(b *execgraph.Builder) {
+		tasks := chain{Builder: b}
+		tasks.add(execgraph.Spec{Name: "apply changes", Hints: execgraph.SceneWrite, Run: func(*execgraph.Context) error {
+			c.Scene.ApplyQueued()
+			c.Overlay.ApplyQueued()
+			return nil
+		}})
+		tasks.add(execgraph.Spec{Name: "animate", Hints: execgraph.SceneWrite, Run: func(*execgraph.Context) error {
+			c.Scene.Animate(c.frame.Step)
+			c.Overlay.Animate(c.frame.Step)
+			return nil
+		}})
+		tasks.add(execgraph.Spec{Name: "update transforms", Hints: execgraph.SceneWrite, Run: withParallel(func(parallel scene.Parallel) {
+			c.Scene.Update(parallel)
+			c.Overlay.Update(nil)
+		})})
+		tasks.add(execgraph.Spec{Name: "prepare passes", Kind: kindPrepare, Run: func(*execgraph.Context) error { return c.preparePasses(in) }})
+		for _, node := range in.nodes {
+			tasks.add(execgraph.Spec{Name: "node " + node.name, Kind: kindNode, Payload: node})
+		}
+	})
+	return nil
+}
+
+func (c *Compositor) preparePasses(in *instance) error {
+	if err := c.sync(in); err != nil {
+		return err
+	}
+	fresh, err := in.allocate()
+	if err != nil {
+		return err
+	}
+	in.collected = in.collected[:0]
+	for _, p := range in.passes {
+		if fresh {
+			p.runs = 0 // what it drew is gone
+		}
+		p.active = p.live && (p.numInitial == 0 || p.runs < p.numInitial)
+		if p.active {
+			if err := p.prepare(&c.frame); err != nil {
+				return err
+			}
+		}
+		if p.overlay && p.queuePass().Empty() {
+			p.active = false
+		}
+	}
+	return nil
+}
+
+// allocate makes the targets that live passes use, and reports whether any is new.
+func (in *instance) allocate() (fresh bool, err error) {
+	ensure := func(t *target) {
+		if t != nil && err == nil {
+			var made bool
+			made, err = t.allocate(in.compositor.Device)
+			fresh = fresh || made
+		}
+	}
+	for _, p := range in.passes {
+		if p.live && !p.warmUp {
+			ensure(p.color)
+			ensure(p.depth)
+			for _, t := range p.reads {
+				ensure(t)
+			}
+		}
+	}
+	return fresh, err
+}
+
+func populateNode(b *execgraph.Builder, n *execgraph.Node) error {
+	node, _ := execgraph.Payload[*node](n)
+	b.Expand(n, kindNode, func(b *execgraph.Builder) {
+		batches := chain{Builder: b}
+		for _, p := range node.passes {
+			batches.add((&batch{passes: []*pass{p}}).spec())
+		}
+	})
+	return nil
+}
+
+func (b *batch) spec() execgraph.Spec {
+	var names []string
+	for _, p := range b.passes {
+		names = append(names, p.name)
+	}
+	return execgraph.Spec{Name: strings.Join(names, " + "), Kind: kindBatch, Payload: b}
+}
+
+func (c *Compositor) populateBatch(b *execgraph.Builder, n *execgraph.Node) error {
+	batch, _ := execgraph.Payload[*batch](n)
+	b.Expand(n, kindBatch, func(b *execgraph.Builder) {
+		var passes []*execgraph.Node
+		for _, p := range batch.passes {
+			if p.work != (noWork{}) {
+				passes = append(passes, b.Add(execgraph.Spec{Name: p.name, Kind: kindPass, Payload: p}))
+			}
+		}
+		b.Add(execgraph.Spec{Name: "execute", Kind: kindExecute, Run: c.onDevice(func() error { return batch.execute(c) })}, passes...)
+	})
+	return nil
+}
+
+func (c *Compositor) populatePass(b *execgraph.Builder, n *execgraph.Node) error {
+	p, _ := execgraph.Payload[*pass](n)
+	b.Expand(n, kindPass, func(b *execgraph.Builder) {
+		tasks := chain{Builder: b}
+		for _, spec := range c.tasks(p) {
+			tasks.add(spec)
+		}
+	})
+	return nil
+}
+
+// tasks returns what a pass does before its batch executes, in order.
+func (c *Compositor) tasks(p *pass) []execgraph.Spec {
+	resolve := p.task("resolve", kindResolve, 0, func(*execgraph.Context) error {
+		p.resolve()
+		return nil
+	})
+	gate := p.task("gate", kindGate, 0, c.onDevice(p.gate))
+	items, ok := p.work.(sceneWork)
+	if !ok {
+		return []execgraph.Spec{resolve, gate}
+	}
+	return []execgraph.Spec{
+		p.task("cull", "kiln.cull", execgraph.Threadsafe, withParallel(items.cull)),
+		resolve,
+		p.task("sort", "kiln.sort", execgraph.Threadsafe, withParallel(func(scene.Parallel) { items.sort() })),
+		p.task("record", "kiln.record", execgraph.Threadsafe, withParallel(items.record)),
+		gate,
+	}
+}
+
+func (p *pass) task(name, kind string, hints execgraph.Hint, run func(*execgraph.Context) error) execgraph.Spec {
+	return execgraph.Spec{Name: name, Kind: kind, Hints: hints, Run: func(ctx *execgraph.Context) error {
+		if !p.active {
+			return nil
+		}
+		return run(ctx)
+	}}
+}
+
+// withParallel lends the executor's workers to a task. The closures are made
+// here, once, so that a frame allocates nothing.
+func withParallel(task func(scene.Parallel)) func(*execgraph.Context) error {
+	var (
+		ctx  *execgraph.Context
+		body func(i int)
+	)
+	each := func(_, start, end int) {
+		for i := start; i < end; i++ {
+			body(i)
+		}
+	}
+	parallel := func(n int, step func(i int)) {
+		body = step
+		ctx.ParallelFor(n, 1, each)
+	}
+	return func(running *execgraph.Context) error {
+		ctx = running
+		task(parallel)
+		return nil
+	}
+}

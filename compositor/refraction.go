@@ -1,0 +1,119 @@
+package compositor
+
+import (
+	"errors"
+	"math/bits"
+
+	"github.com/kiln-render/kiln/compositor/script"
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/shading"
+	"github.com/kiln-render/kiln/renderqueue"
+)
+
+// The capture is a square power of two, so its shape, and with it the PSOs that
+// read it, stay the same whatever the picture's size.
+const minCaptureLevels, maxCaptureLevels = 5, 12
+
+// refraction captures a scene pass's opaque picture, with ever blurrier mipmaps
+// for rough glass. Each level is drawn in a target of its own and copied, since
+// GL 4.1 cannot read one level of a texture while it draws another.
+type refraction struct {
+	compositor *Compositor
+	source     *target
+	levels     []*target
+	pyramid    gpu.Texture
+	// first reads the source, and rest each level after it.
+	first, rest *quadPass
+	pass        gpu.Pass
+}
+
+func (c *Compositor) newRefraction(label string, source *target) *refraction {
+	r := &refraction{compositor: c, source: source}
+	r.resize()
+	downsample := &quadMaterial{datablock: shading.DownsampleQuad(), multisampled: true}
+	r.first = c.newQuadPass(downsample, label, attachments{color: r.levels[0]}, source)
+	r.rest = c.newQuadPass(downsample, label, attachments{color: r.levels[1]}, r.levels[0])
+	return r
+}
+
+func (r *refraction) resize() {
+	longest := max(r.source.desc.Width, r.source.desc.Height)
+	count := min(max(bits.Len(uint(longest)), minCaptureLevels), maxCaptureLevels)
+	if count == len(r.levels) {
+		return
+	}
+	r.releaseTextures()
+	r.levels = nil
+	for level := range count {
+		side := script.Size{Pixels: 1 << (count - 1 - level)}
+		t := &target{name: "refraction", shape: shape{width: side, height: side, format: gpu.RGBA16F, samples: 1}}
+		t.resize(0, 0)
+		r.levels = append(r.levels, t)
+	}
+}
+
+func (r *refraction) prepare(frame *Frame) error {
+	r.resize()
+	return errors.Join(r.first.prepare(frame), r.rest.prepare(frame))
+}
+
+func (r *refraction) resolve() {
+	r.first.resolve()
+	r.rest.resolve()
+}
+
+func (r *refraction) pending() bool { return r.first.quad.Pending() || r.rest.quad.Pending() }
+func (r *refraction) gate() error   { return errors.Join(r.first.gate(), r.rest.gate()) }
+
+// capture stands outside passes, and returns the texture that it filled.
+func (r *refraction) capture() (_ gpu.Texture, err error) {
+	c := r.compositor
+	if r.pyramid == nil {
+		side := r.levels[0].desc.Width
+		r.pyramid, err = c.Device.NewTexture(gpu.TextureDesc{Format: gpu.RGBA16F, Width: side, Height: side, Levels: len(r.levels)})
+		if err != nil {
+			return nil, err
+		}
+	}
+	quad, input := r.first, r.source
+	for index, level := range r.levels {
+		if _, err := level.allocate(c.Device); err != nil {
+			return nil, err
+		}
+		quad.color, quad.inputs[0] = level, input
+		if err := quad.upload(); err != nil {
+			return nil, err
+		}
+		r.pass = gpu.Pass{Color: level.texture(), LoadColor: gpu.DontCare, Reads: append(r.pass.Reads[:0], input.texture())}
+		c.Resources.BeginPass(&r.pass)
+		quad.quad.Draw()
+		c.Device.EndPass()
+		c.Device.CopyTexture(r.pyramid, index, level.texture())
+		quad, input = r.rest, level
+	}
+	return r.pyramid, nil
+}
+
+func (r *refraction) collect(cover coverage, visit func(renderqueue.Use)) {
+	r.first.collect(cover, visit)
+	r.rest.collect(cover, visit)
+}
+
+func (r *refraction) releaseTextures() {
+	for _, level := range r.levels {
+		level.release()
+	}
+	if r.pyramid != nil {
+		r.pyramid.Release()
+		r.pyramid = nil
+	}
+}
+
+// release accepts nil.
+func (r *refraction) release() {
+	if r != nil {
+		r.releaseTextures()
+		r.first.release()
+		r.rest.release()
+	}
+}

@@ -1,0 +1,127 @@
+package compositor
+
+import (
+	"fmt"
+
+	"github.com/kiln-render/kiln/compositor/script"
+	"github.com/kiln-render/kiln/gpu"
+)
+
+// target is a texture that passes draw to, as colour or as depth.
+type target struct {
+	name string
+	shape
+	// desc follows from shape and the output's size.
+	desc gpu.TextureDesc
+	// alias, if set, is the target whose memory this one shares.
+	alias  *target
+	device *allocation
+}
+
+// shape is what two targets must have in common to share memory.
+type shape struct {
+	width, height script.Size
+	format        gpu.Format
+	samples       int
+}
+
+type allocation struct {
+	gpu.Texture
+	desc gpu.TextureDesc
+}
+
+func (t *target) resize(outputWidth, outputHeight int) {
+	t.desc = gpu.TextureDesc{
+		Format: t.format, Samples: t.samples, Target: true,
+		Width: t.width.Resolve(outputWidth), Height: t.height.Resolve(outputHeight),
+	}
+}
+
+// resizes reports that the target's size follows the output's.
+func (t *target) resizes() bool { return t.width.Pixels == 0 || t.height.Pixels == 0 }
+
+// texture returns the memory, or nil for a nil or unallocated target.
+func (t *target) texture() gpu.Texture {
+	switch {
+	case t == nil:
+		return nil
+	case t.alias != nil:
+		return t.alias.texture()
+	case t.device == nil:
+		return nil
+	default:
+		return t.device.Texture
+	}
+}
+
+// allocate makes the memory match desc, and reports whether its contents are new.
+func (t *target) allocate(device gpu.Device) (fresh bool, err error) {
+	if t.alias != nil {
+		return t.alias.allocate(device)
+	}
+	if t.device != nil && t.device.desc == t.desc {
+		return false, nil
+	}
+	t.release()
+	if limit := device.Caps().MaxTextureSize; max(t.desc.Width, t.desc.Height) > limit {
+		return false, fmt.Errorf("texture %q is %dx%d, and this device's limit is %d", t.name, t.desc.Width, t.desc.Height, limit)
+	}
+	texture, err := device.NewTexture(t.desc)
+	if err != nil {
+		return false, fmt.Errorf("texture %q: %w", t.name, err)
+	}
+	t.device = &allocation{texture, t.desc}
+
+	// A script may load what nothing has drawn, and must then see the same everywhere.
+	blank := gpu.Pass{Color: texture, LoadColor: gpu.Clear}
+	if t.format == gpu.Depth32F {
+		blank = gpu.Pass{Depth: texture, LoadDepth: gpu.Clear, ClearDepth: 1}
+	}
+	device.BeginPass(&blank)
+	device.EndPass()
+	return true, nil
+}
+
+func (t *target) release() {
+	if t.device != nil {
+		t.device.Release()
+		t.device = nil
+	}
+}
+
+// slot describes the target as a quad's input.
+func (t *target) slot(name string, filter gpu.Filter) gpu.TextureSlot {
+	if t.samples > 1 {
+		filter = gpu.Nearest
+	}
+	return gpu.TextureSlot{
+		Name: name, Shape: t.desc.Shape(),
+		Sampler: gpu.Sampler{WrapU: gpu.Clamp, WrapV: gpu.Clamp, Min: filter, Mag: filter, Mip: gpu.NoMipmaps},
+	}
+}
+
+// attachments are where a pass draws. Either may be nil.
+type attachments struct {
+	color, depth *target
+}
+
+func (a attachments) either() *target {
+	if a.color != nil {
+		return a.color
+	}
+	return a.depth
+}
+
+func (a attachments) state() gpu.Target {
+	var state gpu.Target
+	if a.color != nil {
+		state.Color = a.color.format
+	}
+	if a.depth != nil {
+		state.Depth = a.depth.format
+	}
+	if samples := a.either().samples; samples > 1 {
+		state.Samples = uint8(samples)
+	}
+	return state
+}

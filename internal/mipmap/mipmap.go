@@ -1,0 +1,195 @@
+// Package mipmap turns images into RGBA8 mipmap chains on the CPU, because
+// drivers compile shaders of their own to do it, on the render thread.
+//
+// Alpha is straight throughout: glTF keeps data under transparent texels.
+package mipmap
+
+import (
+	"image"
+	"math"
+	"sync"
+
+	"github.com/go-gl/mathgl/mgl32"
+
+	"github.com/kiln-render/kiln/gpu"
+)
+
+// level is tightly packed RGBA8.
+type level struct {
+	width, height int
+	texels        []byte
+}
+
+// Build returns the levels of a texture, resampling img if its size differs.
+// Level 0 may share img's memory.
+func Build(img image.Image, desc gpu.TextureDesc) [][]byte {
+	curve := curveOf(desc.Format)
+	l := convert(img)
+	for l.width >= 2*desc.Width && l.height >= 2*desc.Height {
+		l = l.halve(curve)
+	}
+	if l.width != desc.Width || l.height != desc.Height {
+		l = l.resample(desc.Width, desc.Height, curve)
+	}
+	levels := [][]byte{l.texels}
+	for len(levels) < desc.Levels {
+		l = l.halve(curve)
+		levels = append(levels, l.texels)
+	}
+	return levels
+}
+
+// Average returns the linear mean of a level, from a few thousand of its texels.
+func Average(texels []byte, format gpu.Format) mgl32.Vec4 {
+	curve := curveOf(format)
+	var sum mgl32.Vec4
+	count := 0
+	for at, step := 0, 4*(len(texels)/(4*4096)|1); at < len(texels); at += step {
+		for c := range 3 {
+			sum[c] += float32(curve.toLinear[texels[at+c]]) / math.MaxUint16
+		}
+		sum[3] += float32(texels[at+3]) / math.MaxUint8
+		count++
+	}
+	return sum.Mul(1 / float32(count))
+}
+
+// Fit returns desc scaled down to a device's limit. Each side stays a power of
+// two, or not one, since the PSO request was made from the original.
+func Fit(desc gpu.TextureDesc, limit int) gpu.TextureDesc {
+	shape := desc.Shape()
+	for max(desc.Width, desc.Height) > limit {
+		desc.Width, desc.Height = halveSide(desc.Width, shape.PowerOfTwoWidth), halveSide(desc.Height, shape.PowerOfTwoHeight)
+	}
+	for desc.Levels > 1 && max(desc.Width, desc.Height)>>(desc.Levels-1) == 0 {
+		desc.Levels--
+	}
+	return desc
+}
+
+func halveSide(side int, powerOfTwo bool) int {
+	half := max(side/2, 1)
+	if !powerOfTwo && half&(half-1) == 0 {
+		return max(half-1, 3)
+	}
+	return half
+}
+
+// curve converts between stored bytes and 16-bit linear light.
+type curve struct {
+	toLinear   [256]uint16
+	fromLinear [1 << 13]byte
+}
+
+func (c *curve) encode(linear uint32) byte { return c.fromLinear[linear>>3] }
+
+func newCurve(decode func(float64) float64) *curve {
+	c := new(curve)
+	for i := range c.toLinear {
+		c.toLinear[i] = uint16(decode(float64(i)/255)*math.MaxUint16 + 0.5)
+	}
+	stored := 0
+	for i := range c.fromLinear {
+		for stored < 255 && i<<3+4 > (int(c.toLinear[stored])+int(c.toLinear[stored+1]))/2 {
+			stored++
+		}
+		c.fromLinear[i] = byte(stored)
+	}
+	return c
+}
+
+var (
+	linearCurve = sync.OnceValue(func() *curve { return newCurve(func(v float64) float64 { return v }) })
+	srgbCurve   = sync.OnceValue(func() *curve { return newCurve(DecodeSRGB) })
+)
+
+func curveOf(format gpu.Format) *curve {
+	if format == gpu.RGBA8SRGB {
+		return srgbCurve()
+	}
+	return linearCurve()
+}
+
+// DecodeSRGB returns the linear light of an sRGB value from 0 to 1.
+func DecodeSRGB(v float64) float64 {
+	if v <= 0.04045 {
+		return v / 12.92
+	}
+	return math.Pow((v+0.055)/1.055, 2.4)
+}
+
+// Unpremultiply turns sRGB texels that were premultiplied in linear light into
+// straight alpha, in place.
+func Unpremultiply(texels []byte) {
+	curve := srgbCurve()
+	for at := 0; at < len(texels); at += 4 {
+		if alpha := uint32(texels[at+3]); alpha != 0 && alpha != 255 {
+			for c := at; c < at+3; c++ {
+				texels[c] = curve.encode(min(uint32(curve.toLinear[texels[c]])*255/alpha, math.MaxUint16))
+			}
+		}
+	}
+}
+
+func (l level) halve(curve *curve) level {
+	if l.width > 1 && l.width%2 == 1 || l.height > 1 && l.height%2 == 1 {
+		// Dropping the odd row would shift the picture a little at each level.
+		return l.resample(max(l.width/2, 1), max(l.height/2, 1), curve)
+	}
+	half := level{width: max(l.width/2, 1), height: max(l.height/2, 1)}
+	half.texels = make([]byte, 4*half.width*half.height)
+	right, down := 4*min(l.width-1, 1), 4*l.width*min(l.height-1, 1)
+	for y := range half.height {
+		out := half.texels[4*y*half.width:][:4*half.width]
+		top := l.texels[8*y*l.width:]
+		bottom := top[down:]
+		for x := 0; x < len(out); x += 4 {
+			a, b, c, d := top[2*x:][:4], top[2*x+right:][:4], bottom[2*x:][:4], bottom[2*x+right:][:4]
+			for i := range 3 {
+				sum := uint32(curve.toLinear[a[i]]) + uint32(curve.toLinear[b[i]]) + uint32(curve.toLinear[c[i]]) + uint32(curve.toLinear[d[i]])
+				out[x+i] = curve.encode(sum / 4)
+			}
+			out[x+3] = byte((uint32(a[3]) + uint32(b[3]) + uint32(c[3]) + uint32(d[3]) + 2) / 4)
+		}
+	}
+	return half
+}
+
+// tap is the two source texels of one destination texel, and the second's weight in 256.
+type tap struct {
+	first, second int
+	weight        uint32
+}
+
+func taps(from, to int) []tap {
+	list := make([]tap, to)
+	for i := range list {
+		at := max((float64(i)+0.5)*float64(from)/float64(to)-0.5, 0)
+		first := min(int(at), from-1)
+		list[i] = tap{first, min(first+1, from-1), uint32((at-float64(first))*256 + 0.5)}
+	}
+	return list
+}
+
+func (t tap) mix(a, b uint32) uint32 { return (a*(256-t.weight) + b*t.weight + 128) >> 8 }
+
+func (l level) resample(width, height int, curve *curve) level {
+	out := level{width, height, make([]byte, 0, 4*width*height)}
+	columns := taps(l.width, width)
+	for _, row := range taps(l.height, height) {
+		top, bottom := l.texels[4*row.first*l.width:], l.texels[4*row.second*l.width:]
+		for _, column := range columns {
+			for c := range 4 {
+				table := curve
+				if c == 3 {
+					table = linearCurve()
+				}
+				left, right := 4*column.first+c, 4*column.second+c
+				upper := column.mix(uint32(table.toLinear[top[left]]), uint32(table.toLinear[top[right]]))
+				lower := column.mix(uint32(table.toLinear[bottom[left]]), uint32(table.toLinear[bottom[right]]))
+				out.texels = append(out.texels, table.encode(row.mix(upper, lower)))
+			}
+		}
+	}
+	return out
+}

@@ -1,0 +1,146 @@
+package kiln
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/go-gl/mathgl/mgl32"
+
+	"github.com/kiln-render/kiln/compositor"
+	"github.com/kiln-render/kiln/diskcache"
+	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/internal/shading"
+	"github.com/kiln-render/kiln/pso"
+	"github.com/kiln-render/kiln/renderqueue"
+	"github.com/kiln-render/kiln/scene"
+)
+
+// Options is what stays fixed for a renderer's life. The zero value is ready to use.
+type Options struct {
+	// Settings are the first values of Renderer.Settings.
+	Settings Settings
+
+	Threading hlms.Threading
+	// Threads is the number of workers. The default follows the cores and the driver.
+	Threads int
+	// NoPrediction leaves each PSO to be discovered by the frame that draws with it.
+	// Normally, adding an item or changing a material queues its PSOs at once.
+	NoPrediction bool
+	// MaxResidentPSOs is how many PSOs are kept before unused ones are freed. The
+	// default is 1024.
+	MaxResidentPSOs int
+	// BuildTimeout is how long one PSO may take before it fails as hung. The
+	// default is two minutes.
+	BuildTimeout time.Duration
+
+	// Cache keeps PSOs between runs. It stays the caller's, to close after the renderer.
+	Cache *diskcache.Cache
+
+	// Workspace replaces the default one.
+	Workspace *compositor.Workspace
+	// CustomPasses run the workspace's "pass custom ID", by ID.
+	CustomPasses map[string]compositor.CustomPass
+
+	// Types are Hlms types beside the built-in Pbs and Unlit.
+	Types     []hlms.Type
+	Listeners []hlms.Listener
+	// Templates is a folder, laid out as WriteTemplates does, whose subfolders
+	// replace the built-in ones of the same name.
+	Templates string
+	// Libraries are folders of piece files for every type.
+	Libraries []string
+	// HotReload watches Templates, Libraries and the workspace's files.
+	HotReload bool
+
+	// DumpShaders is a folder to write each generated shader to, with its properties.
+	DumpShaders string
+	// Trace records what each thread does, for Renderer.WriteTrace.
+	Trace bool
+	// OnBuild sees each phase of each build, on the thread that does it.
+	OnBuild func(pso.Event)
+	// Logger gets warnings and failures. Nil means slog.Default.
+	Logger *slog.Logger
+}
+
+// Settings may change between any two frames. The zero value draws the whole
+// scene at 1280x720, antialiased, in a studio light, on a transparent background.
+type Settings struct {
+	Width, Height int
+	// Samples is the MSAA count: 1 for none. The default is 4.
+	Samples int
+	Shadows bool
+
+	// Policy is what a frame does about a pending PSO, unless its pass has its own.
+	Policy Policy
+	// Deadline is how long after its start a frame may wait, under Skip and Fallback.
+	Deadline time.Duration
+	// ForceFallback draws every item with its best fallback, to compare pictures.
+	ForceFallback bool
+	// TintFallbacks colours the items that a fallback draws.
+	TintFallbacks bool
+
+	Camera scene.Camera
+	// CameraWorld places the camera, as scene.Orbit.World does. While it is zero,
+	// the camera frames the whole scene.
+	CameraWorld mgl32.Mat4
+
+	// Environment lights the scene. Nil means a generated studio.
+	Environment *Environment
+	// NoEnvironment leaves only the scene's own lights.
+	NoEnvironment bool
+	Skybox        bool
+	// Background is linear, with straight alpha. The tone curve does not touch it.
+	Background mgl32.Vec4
+	// Exposure multiplies the light. 0 means 1.
+	Exposure float32
+	ToneMap  ToneMap
+
+	DebugView DebugView
+	Wireframe bool
+
+	// NoVSync lets Present return without waiting for the display.
+	NoVSync bool
+	// Finish makes Frame wait for the device, so that FrameStats.Total includes its work.
+	Finish bool
+}
+
+// Policy says what a frame does about an item whose PSO or textures are pending.
+type Policy = renderqueue.Policy
+
+// The policies.
+const (
+	// Wait holds the frame until they are ready.
+	Wait = renderqueue.Wait
+	// Skip leaves the item out.
+	Skip = renderqueue.Skip
+	// Fallback draws it with an ubershader, or else in its plain base colour.
+	Fallback = renderqueue.Fallback
+)
+
+// ToneMap is a curve from scene light to display light.
+type ToneMap uint8
+
+// The curves.
+const (
+	ACES = ToneMap(shading.ACES)
+	// Neutral is Khronos PBR Neutral.
+	Neutral = ToneMap(shading.Neutral)
+	// Linear only clips.
+	Linear = ToneMap(shading.Linear)
+)
+
+// DebugView is a material input, shown in place of the lit colour.
+type DebugView uint8
+
+// The debug views.
+const (
+	DebugOff       = DebugView(shading.DebugOff)
+	DebugNormals   = DebugView(shading.DebugNormals)
+	DebugBaseColor = DebugView(shading.DebugBaseColor)
+	DebugRoughness = DebugView(shading.DebugRoughness)
+	DebugMetallic  = DebugView(shading.DebugMetallic)
+	DebugOcclusion = DebugView(shading.DebugOcclusion)
+	DebugEmissive  = DebugView(shading.DebugEmissive)
+)
+
+const defaultWidth, defaultHeight, defaultSamples = 1280, 720, 4

@@ -1,0 +1,168 @@
+package renderqueue
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/pso"
+)
+
+// bucket is a stretch of a render queue, in drawing order.
+type bucket uint8
+
+const (
+	opaque bucket = iota
+	refracting
+	blended
+)
+
+func bucketOf(d *hlms.Datablock) bucket {
+	switch {
+	case d.Refracts:
+		return refracting
+	case d.Blendblock != hlms.Blendblock{}:
+		return blended
+	default:
+		return opaque
+	}
+}
+
+// sorter orders visible items in two stable steps. A radix sort by depth comes
+// first. Then the items are dealt into lanes: one for each opaque group, so that
+// its items become one instanced draw, and one for each other bucket.
+//
+// Nothing depends on which PSOs are ready, and ties are broken by item.
+type sorter struct {
+	// items and groups are the result: what to draw, in order.
+	items, groups []uint32
+
+	entries, spare []entry
+	counts         [digits][radix]uint32
+	lanes          []lane
+	// byGroup is indexed by group.
+	byGroup []groupState
+	cursors []uint32
+}
+
+// entry is a depth key above an index in Queue.visible.
+type entry uint64
+
+type groupState struct {
+	// flip inverts the depth key, for drawing from back to front.
+	flip    uint32
+	nearest uint32
+	cursor  uint32
+}
+
+// lane is a group's place in the order.
+type lane struct {
+	group   uint32
+	queue   uint8
+	bucket  bucket
+	key     pso.Key
+	nearest uint32
+}
+
+const (
+	digitBits = 11
+	radix     = 1 << digitBits
+	digits    = 3
+	// Below this many items, clearing the counts costs more than comparing.
+	radixThreshold = 512
+)
+
+func (s *sorter) sort(q *Queue) {
+	s.byGroup = extend(s.byGroup, len(q.itemsIn))
+	for i, group := range q.groups {
+		s.byGroup[group] = groupState{nearest: math.MaxUint32}
+		if q.bindings[i].bucket != opaque {
+			s.byGroup[group].flip = math.MaxUint32
+		}
+	}
+	s.entries = resize(s.entries, len(q.visible))
+	for i := range q.visible {
+		v := &q.visible[i]
+		state := &s.byGroup[v.Group]
+		key := depthKey(v.Depth) ^ state.flip
+		state.nearest = min(state.nearest, key)
+		s.entries[i] = entry(key)<<32 | entry(i)
+	}
+	if len(s.entries) < radixThreshold {
+		slices.Sort(s.entries)
+	} else {
+		s.radixSort()
+	}
+
+	s.layLanes(q)
+	s.items, s.groups = resize(s.items, len(s.entries)), resize(s.groups, len(s.entries))
+	for _, e := range s.entries {
+		v := &q.visible[uint32(e)]
+		at := &s.cursors[s.byGroup[v.Group].cursor]
+		s.items[*at], s.groups[*at] = v.Item, v.Group
+		*at++
+	}
+}
+
+// depthKey maps floats to integers of the same order.
+func depthKey(depth float32) uint32 {
+	bits := math.Float32bits(depth)
+	return bits ^ (uint32(int32(bits)>>31) | 1<<31)
+}
+
+func (e entry) digit(place int) uint32 { return uint32(e>>(32+place*digitBits)) % radix }
+
+func (s *sorter) radixSort() {
+	clear(s.counts[:])
+	for _, e := range s.entries {
+		s.counts[0][e.digit(0)]++
+		s.counts[1][e.digit(1)]++
+		s.counts[2][e.digit(2)]++
+	}
+	for place := range digits {
+		counts := &s.counts[place]
+		if int(counts[s.entries[0].digit(place)]) == len(s.entries) {
+			continue // every key has the same digit here
+		}
+		var start uint32
+		for digit, count := range counts {
+			counts[digit], start = start, start+count
+		}
+		s.spare = resize(s.spare, len(s.entries))
+		for _, e := range s.entries {
+			at := &counts[e.digit(place)]
+			s.spare[*at] = e
+			*at++
+		}
+		s.entries, s.spare = s.spare, s.entries
+	}
+}
+
+// layLanes gives each group a cursor, at the start of its lane.
+func (s *sorter) layLanes(q *Queue) {
+	s.lanes = s.lanes[:0]
+	for i, group := range q.groups {
+		b := q.bindings[i]
+		l := lane{group: group, queue: b.drawable.surface.Queue, bucket: b.bucket, nearest: s.byGroup[group].nearest}
+		if b.own != nil {
+			l.key = b.own.Key()
+		}
+		s.lanes = append(s.lanes, l)
+	}
+	slices.SortFunc(s.lanes, func(a, b lane) int {
+		return cmp.Or(cmp.Compare(a.queue, b.queue), cmp.Compare(a.bucket, b.bucket), bytes.Compare(a.key[:], b.key[:]),
+			cmp.Compare(a.nearest, b.nearest), cmp.Compare(a.group, b.group))
+	})
+
+	s.cursors = s.cursors[:0]
+	var start uint32
+	for i, l := range s.lanes {
+		if i == 0 || l.bucket == opaque || l.bucket != s.lanes[i-1].bucket || l.queue != s.lanes[i-1].queue {
+			s.cursors = append(s.cursors, start)
+		}
+		s.byGroup[l.group].cursor = uint32(len(s.cursors) - 1)
+		start += q.itemsIn[l.group]
+	}
+}

@@ -1,0 +1,223 @@
+package renderqueue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"image/color"
+	"log/slog"
+	"runtime"
+	"time"
+
+	"github.com/go-gl/mathgl/mgl32"
+
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/internal/mipmap"
+)
+
+const (
+	// decodeMemory bounds the images that are being decoded or await upload.
+	decodeMemory = 384 << 20
+	// bytesPerTexel allows for the decoder's image, its RGBA copy and the mipmaps.
+	bytesPerTexel = 10
+	// tinyTexels is the size up to which a decode needs no core of its own.
+	tinyTexels = 64 * 64
+)
+
+// texture is an hlms.Texture on the device, or on its way there.
+type texture struct {
+	source *hlms.Texture
+	users  int
+	gpu    gpu.Texture
+	wanted bool
+	whole  bool
+	// average is the mean colour, once the texture is whole.
+	average mgl32.Vec4
+
+	// A decoder fills levels, then hands the texture back. level and row say how
+	// far the upload has come.
+	desc       gpu.TextureDesc
+	levels     [][]byte
+	level, row int
+}
+
+func (t *texture) memory() int { return t.source.Width * t.source.Height * bytesPerTexel }
+
+// loader decodes textures on other goroutines, and uploads them on the render thread.
+type loader struct {
+	device   gpu.Device
+	log      *slog.Logger
+	textures map[*hlms.Texture]*texture
+
+	waiting   []*texture
+	decoding  int
+	decoded   chan *texture
+	uploading []*texture
+	memory    int
+}
+
+// maxDecoders bounds the goroutines, tiny decodes included.
+const maxDecoders = 64
+
+func (l *loader) init(device gpu.Device, log *slog.Logger) {
+	*l = loader{device: device, log: log, textures: map[*hlms.Texture]*texture{}, decoded: make(chan *texture, maxDecoders)}
+}
+
+func (l *loader) acquire(source *hlms.Texture) *texture {
+	t := l.textures[source]
+	if t == nil {
+		t = &texture{source: source}
+		l.textures[source] = t
+	}
+	t.users++
+	return t
+}
+
+func (l *loader) release(t *texture) {
+	if t.users--; t.users > 0 {
+		return
+	}
+	delete(l.textures, t.source)
+	if t.gpu != nil {
+		t.gpu.Release()
+	}
+}
+
+func (l *loader) want(t *texture) {
+	if !t.wanted {
+		t.wanted = true
+		l.waiting = append(l.waiting, t)
+	}
+}
+
+func (l *loader) backlog() int { return len(l.waiting) + l.decoding + len(l.uploading) }
+
+// pump uploads what has been decoded and starts more decoders. It never blocks.
+func (l *loader) pump(b *budget) error {
+	for len(l.decoded) > 0 {
+		l.receive(<-l.decoded)
+	}
+	for len(l.uploading) > 0 {
+		t := l.uploading[0]
+		if t.users > 0 {
+			if err := l.upload(t, b); err != nil {
+				return fmt.Errorf("texture %q: %w", t.source.Name, err)
+			}
+			if !t.whole {
+				break
+			}
+		}
+		t.levels = nil
+		l.memory -= t.memory()
+		l.uploading[0], l.uploading = nil, l.uploading[1:]
+	}
+
+	cores := runtime.GOMAXPROCS(0)
+	if b != nil {
+		cores = max(cores/2, 1) // frames are being shown, and PSOs built
+	}
+	l.startDecoders(min(cores, maxDecoders))
+	return nil
+}
+
+func (l *loader) startDecoders(cores int) {
+	for len(l.waiting) > 0 {
+		t := l.waiting[0]
+		if t.users > 0 {
+			limit := cores
+			if t.source.Width*t.source.Height <= tinyTexels {
+				limit = maxDecoders
+			}
+			if l.decoding >= limit || l.memory > 0 && l.memory+t.memory() > decodeMemory {
+				return
+			}
+			l.decoding++
+			l.memory += t.memory()
+			go l.decode(t)
+		}
+		l.waiting[0], l.waiting = nil, l.waiting[1:]
+	}
+}
+
+func (l *loader) receive(t *texture) {
+	l.decoding--
+	l.uploading = append(l.uploading, t)
+}
+
+// wait loads at full speed until done, or until nothing is left to load.
+func (l *loader) wait(ctx context.Context, done func() bool) error {
+	for {
+		if err := l.pump(nil); err != nil || done() || l.decoding == 0 {
+			return err
+		}
+		select {
+		case t := <-l.decoded:
+			l.receive(t)
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (l *loader) decode(t *texture) {
+	source := t.source
+	t.desc = mipmap.Fit(source.Desc(), l.device.Caps().MaxTextureSize)
+	if t.desc.Width != source.Width || t.desc.Height != source.Height {
+		l.log.Warn("texture is over the device's limit, and is scaled down", "texture", source.Name,
+			"from", fmt.Sprintf("%dx%d", source.Width, source.Height), "to", fmt.Sprintf("%dx%d", t.desc.Width, t.desc.Height))
+	}
+	var err error
+	if t.levels, err = buildLevels(source, t.desc); err != nil {
+		l.log.Warn("texture cannot be decoded, and a placeholder is drawn", "texture", source.Name, "cause", err)
+		placeholder := image.NewNRGBA(image.Rect(0, 0, 1, 1))
+		placeholder.Set(0, 0, color.White)
+		t.levels = mipmap.Build(placeholder, t.desc)
+	}
+	l.decoded <- t
+}
+
+func buildLevels(source *hlms.Texture, desc gpu.TextureDesc) (levels [][]byte, err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("panic: %v", value)
+		}
+	}()
+	img, err := source.Decode()
+	if err != nil {
+		return nil, err
+	}
+	if img == nil || img.Bounds().Empty() {
+		return nil, errors.New("the image is empty")
+	}
+	return mipmap.Build(img, desc), nil
+}
+
+// upload goes on from where it stopped, until the texture is whole or the budget spent.
+func (l *loader) upload(t *texture, b *budget) (err error) {
+	for !t.whole && !b.spent() {
+		start := time.Now()
+		if t.gpu == nil {
+			if t.gpu, err = l.device.NewTexture(t.desc); err != nil {
+				return err
+			}
+			t.average = mipmap.Average(t.levels[len(t.levels)-1], t.desc.Format)
+		}
+		rowBytes, rows := 4*max(t.desc.Width>>t.level, 1), max(t.desc.Height>>t.level, 1)
+		end := min(t.row+max(uploadChunk/rowBytes, 1), rows)
+		t.gpu.Write(t.level, t.row, t.levels[t.level][t.row*rowBytes:end*rowBytes])
+		if t.row = end; end == rows {
+			t.level, t.row = t.level+1, 0
+			t.whole = t.level == len(t.levels)
+		}
+		b.charge(start)
+	}
+	return nil
+}
+
+func (l *loader) close() {
+	for ; l.decoding > 0; l.decoding-- {
+		<-l.decoded
+	}
+}

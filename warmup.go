@@ -1,0 +1,183 @@
+package kiln
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/kiln-render/kiln/pso"
+	"github.com/kiln-render/kiln/renderqueue"
+)
+
+// PSO names a pipeline state object, and one thing that draws with it.
+type PSO struct {
+	Key                  pso.Key
+	Material, Mesh, Pass string
+	// Optional marks a fallback, or a PSO that only other settings need.
+	Optional bool
+}
+
+// PSOs lists, each once, the PSOs that the workspace could draw the scene with under
+// the present settings: from any side, in any variant. It builds none, and gives
+// the same keys on every back end. See WarmUpOptions for thorough.
+func (r *Renderer) PSOs(thorough bool) (list []PSO, err error) {
+	err = r.withDevice(func() error {
+		uses, err := r.collect(context.Background(), thorough)
+		for _, use := range uses {
+			list = append(list, PSO{use.Handle.Key(), use.Material, use.Mesh, use.Pass, use.Optional})
+		}
+		return err
+	})
+	return list, err
+}
+
+// collect returns each PSO once, those that the scene cannot do without first.
+func (r *Renderer) collect(ctx context.Context, thorough bool) ([]renderqueue.Use, error) {
+	if err := r.configure(); err != nil {
+		return nil, err
+	}
+	r.describeFrame(ctx)
+	var required, optional []renderqueue.Use
+	err := r.compositor.Collect(&r.frame, thorough, func(use renderqueue.Use) {
+		switch {
+		case !use.Optional:
+			required = append(required, use)
+		case thorough || use.Essential || r.Settings.ForceFallback:
+			optional = append(optional, use)
+		}
+	})
+	seen := map[*pso.Handle]bool{}
+	return slices.DeleteFunc(append(required, optional...), func(use renderqueue.Use) bool {
+		repeated := seen[use.Handle]
+		seen[use.Handle] = true
+		return repeated
+	}), err
+}
+
+// BuildOptions steer a batch of builds. The zero value builds all, and waits.
+type BuildOptions struct {
+	// Background queues the builds behind all others, and returns at once.
+	Background bool
+	// Budget, unless 0, ends the wait early and with no error.
+	Budget time.Duration
+	// Select, unless nil, says which PSOs to build.
+	Select func(pso.Key) bool
+	// Progress is called on the render thread as each PSO is done.
+	Progress func(done, total int)
+	// CacheOnly says that no frame will follow, so nothing is uploaded and PSOs
+	// over Options.MaxResidentPSOs are freed as soon as they have been saved.
+	CacheOnly bool
+}
+
+// WarmUpOptions steer Renderer.WarmUp.
+type WarmUpOptions struct {
+	BuildOptions
+	// Thorough adds what a window may come to need: the fallbacks, the sky, and
+	// the PSOs for pictures of any size.
+	Thorough bool
+}
+
+// WarmUp builds all that PSOs lists, and uploads the meshes and textures, so that
+// the next frame waits for nothing. It touches no target. The error joins a
+// *Failure for each PSO that failed; the others are built all the same.
+func (r *Renderer) WarmUp(ctx context.Context, o WarmUpOptions) error {
+	return r.withDevice(func() error {
+		uses, err := r.collect(ctx, o.Thorough)
+		if err != nil {
+			return err
+		}
+		if o.Select != nil {
+			uses = slices.DeleteFunc(uses, func(use renderqueue.Use) bool { return !o.Select(use.Handle.Key()) })
+		}
+		for _, use := range uses {
+			r.pool.Queue(use.Handle, o.priority(use))
+		}
+		if o.Background {
+			return nil
+		}
+
+		b := r.newBatch(ctx, o.BuildOptions, len(uses))
+		defer b.cancel()
+		if !o.CacheOnly {
+			r.compositor.Preload()
+			if err := r.resources.FinishUploads(b.ctx); err != nil {
+				return b.result(err)
+			}
+		}
+		for _, use := range uses {
+			if err := b.wait(use); err != nil {
+				return b.result(err)
+			}
+		}
+		// Datablocks that could not even be turned into a request.
+		for _, err := range r.resources.Failures() {
+			if failure := new(Failure); errors.As(err, &failure) && failure.Handle == nil {
+				b.failures = append(b.failures, err)
+			}
+		}
+		return b.result(nil)
+	})
+}
+
+func (o *WarmUpOptions) priority(use renderqueue.Use) pso.Priority {
+	if o.Background && use.Optional {
+		return pso.Replay
+	}
+	return pso.Predicted
+}
+
+// batch waits for builds one by one.
+type batch struct {
+	r           *Renderer
+	options     BuildOptions
+	caller, ctx context.Context
+	cancel      context.CancelFunc
+	done, total int
+	failures    []error
+}
+
+func (r *Renderer) newBatch(ctx context.Context, o BuildOptions, total int) *batch {
+	b := &batch{r: r, options: o, caller: ctx, ctx: ctx, cancel: func() {}, total: total}
+	if o.Budget > 0 {
+		b.ctx, b.cancel = context.WithTimeout(ctx, o.Budget)
+	}
+	return b
+}
+
+func (b *batch) wait(use renderqueue.Use) error {
+	r, h := b.r, use.Handle
+	if err := r.pool.Wait(b.ctx, h); err != nil {
+		return err
+	}
+	switch {
+	case h.Err() != nil:
+		b.failures = append(b.failures, &Failure{Use: use, Err: r.compositor.Explain(h)})
+	case b.options.CacheOnly:
+		r.pool.Trim()
+		// The device frees pipelines between batches.
+		if err := errors.Join(r.device.End(), r.device.Begin()); err != nil {
+			return err
+		}
+	case !use.Optional || use.Essential:
+		if err := r.pool.Adopt(h); err != nil {
+			return err
+		}
+	}
+	b.step()
+	return b.ctx.Err()
+}
+
+func (b *batch) step() {
+	if b.done++; b.options.Progress != nil {
+		b.options.Progress(b.done, b.total)
+	}
+}
+
+// result joins the failures to what ended the batch, unless that was its budget.
+func (b *batch) result(err error) error {
+	if b.caller.Err() == nil && errors.Is(err, context.DeadlineExceeded) {
+		err = nil
+	}
+	return errors.Join(append(b.failures, err)...)
+}
