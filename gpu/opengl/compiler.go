@@ -46,7 +46,7 @@ func (c *compiler) Detach() {
 	}
 	if c.primer != nil {
 		c.primer.delete()
-		c.primer.encoder.delete()
+		c.primer.encoder.deleteUnshared()
 		gl.Finish()
 		c.context.release()
 	}

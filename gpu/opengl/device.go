@@ -217,6 +217,6 @@ func (d *device) deleteAll() {
 	if d.presenter != nil {
 		d.presenter.delete()
 	}
-	d.encoder.delete()
+	d.deleteUnshared()
 	gl.Finish()
 }

@@ -42,7 +42,8 @@ func newEncoder(d *device) *encoder {
 	return &encoder{device: d, vertices: newVertexArray(), framebuffers: map[attachments]uint32{}}
 }
 
-func (e *encoder) delete() {
+// deleteUnshared deletes what the encoder made for its own context.
+func (e *encoder) deleteUnshared() {
 	for key := range e.framebuffers {
 		e.deleteFramebuffer(key)
 	}

@@ -38,7 +38,8 @@ type Options struct {
 // elsewhere it uses a hidden window, and so belongs on the main thread.
 //
 // The calling goroutine becomes the render thread, and is locked to its OS
-// thread until Close. Several devices may be open at once.
+// thread until Close. Several devices may be open at once, but a goroutine that
+// has more than one must End a batch before it turns to another device.
 func OpenHeadless(options Options) (gpu.Device, error) {
 	runtime.LockOSThread()
 	context, err := newHeadlessContext()

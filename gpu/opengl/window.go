@@ -90,7 +90,10 @@ func (w *glfwWindow) makeCurrent() (err error) {
 	return nil
 }
 
-func (w *glfwWindow) release() { glfw.DetachCurrentContext() }
+func (w *glfwWindow) release() {
+	defer catchGLFW(new(error)) // it may be another thread's, and nothing can be done
+	glfw.DetachCurrentContext()
+}
 
 func (w *glfwWindow) share() (glContext, error) { return newHiddenWindow(w.window) }
 

@@ -24,7 +24,14 @@ const (
 // its disk cache, or after two seconds. It does not sleep if nothing is being
 // written; when it does, that gives the writer a core.
 func AwaitCacheWrites() {
-	awaitIdle(func() bool { return writing("/proc/self/task") }, maxWait)
+	// Watching one thread takes less from the writer's core than searching them all.
+	var writer string
+	awaitIdle(func() bool {
+		if writer == "" || !writing(writer) {
+			writer = findWriter("/proc/self/task")
+		}
+		return writer != ""
+	}, maxWait)
 }
 
 // awaitIdle wants two idle looks in a row, since a writer can be missed while
@@ -39,20 +46,25 @@ func awaitIdle(busy func() bool, limit time.Duration) {
 	}
 }
 
-// writing reports whether a cache thread has work. Queueing a write wakes the
-// thread before the GL or Vulkan call returns, so one that sleeps has none.
-func writing(tasks string) bool {
+// findWriter returns the stat file of a cache thread that has work, if any has.
+func findWriter(tasks string) string {
 	threads, _ := os.ReadDir(tasks)
 	for _, thread := range threads {
-		stat, _ := os.ReadFile(tasks + "/" + thread.Name() + "/stat")
-		// The line starts "tid (name) state", and the name may hold brackets.
-		end := bytes.LastIndexByte(stat, ')')
-		if end < 0 || end+2 >= len(stat) || !bytes.Contains(stat[:end], []byte("disk$")) {
-			continue
-		}
-		if state := stat[end+2]; state == 'R' || state == 'D' {
-			return true
+		if stat := tasks + "/" + thread.Name() + "/stat"; writing(stat) {
+			return stat
 		}
 	}
-	return false
+	return ""
+}
+
+// writing relies on a queued write waking its thread before the GL or Vulkan
+// call returns, so that one which sleeps has no work.
+func writing(statFile string) bool {
+	stat, _ := os.ReadFile(statFile)
+	// The line starts "tid (name) state", and the name may hold brackets.
+	end := bytes.LastIndexByte(stat, ')')
+	if end < 0 || end+2 >= len(stat) || !bytes.Contains(stat[:end], []byte("disk$")) {
+		return false
+	}
+	return stat[end+2] == 'R' || stat[end+2] == 'D'
 }

@@ -32,7 +32,7 @@ func TestOnlyABusyCacheThreadIsWriting(t *testing.T) {
 		tasks := t.TempDir()
 		write(t, tasks+"/7/stat", "7 (viewer) R 1 2")
 		write(t, tasks+"/8/stat", stat)
-		if got := writing(tasks); got != want {
+		if got := findWriter(tasks) != ""; got != want {
 			t.Errorf("%q: writing is %t", stat, got)
 		}
 	}
