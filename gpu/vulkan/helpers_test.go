@@ -1,6 +1,8 @@
 package vulkan
 
 import (
+	"errors"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -14,10 +16,7 @@ import (
 // TestMain keeps the driver's cache out of the user's.
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "kiln-vulkan")
-	if err == nil {
-		err = os.Setenv("MESA_SHADER_CACHE_DIR", dir)
-	}
-	if err != nil {
+	if err := errors.Join(err, os.Setenv("MESA_SHADER_CACHE_DIR", dir), flag.Set("rapid.seed", "1")); err != nil {
 		panic(err)
 	}
 	code := m.Run()

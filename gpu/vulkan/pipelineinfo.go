@@ -72,7 +72,7 @@ func (d *device) createPipeline(program *program, key pipelineKey) (*layout, C.V
 func (d *device) destroyPipeline(handle C.VkPipeline) { C.DestroyPipeline(d.api, handle) }
 
 func fixedState(p *pins, key pipelineKey) C.VkGraphicsPipelineCreateInfo {
-	colors := C.uint32_t(boolean(key.target.Color != gpu.NoFormat))
+	colors := boolean(key.target.Color != gpu.NoFormat) // a count of 0 or 1
 	var polygons C.VkPolygonMode = C.VK_POLYGON_MODE_FILL
 	if key.wireframe {
 		polygons = C.VK_POLYGON_MODE_LINE

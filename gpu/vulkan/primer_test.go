@@ -52,7 +52,7 @@ func variedSources(state *gpu.PipelineState) [2]string {
 			layout(location = 0) in vec4 position; layout(location = 7) in vec4 tint; layout(location = 10) in uvec4 joints;
 			void main() { gl_Position = kilnClip(position + (%s + 1) * %.7f * 0.01); gl_PointSize = 1; }`, offset, rand.Float32()),
 		fmt.Sprintf(litPassBlock+`uniform %s map; layout(location = 0) out vec4 color;
-			void main() { color = vec4(%.7f); if (count == 2) color *= sin(%s); if (color.a > 2) discard; }`, sampler, rand.Float32(), lookup),
+			void main() { color = %.7f * %s; if (count == 2) color = sin(color) * exp(color); if (color.a > 2) discard; }`, sampler, rand.Float32(), lookup),
 	}
 }
 
