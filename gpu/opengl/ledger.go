@@ -31,9 +31,15 @@ func (p *pipeline) ledgerKey() uint64 {
 	key := slices.Clone(p.program.binary[:formatOffset]) // the checksum
 	key = fmt.Appendf(key, "%q", p.program.samplers)
 	s := &p.state
-	key = fmt.Append(key, s.Layout, s.Topology, s.Blend, s.Depth, s.Wireframe, s.Target)
+	fields := []any{s.Layout, s.Topology, s.Blend, s.Depth, s.Wireframe, s.Target}
 	for _, slot := range s.Textures {
-		key = fmt.Append(key, slot.Shape, slot.Sampler)
+		fields = append(fields, slot.Shape, slot.Sampler)
+	}
+	for _, field := range fields {
+		var err error
+		if key, err = binary.Append(key, binary.LittleEndian, field); err != nil {
+			return 0
+		}
 	}
 	return xxh3.Hash(key)
 }

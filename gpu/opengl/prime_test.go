@@ -145,3 +145,15 @@ func TestCloseKeepsWhatTheRenderThreadCompiled(t *testing.T) {
 		t.Errorf("Mesa's cache had %d entries at Close, and %d later", closed, later)
 	}
 }
+
+func TestEachStateHasItsOwnLedgerKey(t *testing.T) {
+	shared := &program{binary: make([]byte, headerSize)}
+	seen := map[uint64]string{0: "no key"}
+	for name, state := range variedStates() {
+		key := (&pipeline{program: shared, state: state}).ledgerKey()
+		if other, taken := seen[key]; taken {
+			t.Errorf("%q has the same key as %q", name, other)
+		}
+		seen[key] = name
+	}
+}
