@@ -1,0 +1,52 @@
+package app
+
+import (
+	"log/slog"
+
+	"github.com/go-gl/glfw/v3.3/glfw"
+
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/null"
+	"github.com/kiln-render/kiln/gpu/opengl"
+	"github.com/kiln-render/kiln/gpu/vulkan"
+)
+
+// Backends lists the values of --backend. This file is the only one that knows
+// what they mean.
+var Backends = []string{"gl", "vulkan", "null"}
+
+// OpenHeadless opens a back end with no window.
+func OpenHeadless(backend string, log *slog.Logger) (gpu.Device, error) {
+	switch backend {
+	case "gl":
+		return opengl.OpenHeadless(opengl.Options{Logger: log})
+	case "vulkan":
+		return vulkan.OpenHeadless(vulkan.Options{Logger: log})
+	default:
+		return null.Open(null.Options{}), nil
+	}
+}
+
+// WindowHints asks GLFW for the kind of window that a back end draws in.
+func WindowHints(backend string) {
+	switch backend {
+	case "gl":
+		opengl.WindowHints()
+	case "vulkan":
+		vulkan.WindowHints()
+	default:
+		glfw.WindowHint(glfw.ClientAPI, glfw.NoAPI)
+	}
+}
+
+// OpenWindow opens a back end on a window made after WindowHints.
+func OpenWindow(backend string, window *glfw.Window, log *slog.Logger) (gpu.Device, error) {
+	switch backend {
+	case "gl":
+		return opengl.OpenWindow(window, opengl.Options{Logger: log})
+	case "vulkan":
+		return vulkan.OpenWindow(window, vulkan.Options{Logger: log})
+	default:
+		return null.Open(null.Options{}), nil
+	}
+}

@@ -1,0 +1,233 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-gl/mathgl/mgl32"
+
+	"github.com/kiln-render/kiln"
+	"github.com/kiln-render/kiln/compositor"
+	"github.com/kiln-render/kiln/internal/demo"
+	"github.com/kiln-render/kiln/scene"
+	"github.com/kiln-render/kiln/scene/gltf"
+)
+
+// DemoPrefix marks a scene that is generated. Alone, it names the default demo.
+const DemoPrefix = "demo:"
+
+// BareWorkspace is one scene pass straight to the output, on the cubes benchmark's background.
+const BareWorkspace = `
+compositor_node Scene
+{
+	in 0 output
+	target output
+	{
+		pass render_scene
+		{
+			load
+			{
+				all clear
+				clear_colour 0.02 0.03 0.05 1
+			}
+			store { depth dont_care }
+		}
+	}
+}
+workspace Bare { connect_output Scene 0 }
+`
+
+// Source is a scene that has been read and is ready to be added.
+type Source struct {
+	Name string
+	// Model is nil for a demo, which is generated as it is added.
+	Model *scene.Model
+}
+
+// Read reads a SCENE argument. Any goroutine may call it; progress may be nil.
+func (f *Flags) Read(ctx context.Context, name string, log *slog.Logger, progress func(done, total int64)) (Source, error) {
+	if which, ok := strings.CutPrefix(name, DemoPrefix); ok {
+		if which != "" && !slices.Contains(demo.Names(), which) {
+			return Source{}, fmt.Errorf("there is no demo %q: try demo:%s", which, strings.Join(demo.Names(), ", demo:"))
+		}
+		return Source{Name: name}, nil
+	}
+	model, err := gltf.Load(ctx, name, gltf.Options{AllowOutside: f.AllowOutside, Logger: log, Progress: progress})
+	return Source{Name: name, Model: model}, err
+}
+
+// Content is a source in a renderer's scene. It has an Instance or a Demo.
+type Content struct {
+	Name     string
+	Instance *scene.Instance
+	Demo     *demo.Demo
+}
+
+// Add puts a source in the renderer's scene, as the flags ask. A demo also brings
+// the settings that the flags leave open.
+func (f *Flags) Add(r *kiln.Renderer, source Source) (*Content, error) {
+	c := &Content{Name: source.Name}
+	var err error
+	if source.Model == nil {
+		if c.Demo, err = demo.Build(strings.TrimPrefix(source.Name, DemoPrefix), r.Scene()); err != nil {
+			return nil, err
+		}
+		return c, f.SuitDemo(r, c.Demo)
+	}
+
+	index := source.Model.DefaultScene
+	if f.Scene >= 0 {
+		index = f.Scene
+	}
+	if c.Instance, err = r.Scene().AddScene(source.Model, index, scene.Node{}); err != nil {
+		return nil, fmt.Errorf("%q: %w", source.Name, err)
+	}
+	if f.Variant != "" {
+		if index, err = pick("variant", f.Variant, source.Model.Variants); err == nil {
+			err = c.Instance.SetVariant(index)
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%q: %w", source.Name, err), c.Instance.Remove())
+	}
+	return c, nil
+}
+
+// SuitDemo changes the settings that the flags leave open to those that a demo asks for.
+func (f *Flags) SuitDemo(r *kiln.Renderer, d *demo.Demo) error {
+	if !f.Given("shadows") {
+		r.Settings.Shadows = d.Shadows
+	}
+	if !f.Given("background") {
+		r.Settings.Background = d.Background
+	}
+	r.Settings.NoEnvironment = d.Bare && f.Environment == ""
+	if !d.Bare || len(f.Workspaces) > 0 {
+		return nil
+	}
+	workspace, err := compositor.ParseWorkspace("bare.compositor", []byte(BareWorkspace), nil)
+	if err != nil {
+		return err
+	}
+	return r.SetWorkspace(workspace)
+}
+
+// pick finds a name in a list, or else takes it for an index.
+func pick(kind, wanted string, names []string) (int, error) {
+	if index := slices.Index(names, wanted); index >= 0 {
+		return index, nil
+	}
+	if index, err := strconv.Atoi(wanted); err == nil && index >= 0 && index < len(names) {
+		return index, nil
+	}
+	if len(names) == 0 {
+		return 0, fmt.Errorf("it has no %ss", kind)
+	}
+	return 0, fmt.Errorf("it has no %s %q; from index 0, it has %q", kind, wanted, names)
+}
+
+// Play starts a model's animation at --time: the one of --animation, or else all of
+// them if they move different things, and otherwise the first.
+func (f *Flags) Play(c *Content) error {
+	if c.Instance == nil {
+		return nil
+	}
+	animations := c.Instance.Model().Animations
+	var err error
+	switch {
+	case f.Animation != "":
+		var names []string
+		for _, a := range animations {
+			names = append(names, a.Name)
+		}
+		var index int
+		if index, err = pick("animation", f.Animation, names); err == nil {
+			err = c.Instance.Play(index)
+		}
+	case independent(animations):
+		c.Instance.PlayAll()
+	default:
+		err = c.Instance.Play(0)
+	}
+	if err != nil {
+		return fmt.Errorf("%q: %w", c.Name, err)
+	}
+	c.Instance.Seek(f.Time)
+	return nil
+}
+
+func independent(animations []scene.Animation) bool {
+	type property struct {
+		node int
+		path scene.Path
+	}
+	movers := map[property]int{}
+	for i, a := range animations {
+		for _, channel := range a.Channels {
+			moved := property{channel.Node, channel.Path}
+			if other, ok := movers[moved]; ok && other != i {
+				return false
+			}
+			movers[moved] = i
+		}
+	}
+	return true
+}
+
+// Shot is a camera: one of the scene's, or else an orbit.
+type Shot struct {
+	Lens  scene.Camera
+	Orbit scene.Orbit
+	// Placed is the scene's camera, if the flags chose one.
+	Placed *scene.PlacedCamera
+	// Scripted says that the demo's own camera is in use, which moves with time.
+	Scripted bool
+}
+
+// Shot returns the camera that the flags ask for. The demo may be nil.
+func (f *Flags) Shot(s *scene.Scene, d *demo.Demo, aspect float32) (Shot, error) {
+	if f.Camera != "" {
+		cameras := s.Cameras()
+		var names []string
+		for _, camera := range cameras {
+			names = append(names, camera.Name)
+		}
+		index, err := pick("camera", f.Camera, names)
+		if err != nil {
+			return Shot{}, fmt.Errorf("the scene: %w", err)
+		}
+		return Shot{Lens: cameras[index].Camera, Placed: &cameras[index]}, nil
+	}
+
+	shot := Shot{Lens: scene.Camera{FOV: mgl32.DegToRad(float32(f.FOV))}}
+	shot.Orbit = scene.FrameAll(s.Bounds(), shot.Lens.FOV, aspect)
+	if d != nil && !f.orbit.given && !f.target.given {
+		shot.Orbit, shot.Scripted = d.Camera(f.Time), true
+		if !f.Given("fov") {
+			shot.Lens = d.LensFor(aspect)
+		}
+	}
+	if f.orbit.given {
+		shot.Orbit = scene.Orbit{Theta: f.orbit.value[0], Phi: f.orbit.value[1], Radius: f.orbit.value[2], Target: s.Bounds().Center()}
+	}
+	if f.target.given {
+		shot.Orbit.Target = f.target.value
+	}
+	return shot, nil
+}
+
+// Aim points the renderer's camera. A camera of the scene's follows its node.
+func (s *Shot) Aim(r *kiln.Renderer) {
+	r.Settings.Camera, r.Settings.CameraWorld = s.Lens, s.Orbit.World()
+	if s.Placed != nil {
+		if world, err := r.Scene().WorldMatrix(s.Placed.Node); err == nil {
+			s.Placed.World = world
+		}
+		r.Settings.CameraWorld = s.Placed.World
+	}
+}

@@ -1,0 +1,110 @@
+package app
+
+import (
+	"errors"
+	"log/slog"
+
+	"github.com/go-gl/mathgl/mgl32"
+
+	"github.com/kiln-render/kiln"
+	"github.com/kiln-render/kiln/compositor"
+	"github.com/kiln-render/kiln/diskcache"
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/pso"
+)
+
+// darkGrey is the default background, in linear light.
+var darkGrey = mgl32.Vec4{0.012, 0.014, 0.019, 1}
+
+// CacheFolder returns the cache's folder, or "" for none.
+func (f *Flags) CacheFolder() (string, error) {
+	switch {
+	case f.NoCache:
+		return "", nil
+	case f.CacheDir != "":
+		return f.CacheDir, nil
+	default:
+		return diskcache.DefaultDir()
+	}
+}
+
+// OpenCache opens the cache and those beneath it. It returns nil if there are none.
+func (f *Flags) OpenCache(options diskcache.Options) (*diskcache.Cache, error) {
+	dir, err := f.CacheFolder()
+	if err != nil && options.Logger != nil {
+		options.Logger.Warn("nothing will be cached; name a folder with --cache", "cause", err)
+	}
+	if dir == "" && len(f.ShippedDirs) == 0 {
+		return nil, nil
+	}
+	options.ShippedDirs = f.ShippedDirs
+	return diskcache.Open(dir, options)
+}
+
+// Options returns what the flags ask of a renderer, with one workspace and one
+// sample count at most.
+func (f *Flags) Options(cache *diskcache.Cache, log *slog.Logger) (kiln.Options, error) {
+	options := kiln.Options{
+		Settings: kiln.Settings{
+			Width: f.Size.Width, Height: f.Size.Height, Shadows: f.Shadows,
+			Policy:   [...]kiln.Policy{kiln.Wait, kiln.Skip, kiln.Fallback}[f.Policy.Index()],
+			Deadline: f.Deadline, ForceFallback: f.ForceFallback,
+			Skybox: f.Skybox, Background: darkGrey, Exposure: float32(f.Exposure),
+			ToneMap: [...]kiln.ToneMap{kiln.ACES, kiln.Neutral, kiln.Linear}[f.ToneMap.Index()],
+		},
+		Threading: [...]hlms.Threading{hlms.ThreadingAuto, hlms.ThreadingOff, hlms.ThreadingOn}[f.Threading.Index()],
+		Threads:   f.Threads, NoPrediction: !f.WarmUp, Cache: cache,
+		Templates: f.Templates, Libraries: f.Libraries, DumpShaders: f.DumpShaders, Trace: f.Trace != "", Logger: log,
+	}
+	if f.Given("background") {
+		options.Settings.Background = f.background.color
+	}
+	if len(f.Samples) > 1 || len(f.Workspaces) > 1 {
+		return options, Usagef("only a warm-up or a check takes more than one --msaa or --workspace")
+	}
+	if len(f.Samples) == 1 {
+		options.Settings.Samples = f.Samples[0]
+	}
+	var err error
+	if len(f.Workspaces) == 1 {
+		options.Workspace, err = compositor.LoadWorkspace(f.Workspaces[0])
+	}
+	return options, err
+}
+
+// Engine is a renderer with the device and the cache that it stands on.
+type Engine struct {
+	*kiln.Renderer
+	Device gpu.Device
+	// Cache may be nil.
+	Cache *diskcache.Cache
+}
+
+// OpenHeadless opens the device and the renderer that the flags ask for, on the
+// calling goroutine. The engine owns options.Cache from then on, even if it fails.
+func (f *Flags) OpenHeadless(options kiln.Options) (*Engine, error) {
+	e := &Engine{Cache: options.Cache}
+	var err error
+	if e.Device, err = OpenHeadless(f.Backend.Word, options.Logger); err == nil {
+		e.Renderer, err = kiln.New(e.Device, options)
+	}
+	if err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
+	return e, nil
+}
+
+// Close closes all three. A cache that cannot be saved has given its own warning.
+func (e *Engine) Close() (err error) {
+	if e.Renderer != nil {
+		err = e.Renderer.Close()
+	}
+	if e.Cache != nil {
+		_ = e.Cache.Close()
+	}
+	if e.Device != nil && !errors.Is(err, pso.ErrHung) {
+		err = errors.Join(err, e.Device.Close())
+	}
+	return err
+}

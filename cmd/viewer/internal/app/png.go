@@ -1,0 +1,15 @@
+package app
+
+import (
+	"image"
+	"image/png"
+	"io"
+
+	"github.com/kiln-render/kiln/internal/atomicfile"
+)
+
+// WritePNG writes a picture whole or not at all.
+func WritePNG(file string, picture image.Image) error {
+	encoder := png.Encoder{CompressionLevel: png.BestSpeed}
+	return atomicfile.Write(file, func(w io.Writer) error { return encoder.Encode(w, picture) })
+}

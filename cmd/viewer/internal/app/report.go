@@ -1,0 +1,118 @@
+package app
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/kiln-render/kiln"
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/atomicfile"
+)
+
+// Stats is the file of --stats. Scripts rely on its keys.
+type Stats struct {
+	Backend           string       `json:"backend"`
+	Device            string       `json:"device"`
+	Threads           int          `json:"threads"`
+	Policy            string       `json:"policy"`
+	WarmUpMS          float64      `json:"warmup_ms"`
+	StagesCompiled    int          `json:"stages_compiled"`
+	TemplatesExpanded int          `json:"templates_expanded"`
+	PSOs              PSOStats     `json:"psos"`
+	SlowFirstDraws    int          `json:"slow_first_draws"`
+	Stalls            []kiln.Stall `json:"stalls"`
+	Frames            []FrameStats `json:"frames"`
+}
+
+// PSOStats counts PSOs.
+type PSOStats struct {
+	Total    int `json:"total"`
+	Built    int `json:"built"`
+	Restored int `json:"restored"`
+	Failed   int `json:"failed"`
+	Missed   int `json:"missed"`
+	Late     int `json:"late"`
+}
+
+// FrameStats describes a frame.
+type FrameStats struct {
+	MS        float64 `json:"ms"`
+	CPUMS     float64 `json:"cpu_ms"`
+	WaitMS    float64 `json:"wait_ms"`
+	Draws     int     `json:"draws"`
+	Instances int     `json:"instances"`
+	Skipped   int     `json:"skipped"`
+	Fallback  int     `json:"fallback"`
+	Pending   int     `json:"pending"`
+}
+
+// Milliseconds rounds to the microsecond.
+func Milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
+
+// AddFrame records a frame.
+func (s *Stats) AddFrame(f kiln.FrameStats) {
+	s.Frames = append(s.Frames, FrameStats{
+		MS: Milliseconds(f.Total), CPUMS: Milliseconds(f.CPU), WaitMS: Milliseconds(f.Wait),
+		Draws: f.Draws, Instances: f.Instances, Skipped: f.Skipped, Fallback: f.Fallback, Pending: f.Pending,
+	})
+}
+
+// Gather fills in all but the frames and the warm-up's time.
+func (s *Stats) Gather(r *kiln.Renderer, caps *gpu.Caps) {
+	counts := r.PSOStats()
+	s.Backend, s.Device, s.Policy = caps.Backend, caps.Device, r.Settings.Policy.String()
+	s.Threads, _ = r.Threads()
+	s.StagesCompiled, s.TemplatesExpanded = counts.StagesCompiled, counts.Expanded
+	s.PSOs = PSOStats{
+		Total: counts.Built + counts.Restored + counts.Failed, Built: counts.Built, Restored: counts.Restored,
+		Failed: counts.Failed, Missed: counts.Missed, Late: counts.Late,
+	}
+	s.Stalls, s.SlowFirstDraws = r.Stalls()
+}
+
+// Write writes the file.
+func (s Stats) Write(file string) error {
+	// Empty lists, not nulls, so that scripts can loop over them.
+	s.Stalls, s.Frames = append([]kiln.Stall{}, s.Stalls...), append([]FrameStats{}, s.Frames...)
+	return atomicfile.Write(file, func(w io.Writer) error { return WriteJSON(w, s) })
+}
+
+// WriteJSON writes a value, indented.
+func WriteJSON[T any](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// Report ends a run that drew frames. It writes the files that the flags ask for,
+// and fails if a PSO did, or if --require-warm was not met.
+func (f *Flags) Report(r *kiln.Renderer, caps *gpu.Caps, stats *Stats) error {
+	stats.Gather(r, caps)
+	var errs []error
+	if f.Stats != "" {
+		errs = append(errs, stats.Write(f.Stats))
+	}
+	if f.Trace != "" {
+		errs = append(errs, atomicfile.Write(f.Trace, r.WriteTrace))
+	}
+	if failed := len(r.Failures()); failed > 0 {
+		errs = append(errs, fmt.Errorf("%s could not be drawn", Count(failed, "material")))
+	}
+	if f.RequireWarm && stats.PSOs.Missed+stats.TemplatesExpanded > 0 {
+		errs = append(errs, fmt.Errorf("--require-warm: frames missed %s, and templates were expanded for %d; run \"viewer warmup\" with the same scene and flags",
+			Count(stats.PSOs.Missed, "PSO"), stats.TemplatesExpanded))
+	}
+	return errors.Join(errs...)
+}
+
+// Count returns, say, "1 scene" or "2 scenes".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
