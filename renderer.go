@@ -1,6 +1,7 @@
 package kiln
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -49,8 +50,10 @@ type Renderer struct {
 	hlms           *hlms.Hlms
 	pool           *pso.Pool
 	serialReason   string
-	resources      *renderqueue.Resources
-	compositor     *compositor.Compositor
+	// driverCache is the driver's pipeline cache, as it was loaded.
+	driverCache []byte
+	resources   *renderqueue.Resources
+	compositor  *compositor.Compositor
 
 	// config is what the compositor was last given.
 	config compositor.Config
@@ -91,8 +94,8 @@ func (r *Renderer) start() (err error) {
 		r.trace = newTrace()
 	}
 	if cache := r.options.Cache; cache != nil {
-		if data, ok := cache.Get(pso.DriverLayer, r.driverCacheKey()); ok {
-			r.device.LoadPipelineCache(data)
+		if r.driverCache, _ = cache.Get(pso.DriverLayer, r.driverCacheKey()); r.driverCache != nil {
+			r.device.LoadPipelineCache(r.driverCache)
 		}
 	}
 	if err := r.startThreads(); err != nil {
@@ -272,8 +275,8 @@ func (r *Renderer) Close() error {
 		return errors.Join(hung, begun)
 	}
 	ended := r.device.End()
-	if cache := r.options.Cache; cache != nil && hung == nil && r.pool.Stats().Built > 0 {
-		if data := r.device.PipelineCache(); len(data) > 0 {
+	if cache := r.options.Cache; cache != nil && hung == nil {
+		if data := r.device.PipelineCache(); len(data) > 0 && !bytes.Equal(data, r.driverCache) {
 			cache.Put(pso.DriverLayer, r.driverCacheKey(), data)
 		}
 	}

@@ -57,7 +57,7 @@ func (d *device) describeDriver() error {
 	}
 
 	d.caps = gpu.Caps{
-		Backend: "opengl",
+		Backend: "gl",
 		Device:  driver.renderer,
 		Driver:  driver.version,
 		Fingerprint: strings.Join([]string{
