@@ -60,10 +60,10 @@ func (s Slot) Generalize(standIn, d *hlms.Datablock, from Slot, srgb bool) bool 
 	binding, present := from.binding(d)
 	if present {
 		own, sampler := binding.Texture, binding.Samplerblock
-		texture = conform(own, srgb, sampler)
-		size = mgl32.Vec4{
-			float32(own.Width), float32(own.Height),
-			float32(own.Width) / float32(texture.Width), float32(own.Height) / float32(texture.Height),
+		size = mgl32.Vec4{float32(own.Width), float32(own.Height)}
+		var isAtlas bool
+		if texture, isAtlas = conform(own, srgb, sampler); isAtlas {
+			size[2], size[3] = 1/float32(texture.Width), 1/float32(texture.Height)
 		}
 		mode = mgl32.Vec4{float32(sampler.WrapU), float32(sampler.WrapV), 0, nearestBits(sampler)}
 		if !own.NoMipmaps && sampler.Mip != gpu.NoMipmaps {

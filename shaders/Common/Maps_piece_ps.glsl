@@ -6,7 +6,7 @@ sampler (repeating, bilinear, nearest level) and imitates the map's own from two
 more uniforms:
 
 	nameSize  xy: the map's size in texels, or 0 if it is absent
-	          zw: the part of the padded texture that it fills
+	          zw: 0, or a texel's size in an atlas of the map's levels (internal/material)
 	nameMode  xy: the gpu.Wrap of each axis
 	          z:  the last level to use
 	          w:  bits for the filters that are nearest: 1 mag, 2 min, 4 mip
@@ -24,21 +24,24 @@ vec2 mapUV( vec4 u, vec4 v )
 @property( ubershader )
 vec4 sampleLevel( sampler2D map, vec2 uv, vec4 size, bvec2 bounded, bool nearest, float level )
 {
-	vec2 texels = max( floor( size.xy * exp2( -level ) ), 1.0 );
+	ivec2 full = ivec2( size.xy );
+	int n = int( level );
+	vec2 texels = vec2( max( full >> n, 1 ) );
 	vec2 at = uv * texels;
 	at = nearest ? floor( at ) + 0.5 : at;
 	at = mix( at, clamp( at, vec2( 0.5 ), texels - 0.5 ), bounded );
-	return textureLod( map, at / texels * size.zw, level );
+	ivec2 origin = n > 0 ? ivec2( full.x + 3, full.y - ( 2 * full.y >> n ) + 3 * n - 2 ) : ivec2( 1 );
+	bool atlas = size.z > 0.0;
+	return textureLod( map, atlas ? ( at + vec2( origin ) ) * size.zw : at / texels, atlas ? 0.0 : level );
 }
 
 vec4 sampleAny( sampler2D map, vec2 uv, vec4 size, vec4 mode )
 {
-	vec2 dx = dFdx( uv ) * size.xy, dy = dFdy( uv ) * size.xy;
+	float level = max( textureQueryLod( map, size.z > 0.0 ? uv * size.xy * size.zw : uv ).y, 0.0 );
 	vec4 texel = vec4( 1.0 );
 	if( size.x > 0.0 )
 	{
 		int filters = int( mode.w );
-		float level = 0.5 * log2( max( max( dot( dx, dx ), dot( dy, dy ) ), 1.0 ) );
 		bool nearest = ( filters & ( level > 0.0 ? 2 : 1 ) ) != 0;
 		level = min( ( filters & 4 ) != 0 ? floor( level + 0.5 ) : level, mode.z );
 

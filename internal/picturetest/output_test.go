@@ -1,0 +1,99 @@
+package picturetest
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/go-gl/mathgl/mgl32"
+
+	"github.com/kiln-render/kiln"
+	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/hlms/unlit"
+	"github.com/kiln-render/kiln/scene"
+)
+
+func glowing(c vec) *hlms.Datablock {
+	m := material(vec{}, 0, 1)
+	m.Emissive = single(c)
+	return m.Datablock()
+}
+
+func TestToneCurves(t *testing.T) {
+	r := newRig(t)
+	r.Settings.Exposure = 2
+	for curve, want := range map[kiln.ToneMap]func(vec) vec{kiln.ACES: aces, kiln.Neutral: neutral, kiln.Linear: func(c vec) vec { return c }} {
+		r.Settings.ToneMap = curve
+		for _, c := range []vec{{}, {0.01, 0.02, 0.1}, grey(0.09), {0.45, 0.2, 0.1}, {3, 1, 0.02}, grey(1e9)} {
+			r.show(glowing(c))
+			r.draw().expect(fmt.Sprint("curve ", curve, " of ", c), 0, 0, want(c.Mul(2)), 1)
+		}
+	}
+}
+
+func TestUnlitSkipsTheCurve(t *testing.T) {
+	r := newRig(t)
+	r.Settings.Exposure = 3
+	for _, curve := range []kiln.ToneMap{kiln.ACES, kiln.Neutral, kiln.Linear} {
+		r.Settings.ToneMap = curve
+		for _, c := range []vec{{}, grey(0.01), grey(0.5), grey(1), orange, {1, 0, 0}, {1, 1, 0}, {0, 0.2, 1}} {
+			r.show(unlit.Material{Color: single(c).Vec4(1)}.Datablock())
+			r.light(scene.Light{Intensity: 5}, tilted(0))
+			levels := 1.0
+			if largest(c) == 1 && min(c[0], c[1], c[2]) == 0 {
+				levels = 4 // a dark channel beside a full one shows the target's rounding
+			}
+			r.draw().expect(fmt.Sprint("curve ", curve, " of ", c), 0, 0, c, levels)
+		}
+	}
+}
+
+func TestAlphaModes(t *testing.T) {
+	r := newRig(t)
+	for i, c := range []struct {
+		mode  hlms.AlphaMode
+		alpha float32
+	}{{hlms.Opaque, 0.25}, {hlms.Mask, 0.25}, {hlms.Mask, 0.35}, {hlms.Blend, 0.25}} {
+		m := material(vec{}, 0, 1)
+		m.Emissive, m.Alpha, m.AlphaCutoff, m.BaseColor[3] = single(orange), c.mode, 0.3, c.alpha
+		r.add(square(), m.Datablock(), scaled(scene.At(float32(i)/2-0.75, 0, 0), 0.25, 1, 1))
+	}
+	blue, green := vec{0, 0, 1}, vec{0, 1, 0}
+	r.add(square(), glowing(blue), scene.At(0, 1, -1))
+	p := r.draw()
+	for i, alpha := range []float64{1, 0, 1, 0.25} {
+		x := float64(i)/2 - 0.75
+		p.expect("over blue", x, 0.5, mix(blue, orange, alpha), 1)
+		p.expectAlpha("over nothing", x, -0.5, int(255*alpha))
+	}
+	p.expect("alpha is straight", 0.75, -0.5, orange, 2)
+
+	r.Settings.Background = single(green).Vec4(1)
+	r.draw().expect("over the background", 0.75, -0.5, mix(green, orange, 0.25), 1)
+}
+
+func TestMSAA(t *testing.T) {
+	r := newRig(t)
+	// The edge halves the middle column. However bright its side, it gets half the pixel.
+	r.add(square(), glowing(grey(100)), scene.At(1, 0, 0))
+	r.add(square(), glowing(vec{}), scene.At(0, 1, -1))
+	r.Settings.Samples = 4
+	p := r.draw()
+	p.expect("over black", 0, 0.5, grey(0.5), 1)
+	p.expectAlpha("over nothing", 0, -0.5, 128)
+	p.expect("over nothing", 0, -0.5, grey(1), 1)
+	p.expect("inside", 0.5, 0.5, grey(1), 0.5)
+}
+
+func TestDebugViews(t *testing.T) {
+	r, m := newRig(t), material(orange, 0.2, 0.6)
+	m.Emissive = mgl32.Vec3{0, 0.5, 0}
+	r.show(m.Datablock())
+	r.Settings.ToneMap = kiln.ACES
+	for view, want := range map[kiln.DebugView]vec{
+		kiln.DebugNormals: {fromSRGB(128), fromSRGB(128), 1}, kiln.DebugBaseColor: orange, kiln.DebugEmissive: {0, 0.5, 0},
+		kiln.DebugRoughness: grey(fromSRGB(153)), kiln.DebugMetallic: grey(fromSRGB(51)), kiln.DebugOcclusion: grey(1),
+	} {
+		r.Settings.DebugView = view
+		r.draw().expect(fmt.Sprint("view ", view), 0, 0, want, 2)
+	}
+}

@@ -1,0 +1,98 @@
+package picturetest
+
+import (
+	"image/color"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/go-gl/mathgl/mgl32"
+
+	"github.com/kiln-render/kiln"
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/hlms/unlit"
+	"github.com/kiln-render/kiln/scene"
+)
+
+// psnr compares two pictures where either shows something.
+func psnr(a, b picture) float64 {
+	var sum, count float64
+	for i := 0; i < len(a.Pix); i += 4 {
+		if a.Pix[i+3] == 0 && b.Pix[i+3] == 0 {
+			continue
+		}
+		for c := range 3 {
+			d := (float64(a.Pix[i+c])*float64(a.Pix[i+3]) - float64(b.Pix[i+c])*float64(b.Pix[i+3])) / (255 * 255)
+			sum, count = sum+d*d, count+1
+		}
+	}
+	return -10 * math.Log10(sum/count)
+}
+
+// blotches is a map of random 3x3 squares, which shows any slip of a texel or a level.
+func blotches(width, height int, srgb bool, sampler hlms.Samplerblock) hlms.Map {
+	m := paint(width, height, srgb, func(x, y int) color.NRGBA {
+		v := rand.New(rand.NewPCG(uint64(x/3), uint64(y/3))).Uint32()
+		return color.NRGBA{uint8(v), uint8(v >> 8), uint8(v>>16) | 128, uint8(v >> 24)}
+	})
+	m.Samplerblock = sampler
+	m.Transform = &hlms.UVTransform{Scale: mgl32.Vec2{3, 2}, Offset: mgl32.Vec2{-1, -0.4}, Rotation: 0.2}
+	return m
+}
+
+func TestUbershaderMatchesOwnPSO(t *testing.T) {
+	r := newRig(t)
+	r.Settings.Width, r.Settings.Height, r.Settings.ToneMap, r.Settings.NoEnvironment = 160, 160, kiln.ACES, false
+	r.Settings.Camera = scene.Camera{FOV: 0.5}
+
+	full := material(orange, 0.8, 0.9)
+	full.Emissive, full.NormalScale, full.Alpha, full.AlphaCutoff = mgl32.Vec3{0.1, 0.2, 0.1}, 0.5, hlms.Mask, 0.2
+	full.BaseColorMap = blotches(32, 32, true, hlms.Samplerblock{WrapU: gpu.Mirror, WrapV: gpu.Clamp})
+	full.MetallicRoughnessMap = blotches(16, 64, false, hlms.Samplerblock{Mip: gpu.NoMipmaps})
+	full.OcclusionMap, full.NormalMap = full.MetallicRoughnessMap, blotches(24, 12, false, hlms.Samplerblock{})
+	full.EmissiveMap = blotches(1, 1, false, hlms.Samplerblock{})
+	textured := func(alpha hlms.AlphaMode, m hlms.Map) *hlms.Datablock {
+		lit := material(grey(1), 0, 0.5)
+		lit.BaseColorMap, lit.Alpha = m, alpha
+		return lit.Datablock()
+	}
+	for name, d := range map[string]*hlms.Datablock{
+		"no maps":   material(orange, 1, 0.2).Datablock(),
+		"all maps":  full.Datablock(),
+		"nearest":   textured(hlms.Opaque, blotches(64, 64, true, hlms.Samplerblock{Min: gpu.Nearest, Mag: gpu.Nearest})),
+		"one level": textured(hlms.Opaque, blotches(128, 128, true, hlms.Samplerblock{Mip: gpu.Nearest})),
+		"odd size":  textured(hlms.Blend, blotches(101, 75, true, hlms.Samplerblock{WrapV: gpu.Clamp})),
+		"unlit":     unlit.Material{Color: mgl32.Vec4{1, 1, 1, 1}, ColorMap: blotches(100, 60, true, hlms.Samplerblock{})}.Datablock(),
+	} {
+		r.clear()
+		r.add(sphere(), d, scene.Transform{})
+		r.light(scene.Light{Kind: scene.Point, Intensity: 10}, vec{2, 1, 2})
+		r.Settings.ForceFallback = false
+		own := r.draw()
+		r.Settings.ForceFallback = true
+		db := psnr(own, r.draw())
+		t.Logf("%s: %.1f dB", name, db)
+		if !(db >= 40) {
+			t.Errorf("%s: the ubershader scores %.1f dB", name, db)
+		}
+		r.Settings.TintFallbacks = true
+		if psnr(own, r.draw()) > 25 {
+			t.Errorf("%s: no tint, so no fallback drew", name)
+		}
+		r.Settings.TintFallbacks = false
+	}
+}
+
+func TestLastRungKeepsShapeAndColor(t *testing.T) {
+	r, m := newRig(t), matte(1)
+	m.BaseColor, m.BaseColorMap = mgl32.Vec4{1, 0.5, 0, 1}, solid(true, 255, 200, 255, 255)
+	d := m.Datablock()
+	d.SetPiece("custom_ps_posExecution", "outColor.b = 1.0;") // so it has no ubershader
+	r.add(square(), d, scene.At(0.5, 0, 0))
+	r.draw()
+	r.Settings.ForceFallback = true
+	p := r.draw()
+	p.expectAlpha("outside", -0.55, 0, 0)
+	p.expect("inside", -0.45, 0, vec{1, 0.5 * fromSRGB(200), 0}.Mul(0.8), 2)
+}
