@@ -2,7 +2,6 @@ package ibl
 
 import (
 	"context"
-	"encoding/binary"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -15,39 +14,33 @@ const recordVersion = 1
 
 // cachedPrefilter is prefilter through a store. The sharp maps are left out of
 // the record: they are most of the bytes, and the file is as quick to decode.
-func cachedPrefilter(ctx context.Context, mirror *picture, file []byte, store pso.Store) (prefiltered, error) {
+func cachedPrefilter(ctx context.Context, mirror *picture, file []byte, store pso.Store) ([][]byte, error) {
 	if store == nil {
 		return prefilter(ctx, mirror)
 	}
 	key := pso.Key(xxh3.Hash128Seed(file, xxh3.HashString("ibl")+recordVersion).Bytes())
 	if record, ok := store.Get(pso.AssetLayer, key); ok {
-		if p, ok := parseRecord(record, mirror.width); ok {
-			return p, nil
+		if levels, ok := splitLevels(record, mirror.width); ok {
+			return levels, nil
 		}
 		store.Drop(pso.AssetLayer, key)
 	}
-	p, err := prefilter(ctx, mirror)
-	if err != nil {
-		return p, err
+	levels, err := prefilter(ctx, mirror)
+	if err == nil {
+		store.Put(pso.AssetLayer, key, slices.Concat(levels...))
 	}
-	record, err := binary.Append(slices.Concat(p.levels...), binary.LittleEndian, p.irradiance)
-	if err != nil {
-		return p, err
-	}
-	store.Put(pso.AssetLayer, key, record)
-	return p, nil
+	return levels, err
 }
 
-// parseRecord reads the levels, then the irradiance, of a map of this width.
-func parseRecord(record []byte, width int) (p prefiltered, ok bool) {
+// splitLevels reads the record of a map whose level 0 has this width.
+func splitLevels(record []byte, width int) (levels [][]byte, ok bool) {
 	for width > roughestWidth {
 		width /= 2
 		size := 8 * width * width / 2
 		if len(record) < size {
-			return p, false
+			return nil, false
 		}
-		p.levels, record = append(p.levels, slices.Clone(record[:size])), record[size:]
+		levels, record = append(levels, slices.Clone(record[:size])), record[size:]
 	}
-	n, err := binary.Decode(record, binary.LittleEndian, &p.irradiance)
-	return p, err == nil && n == len(record)
+	return levels, len(record) == 0
 }

@@ -1,5 +1,5 @@
 // Package ibl prepares environments for image-based lighting: it reads Radiance
-// .hdr files, prefilters them for GGX and projects them on spherical harmonics.
+// .hdr files and prefilters them for GGX.
 //
 // Every map is latitude-longitude. For a unit direction d, with v = 0 at the top,
 //
@@ -15,19 +15,16 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/go-gl/mathgl/mgl32"
-
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/pso"
 )
 
 // The widths of maps. Each is half as high as it is wide.
 const (
-	maxSkyWidth     = 4096
-	maxMirrorWidth  = 1024 // level 0 of the prefiltered map
-	minMirrorWidth  = 256
-	roughestWidth   = 32 // its last level
-	irradianceWidth = 128
+	maxSkyWidth    = 4096
+	maxMirrorWidth = 1024 // level 0 of the prefiltered map
+	minMirrorWidth = 256
+	roughestWidth  = 32 // its last level
 )
 
 // Texture is an image ready for the device.
@@ -42,13 +39,11 @@ type Texture struct {
 // Maps is a prepared environment. It never changes. The names, shapes and
 // samplers of its textures are the same for every environment.
 type Maps struct {
-	// Lighting is what lit materials read: one map whose levels are ever rougher reflections.
+	// Lighting is what lit materials read: one map whose levels are ever rougher
+	// reflections. The last is also the irradiance, divided by π.
 	Lighting []Texture
 	// Sky is the unblurred picture.
 	Sky Texture
-	// Irradiance, divided by π, is the sum of these times
-	// 1, x, y, z, xy, yz, zx, x²-z² and 3y²-1 of the normal.
-	Irradiance [9]mgl32.Vec3
 }
 
 // Load prepares the Radiance .hdr file in data. The costly part is kept in
@@ -72,11 +67,11 @@ func Load(ctx context.Context, name string, data []byte, store pso.Store) (*Maps
 	if mirror != sky {
 		mirrorTexels = mirror.halfFloats()
 	}
-	levels := append([][]byte{mirrorTexels}, filtered.levels...)
-	return newMaps(sky.width, skyTexels, mirror.width, levels, filtered.irradiance), nil
+	levels := append([][]byte{mirrorTexels}, filtered...)
+	return newMaps(sky.width, skyTexels, mirror.width, levels), nil
 }
 
-func newMaps(skyWidth int, sky []byte, width int, levels [][]byte, irradiance [9]mgl32.Vec3) *Maps {
+func newMaps(skyWidth int, sky []byte, width int, levels [][]byte) *Maps {
 	texture := func(name string, width int, levels [][]byte, mip gpu.Filter) Texture {
 		return Texture{
 			Name:    name,
@@ -86,9 +81,8 @@ func newMaps(skyWidth int, sky []byte, width int, levels [][]byte, irradiance [9
 		}
 	}
 	return &Maps{
-		Lighting:   []Texture{texture("environmentMap", width, levels, gpu.Linear)},
-		Sky:        texture("skyMap", skyWidth, [][]byte{sky}, gpu.NoMipmaps),
-		Irradiance: irradiance,
+		Lighting: []Texture{texture("environmentMap", width, levels, gpu.Linear)},
+		Sky:      texture("skyMap", skyWidth, [][]byte{sky}, gpu.NoMipmaps),
 	}
 }
 

@@ -57,14 +57,6 @@ func red(level []byte, texel int) float64 {
 	return math.Ldexp(float64(1024+h&1023), h>>10-25)
 }
 
-func irradianceAt(m *Maps, n mgl32.Vec3) (sum float64) {
-	x, y, z := n.Elem()
-	for i, basis := range [9]float32{1, x, y, z, x * y, y * z, z * x, x*x - z*z, 3*y*y - 1} {
-		sum += float64(m.Irradiance[i][0] * basis)
-	}
-	return sum
-}
-
 func TestRunLengthEncoding(t *testing.T) {
 	_, data, err := parseHeader([]byte(encodedFile))
 	if err != nil {
@@ -108,9 +100,6 @@ func TestUniformWorldStaysUniform(t *testing.T) {
 				}
 			}
 		}
-		if got := irradianceAt(maps, direction(0.3, 0.1)); math.Abs(got-2) > 0.002 {
-			t.Errorf("%v: irradiance is %v", size, got)
-		}
 	}
 }
 
@@ -127,9 +116,6 @@ func TestConvolution(t *testing.T) {
 	for i := range roughest.texels {
 		n := direction((float64(i%roughestWidth)+0.5)/roughestWidth, roughest.filteredPolar(i/roughestWidth)/math.Pi)
 		want := float64(world(n, 2.0/3, 0.25))
-		if got := irradianceAt(maps, n); math.Abs(got-want) > 0.005 {
-			t.Fatalf("irradiance at %v is %v, want %v", n, got, want)
-		}
 		if got := red(levels[len(levels)-1], i); math.Abs(got-want) > 0.015 {
 			t.Fatalf("the roughest reflection at %v is %v, want %v", n, got, want)
 		}
@@ -151,7 +137,7 @@ func TestDefaultResemblesItsPrefiltering(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for i, level := range want.levels {
+	for i, level := range want {
 		var difference, total float64
 		for texel := range len(level) / 8 {
 			difference += math.Abs(red(Default().Lighting[0].Levels[i+1], texel) - red(level, texel))

@@ -3,8 +3,6 @@ package ibl
 import (
 	"encoding/binary"
 	"math"
-
-	"github.com/go-gl/mathgl/mgl32"
 )
 
 // rgb is linear radiance. It is a struct, not an array, to stay in registers.
@@ -65,33 +63,6 @@ func (p *picture) halve() *picture {
 		}
 	}
 	return half
-}
-
-// irradiance returns Maps.Irradiance (Ramamoorthi and Hanrahan, 2001).
-func (p *picture) irradiance() [9]mgl32.Vec3 {
-	// The square of each harmonic's constant, times its band's response to a cosine lobe.
-	scales := [9]float32{1, 2, 2, 2, 15.0 / 4, 15.0 / 4, 15.0 / 4, 15.0 / 16, 5.0 / 16}
-	var sums [9]rgb
-	zs, xs := p.azimuths()
-	for row := range p.height {
-		sin, cos := math.Sincos(p.polar(row))
-		share := float32(sin * math.Sin(math.Pi/2/float64(p.height)) / float64(p.width))
-		var rowSums [9]rgb
-		for column, c := range p.row(row) {
-			x, y, z := xs[column]*float32(sin), float32(cos), zs[column]*float32(sin)
-			for i, basis := range [9]float32{1, x, y, z, x * y, y * z, z * x, x*x - z*z, 3*y*y - 1} {
-				rowSums[i] = rowSums[i].plus(c, basis)
-			}
-		}
-		for i, sum := range rowSums {
-			sums[i] = sums[i].plus(sum, share*scales[i])
-		}
-	}
-	var terms [9]mgl32.Vec3
-	for i, sum := range sums {
-		terms[i] = mgl32.Vec3{sum.r, sum.g, sum.b}
-	}
-	return terms
 }
 
 // halfFloats returns the texels as opaque RGBA16F.

@@ -5,27 +5,17 @@ import (
 	"math"
 	"runtime"
 
-	"github.com/go-gl/mathgl/mgl32"
 	"golang.org/x/sync/errgroup"
 )
 
-// prefiltered is the part of Maps that is worth caching.
-type prefiltered struct {
-	levels     [][]byte // from level 1
-	irradiance [9]mgl32.Vec3
-}
-
 // prefilter convolves mirror with GGX lobes, by filtered importance sampling
 // (Křivánek and Colbert, 2008) and with the view along the normal (Karis, 2013).
-func prefilter(ctx context.Context, mirror *picture) (prefiltered, error) {
-	var result prefiltered
+// It returns the levels from 1 on.
+func prefilter(ctx context.Context, mirror *picture) (levels [][]byte, err error) {
 	pyramid := []*picture{mirror}
 	for p := mirror; p.width > 8; {
 		p = p.halve()
 		pyramid = append(pyramid, p)
-		if p.width == irradianceWidth {
-			result.irradiance = p.irradiance()
-		}
 	}
 	last := lastLevel(mirror.width)
 	for level := 1; level <= last; level++ {
@@ -44,14 +34,14 @@ func prefilter(ctx context.Context, mirror *picture) (prefiltered, error) {
 			})
 		}
 		if err := rows.Wait(); err != nil {
-			return prefiltered{}, err
+			return nil, err
 		}
 		for _, y := range [...]int{0, blurred.height - 1} {
 			flatten(blurred.row(y))
 		}
-		result.levels = append(result.levels, blurred.halfFloats())
+		levels = append(levels, blurred.halfFloats())
 	}
-	return result, nil
+	return levels, nil
 }
 
 // tap is a sample of a lobe about +Z.

@@ -35,7 +35,7 @@ func newStudio() *Maps {
 		alpha := float32(math.Pow(levelRoughness(level, last), 2))
 		levels[level] = drawStudio(minMirrorWidth>>level, 1.25*alpha/(alpha+0.1)*min(2*alpha, 1)).halfFloats()
 	}
-	return newMaps(minMirrorWidth, levels[0], minMirrorWidth, levels, drawStudio(roughestWidth, 0).irradiance())
+	return newMaps(minMirrorWidth, levels[0], minMirrorWidth, levels)
 }
 
 func drawStudio(width int, spread float32) *picture {

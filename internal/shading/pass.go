@@ -71,7 +71,6 @@ type passUniforms struct {
 	viewport, background, fallbackTint      mgl32.Vec4
 	exposure, time, environmentLastLevel, _ float32
 	lightCount, toneMap, debugView, samples int32
-	irradiance                              [9]mgl32.Vec4
 	cascadeEnds                             mgl32.Vec2
 	lastCascade, shadowedLights             int32
 	shadowMaps                              [MaxShadowMaps]shadowUniforms
@@ -109,7 +108,10 @@ func (b *PassBlock) Set(in *PassInput) []byte {
 	if in.TintFallbacks {
 		u.fallbackTint = mgl32.Vec4{1, 0, 1, 0.5}
 	}
-	u.setEnvironment(in.Environment)
+	u.environmentLastLevel = 0
+	if in.Environment != nil {
+		u.environmentLastLevel = float32(len(in.Environment.Lighting[0].Levels) - 1)
+	}
 	u.setShadows(in.Shadows)
 	b.setLights(in.Lights, in.Shadows, view)
 
@@ -132,15 +134,4 @@ func (u *passUniforms) setView(v *scene.View) {
 	}
 	u.right = v.View.Row(0).Vec3().Mul(halfWidth).Vec4(0)
 	u.up = v.View.Row(1).Vec3().Mul(halfHeight).Vec4(0)
-}
-
-func (u *passUniforms) setEnvironment(maps *ibl.Maps) {
-	u.environmentLastLevel, u.irradiance = 0, [9]mgl32.Vec4{}
-	if maps == nil {
-		return
-	}
-	u.environmentLastLevel = float32(len(maps.Lighting[0].Levels) - 1)
-	for i, term := range maps.Irradiance {
-		u.irradiance[i] = term.Vec4(0)
-	}
 }

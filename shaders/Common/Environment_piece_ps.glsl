@@ -19,13 +19,9 @@ vec3 environmentRadiance( vec3 direction, float roughness )
 	return textureLod( environmentMap, latLong( direction ), level ).rgb;
 }
 
-vec3 environmentIrradiance( vec3 n )
+// Divided by pi. The lobe of roughness 1 is a cosine lobe, so the last level holds it.
+vec3 environmentIrradiance( vec3 normal )
 {
-	vec3 sum = pass.irradiance[0].rgb +
-	           pass.irradiance[1].rgb * n.x + pass.irradiance[2].rgb * n.y + pass.irradiance[3].rgb * n.z +
-	           pass.irradiance[4].rgb * ( n.x * n.y ) + pass.irradiance[5].rgb * ( n.y * n.z ) +
-	           pass.irradiance[6].rgb * ( n.z * n.x ) + pass.irradiance[7].rgb * ( n.x * n.x - n.z * n.z ) +
-	           pass.irradiance[8].rgb * ( 3.0 * n.y * n.y - 1.0 );
-	return max( sum, 0.0 );
+	return textureLod( environmentMap, latLong( normal ), pass.environmentLastLevel ).rgb;
 }
 @end

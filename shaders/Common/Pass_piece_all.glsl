@@ -25,7 +25,6 @@ layout( std140 ) uniform PassBlock
 	int toneMap;
 	int debugView;
 	int samples;
-	vec4 irradiance[9];
 	vec2 cascadeEnds;
 	int lastCascade;
 	int shadowedLights;
