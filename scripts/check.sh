@@ -1,0 +1,83 @@
+#!/usr/bin/env bash
+# Usage: check.sh format|types|lint|tests...
+# Installs what the checks need, then runs them in order.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+linter_version=2.15.0
+linter=$PWD/bin/golangci-lint
+
+# These build without cgo, for every system.
+portable=(. ./assets ./compositor/... ./diskcache ./execgraph/... ./gpu ./gpu/null
+	./hlms/... ./pso ./renderqueue ./scene ./shaders)
+
+# The cgo packages take minutes to compile. With -race on every command that
+# needs them, that happens once.
+shared_flags="$(go env GOFLAGS 2>/dev/null || true) -race"
+
+scratch=$(mktemp -d)
+trap 'wait; rm -rf "$scratch"' EXIT
+
+announce() { printf '== %s (at %d s)\n' "$1" "$SECONDS"; }
+
+find_linter() {
+	local candidate
+	for candidate in "$linter" "$(command -v golangci-lint)"; do
+		if [[ $("$candidate" version --short 2>/dev/null) == "$linter_version" ]]; then
+			linter=$candidate
+			return 0
+		fi
+	done
+	return 1
+}
+
+install_linter() {
+	echo "Building golangci-lint $linter_version into bin/"
+	# Without cgo it need not wait for the C compiler to be installed.
+	CGO_ENABLED=0 GOBIN=$PWD/bin go install -ldflags=-s -gcflags=all=-dwarf=false \
+		"github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$linter_version" 2>&1 |
+		sed '/^go: downloading/d'
+}
+
+check_format() {
+	local files
+	files=$("$(go env GOROOT)/bin/gofmt" -l .)
+	if [[ -n $files ]]; then
+		printf 'These files need gofmt:\n%s\n' "$files" >&2
+		return 1
+	fi
+}
+
+check_types() {
+	GOFLAGS=$shared_flags go vet ./...
+	local target
+	for target in linux/amd64 windows/amd64 darwin/arm64; do
+		CGO_ENABLED=0 GOOS=${target%/*} GOARCH=${target#*/} go build -gcflags=all=-dwarf=false "${portable[@]}"
+	done
+}
+
+check_lint() {
+	[[ -z $linter_job ]] || wait "$linter_job"
+	GOFLAGS=$shared_flags "$linter" run --allow-parallel-runners
+}
+
+check_tests() {
+	# Mesa would otherwise offer GL 4.5, and remember shaders from earlier runs.
+	MESA_GL_VERSION_OVERRIDE=4.1 MESA_SHADER_CACHE_DIR=$scratch KILN_GPU_DEBUG=1 \
+		GOFLAGS=$shared_flags go test -vet=off -timeout 15m ./...
+}
+
+announce "packages and tools"
+linter_job=
+if [[ " $* " == *" lint "* ]] && command -v go >/dev/null && ! find_linter; then
+	install_linter &
+	linter_job=$!
+fi
+scripts/packages.sh test
+go mod download
+
+for check in "$@"; do
+	announce "$check"
+	"check_$check"
+done
+announce "passed"
