@@ -103,6 +103,7 @@ func (s *scenePass) prepare(frame *Frame) error {
 	s.in = shading.PassInput{
 		View: &s.view, Width: size.Width, Height: size.Height, Lights: c.Scene.Lights(), Environment: frame.Environment,
 		ToneMap: shading.Linear, Time: float32(frame.Time), Debug: frame.Debug, TintFallbacks: frame.TintFallbacks,
+		Samples: c.Device.Caps().Samples(size.Samples),
 	}
 	if size.Format == gpu.RGBA16F {
 		s.in.Exposure, s.in.ToneMap = frame.Exposure, frame.ToneMap
