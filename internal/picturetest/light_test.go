@@ -83,7 +83,8 @@ func TestWhiteFurnace(t *testing.T) {
 	furnace("layers", layered)
 }
 
-// A black dielectric in a uniform world shows the integral of its specular lobe.
+// A black dielectric in a uniform world shows the integral of its specular lobe,
+// with Fdez-Aguera's roughness-dependent Fresnel term for f0.
 func TestAmbientSpecular(t *testing.T) {
 	r := newRig(t)
 	r.surround(func(vec) vec { return grey(4) })
@@ -91,7 +92,8 @@ func TestAmbientSpecular(t *testing.T) {
 		for _, angle := range []float64{0, 45, 70} {
 			v := r.lookFrom(angle)
 			r.show(material(vec{}, 0, float32(roughness)).Datablock())
-			want := albedo(func(l vec) float64 { return core(vec{}, 0, roughness).brdf(l, v)[0] })
+			f0 := mix(grey(0.04), grey(max(1-roughness, 0.04)), math.Pow(1-v[2], 5))
+			want := albedo(func(l vec) float64 { return core(f0, 1, roughness).brdf(l, v)[0] })
 			r.draw().expect(fmt.Sprint("roughness ", roughness, " from ", angle), 0, 0, grey(4*want), 4)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/go-gl/mathgl/mgl32"
 
 	"github.com/kiln-render/kiln"
+	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/hlms/unlit"
 	"github.com/kiln-render/kiln/scene"
@@ -82,6 +83,23 @@ func TestMSAA(t *testing.T) {
 	p.expectAlpha("over nothing", 0, -0.5, 128)
 	p.expect("over nothing", 0, -0.5, grey(1), 1)
 	p.expect("inside", 0.5, 0.5, grey(1), 0.5)
+}
+
+func TestMSAASmoothsMaskedEdges(t *testing.T) {
+	r, mesh := newRig(t), square()
+	for _, v := range mesh.Vertices {
+		mesh.Extras = append(mesh.Extras, gpu.VertexExtra{Color: mgl32.Vec4{1, 1, 1, v.UV[0]}})
+	}
+	// Alpha rises to the right, and passes the cutoff a quarter of the way into the middle pixel.
+	m := unlit.Material{Color: mgl32.Vec4{1, 1, 1, 1}, Alpha: hlms.Mask, AlphaCutoff: 0.5 - 0.25/size}
+	r.add(mesh, m.Datablock(), scene.Transform{})
+	for samples, middle := range map[int]int{1: 255, 4: 191} {
+		r.Settings.Samples = samples
+		p := r.draw()
+		for i, want := range []int{0, middle, 255} {
+			p.expectAlpha(fmt.Sprint(samples, " samples"), float64(i-1)*2/size, 0, want)
+		}
+	}
 }
 
 func TestDebugViews(t *testing.T) {

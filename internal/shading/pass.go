@@ -42,7 +42,7 @@ type PassInput struct {
 	// View may be nil in a pass that draws no scene and no sky.
 	View          *scene.View
 	Width, Height int
-	// Samples is the sample count of a multisampled input0.
+	// Samples is the device's sample count for a scene pass's target, or for a quad's input0.
 	Samples int
 
 	Lights []scene.PlacedLight

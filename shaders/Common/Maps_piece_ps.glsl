@@ -1,6 +1,9 @@
 SAMPLE( name ) reads one of a material's maps, through the UV transform in the
 uniforms nameU and nameV. The first ends in the number of the UV set.
 
+Maps are read one level finer than the default. A bilinear fetch spans two texels,
+so the default blurs over two to four pixels, and dark print on white fades.
+
 Drivers may compile sampler state into a shader, so an ubershader has one fixed
 sampler (repeating, bilinear, nearest level) and imitates the map's own from two
 more uniforms:
@@ -12,6 +15,8 @@ more uniforms:
 	          w:  bits for the filters that are nearest: 1 mag, 2 min, 4 mip
 
 @piece( kiln_maps )
+const float LEVEL_BIAS = -1.0;
+
 vec2 mapUV( vec4 u, vec4 v )
 {
 @property( hlms_vertex_extra )
@@ -37,7 +42,7 @@ vec4 sampleLevel( sampler2D map, vec2 uv, vec4 size, bvec2 bounded, bool nearest
 
 vec4 sampleAny( sampler2D map, vec2 uv, vec4 size, vec4 mode )
 {
-	float level = max( textureQueryLod( map, size.z > 0.0 ? uv * size.xy * size.zw : uv ).y, 0.0 );
+	float level = max( textureQueryLod( map, size.z > 0.0 ? uv * size.xy * size.zw : uv ).y + LEVEL_BIAS, 0.0 );
 	vec4 texel = vec4( 1.0 );
 	if( size.x > 0.0 )
 	{
@@ -61,6 +66,6 @@ vec4 sampleAny( sampler2D map, vec2 uv, vec4 size, vec4 mode )
 }
 #define SAMPLE( map ) sampleAny( map, mapUV( material.map##U, material.map##V ), material.map##Size, material.map##Mode )
 @else
-#define SAMPLE( map ) texture( map, mapUV( material.map##U, material.map##V ) )
+#define SAMPLE( map ) texture( map, mapUV( material.map##U, material.map##V ), LEVEL_BIAS )
 @end
 @end

@@ -25,6 +25,22 @@ vec4 baseColor()
 }
 @end
 
+The alpha test. With MSAA it covers the share of a pixel's samples that lies inside
+the edge. With one sample, and for an alpha of 0 or 1, it is the plain comparison.
+
+@piece( kiln_alpha_test )
+void alphaTest( float alpha )
+{
+	float cutoff = material.alphaCutoff.x;
+	float width = max( min( fwidth( alpha ), 2.0 * min( cutoff, 1.0 - cutoff ) ), 1e-7 );
+	float coverage = clamp( ( alpha - cutoff + 2e-7 ) / width + 0.5, 0.0, 1.0 );
+	int covered = int( coverage * float( pass.samples ) + 0.5 );
+	if( covered == 0 )
+		discard;
+	gl_SampleMask[0] = int( 0xffffffffu >> uint( 32 - covered ) );
+}
+@end
+
 All that follows the declarations in a shadow caster.
 
 @piece( kiln_caster_main )

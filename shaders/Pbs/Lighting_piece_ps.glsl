@@ -61,13 +61,16 @@ that leaves the base in color, and that of the layers above it in sheen and coat
 
 The split-sum approximation, with the light that bounces between microfacets
 restored as in Fdez-Aguera, "A Multiple-Scattering Microfacet Model for Real-Time
-Image-based Lighting". A white surface in a white world is white.
+Image-based Lighting". A white surface in a white world is white. That paper's
+roughness-dependent Fresnel term makes rims brighter than the exact integral, but
+the Khronos sample viewer has it, and so models are made for it.
 
 @piece( pbs_ambient )
 @property( hlms_environment || transmission )
 	vec2 response = ggxAlbedo( NoV, roughness );
-	vec3 once = f0 * response.x + f90 * response.y;
-	float passed = 1.0 - dot( dielectric, response );
+	float rim = schlick( NoV ), gloss = 1.0 - roughness;
+	vec3 once = mix( f0, max( f0, gloss * f90 ), rim ) * response.x + f90 * response.y;
+	float passed = 1.0 - mix( dielectric.x, max( dielectric.x, gloss * dielectric.y ), rim ) * response.x - dielectric.y * response.y;
 @property( iridescence )
 	vec3 filmOnce = filmFresnel * ( response.x + response.y );
 	once = mix( once, filmOnce, film );

@@ -5,6 +5,9 @@
 @insertpiece( kiln_unit )
 @insertpiece( kiln_maps )
 @insertpiece( kiln_base_color )
+@property( alpha_test )
+@insertpiece( kiln_alpha_test )
+@end
 @insertpiece( kiln_lights )
 @property( hlms_environment )
 @insertpiece( kiln_environment )
@@ -30,8 +33,7 @@ void main()
 @insertpiece( pbs_load_extensions )
 	@insertpiece( custom_ps_posMaterialLoad )
 @property( alpha_test )
-	if( pixel.baseColor.a < material.alphaCutoff.x )
-		discard;
+	alphaTest( pixel.baseColor.a );
 @end
 	@insertpiece( custom_ps_preLights )
 

@@ -4,6 +4,9 @@
 @else
 @insertpiece( kiln_maps )
 @insertpiece( kiln_base_color )
+@property( alpha_test )
+@insertpiece( kiln_alpha_test )
+@end
 @insertpiece( kiln_skip_tone_map )
 @property( hlms_debug_view )
 @insertpiece( kiln_unit )
@@ -22,8 +25,7 @@ void main()
 	Pixel pixel = Pixel( baseColor() );
 	@insertpiece( custom_ps_posMaterialLoad )
 @property( alpha_test )
-	if( pixel.baseColor.a < material.alphaCutoff.x )
-		discard;
+	alphaTest( pixel.baseColor.a );
 @end
 	@insertpiece( custom_ps_preLights )
 @property( ubershader )
