@@ -1,7 +1,137 @@
-// Package warmup has the commands that fill and look after the disk cache.
 package warmup
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/kiln-render/kiln"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
+	"github.com/kiln-render/kiln/diskcache"
+	"github.com/kiln-render/kiln/gpu"
+)
 
 // NewCommands returns "warmup" and "cache".
-func NewCommands() []*cobra.Command { return nil }
+func NewCommands() []*cobra.Command {
+	return []*cobra.Command{newWarmUpCommand(native), newCacheCommand()}
+}
+
+// hazards are the calls into C, which can take a process down.
+type hazards struct {
+	openDevice func(backend string, log *slog.Logger) (gpu.Device, error)
+	readScene  func(ctx context.Context, f *app.Flags, name string, log *slog.Logger) (app.Source, error)
+}
+
+var native = hazards{
+	openDevice: app.OpenHeadless,
+	readScene: func(ctx context.Context, f *app.Flags, name string, log *slog.Logger) (app.Source, error) {
+		return f.Read(ctx, name, log, nil)
+	},
+}
+
+// warmUpFlags are the same in the supervisor and its children.
+type warmUpFlags struct {
+	*sceneFlags
+	minimal bool
+	shard   shard
+	maxSize byteSize
+	timeout time.Duration
+}
+
+func newWarmUpCommand(h hazards) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "warmup [PATH...]",
+		Short: "Fill the cache for files or folders of scenes, with no display",
+		Long: `Warmup builds every PSO that the scenes can need, and saves it in the cache.
+A PATH is a .gltf or .glb file, a folder to search, or demo:NAME.
+With no PATH, it rebuilds every PSO that the cache and the shipped caches list.`,
+		Example: `  viewer warmup assets/ --msaa 1,4 --shadows=both
+  viewer warmup assets/ --shard 2/8 --cache shard-2
+  viewer warmup --shipped-cache game/shaders`,
+	}
+	f, set := &warmUpFlags{maxSize: diskcache.DefaultMaxBytes}, cmd.Flags()
+	set.Var(&f.shard, "shard", "build only this share of the PSOs; count I from 0 or from 1")
+	set.BoolVar(&f.minimal, "minimal", false, "leave out the PSOs for fallbacks, the sky and other picture sizes")
+	set.Var(&f.maxSize, "max-size", "cap the cache at this size; the run's own results are never evicted")
+	set.DurationVar(&f.timeout, "timeout", 2*time.Minute, "take a PSO, or the loading of a scene, for hung after this long")
+	isChild := set.Bool(childFlag, false, "")
+	f.sceneFlags = addSceneFlags(cmd, app.DeviceFlags|app.CacheFlags|app.SceneFlags|app.ReportFlags)
+	set.Lookup(childFlag).Hidden, set.Lookup("no-cache").Hidden = true, true
+	set.Lookup("env").Hidden, set.Lookup("env").Usage = false, "also prefilter `FILE.hdr` into the cache"
+	set.Lookup("verbose").Usage = "name each PSO as it is done, and show all that a crashing child prints"
+
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		switch {
+		case f.NoCache:
+			return app.Usagef("a warm-up fills the cache, so it cannot go with --no-cache")
+		case f.timeout <= 0:
+			return app.Usagef("--timeout must be above 0")
+		case *isChild:
+			return runChild(cmd.Context(), f, h, cmd.InOrStdin(), cmd.OutOrStdout())
+		}
+		return warmUp(cmd, f, paths)
+	}
+	return cmd
+}
+
+func (f *warmUpFlags) openCache(began time.Time, log *slog.Logger) (*diskcache.Cache, error) {
+	return openWritable(f.Flags, diskcache.Options{MaxBytes: int64(f.maxSize), KeepSince: began, Logger: log})
+}
+
+func warmUp(cmd *cobra.Command, f *warmUpFlags, paths []string) error {
+	ctx, began, screen := cmd.Context(), time.Now(), newScreen(cmd.ErrOrStderr())
+	log := f.NewLogger(screen)
+	s := newSupervisor(f, childArguments(cmd.Flags()), began, screen, log)
+
+	// All that can be refused is, before a driver is started.
+	if err := errors.Join(checkFolderOf(f.Stats), checkFolderOf(f.Trace)); err != nil {
+		return err
+	}
+	if _, err := f.configurations(); err != nil {
+		return err
+	}
+	scenes, unreadable := findScenes(ctx, paths, log)
+	if len(paths) > 0 && len(scenes) == 0 {
+		return errors.Join(append(unreadable, noScenes(ctx, paths))...)
+	}
+	cache, err := f.openCache(began, log)
+	if err != nil {
+		return err
+	}
+	if len(paths) == 0 && len(cache.Requests()) == 0 {
+		return errors.Join(errors.New("the cache lists no PSO to rebuild: name some scenes, or a --shipped-cache"), cache.Close())
+	}
+	if f.Environment != "" {
+		if _, err := kiln.LoadEnvironment(ctx, f.Environment, cache); err != nil {
+			return errors.Join(err, cache.Close())
+		}
+	}
+
+	s.problems = unreadable
+	stopped := s.run(ctx, scenes)
+	screen.close()
+	info := cache.Info()
+	if err := cache.Close(); err != nil && stopped == nil {
+		stopped = err
+	}
+	return s.report(cmd.OutOrStdout(), info, stopped)
+}
+
+// childArguments repeats the command line, without its paths.
+func childArguments(set *pflag.FlagSet) []string {
+	args := []string{"warmup", "--" + childFlag}
+	set.Visit(func(flag *pflag.Flag) {
+		values := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			args = append(args, "--"+flag.Name+"="+value)
+		}
+	})
+	return args
+}

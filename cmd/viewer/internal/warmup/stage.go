@@ -1,0 +1,197 @@
+package warmup
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kiln-render/kiln"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
+	"github.com/kiln-render/kiln/compositor"
+	"github.com/kiln-render/kiln/diskcache"
+	"github.com/kiln-render/kiln/renderqueue"
+)
+
+// sceneFlags are the shared flags, for a command that takes several configurations.
+type sceneFlags struct {
+	*app.Flags
+	shadows shadowModes
+}
+
+func addSceneFlags(cmd *cobra.Command, shown app.Group) *sceneFlags {
+	f, set := &sceneFlags{Flags: app.AddFlags(cmd, shown)}, cmd.Flags()
+	shadows := set.Lookup("shadows")
+	shadows.Value, shadows.DefValue = &f.shadows, ""
+	set.Lookup("msaa").Usage = "antialias with `N` samples; 1 for none (repeatable; default 4)"
+	set.Lookup("workspace").Usage = "use the compositor script in `FILE`; \"\" for the built-in one (repeatable)"
+	return f
+}
+
+// configuration is one combination of the settings that shape the passes.
+type configuration struct {
+	workspace *compositor.Workspace
+	file      string
+	samples   int
+	shadows   bool
+}
+
+// configurations returns every combination that the flags ask for.
+func (f *sceneFlags) configurations() (all []configuration, err error) {
+	for _, file := range orZero(f.Workspaces) {
+		workspace := compositor.DefaultWorkspace()
+		if file != "" {
+			if workspace, err = compositor.LoadWorkspace(file); err != nil {
+				return nil, err
+			}
+		}
+		for _, samples := range orZero(f.Samples) {
+			for _, shadows := range orZero(f.shadows) {
+				all = append(all, configuration{workspace, file, samples, shadows})
+			}
+		}
+	}
+	return all, nil
+}
+
+func orZero[T comparable](list []T) (distinct []T) {
+	for _, value := range list {
+		if !slices.Contains(distinct, value) {
+			distinct = append(distinct, value)
+		}
+	}
+	if distinct == nil {
+		return make([]T, 1)
+	}
+	return distinct
+}
+
+// String gives the flags that choose the configuration, each after a space.
+func (c configuration) String() (flags string) {
+	if c.file != "" {
+		flags += fmt.Sprintf(" --workspace %q", c.file)
+	}
+	if c.samples != 0 {
+		flags += fmt.Sprint(" --msaa ", c.samples)
+	}
+	if c.shadows {
+		flags += " --shadows"
+	}
+	return flags
+}
+
+// options returns a renderer's options, less those that a configuration sets.
+func (f *sceneFlags) options(cache *diskcache.Cache, log *slog.Logger) (kiln.Options, error) {
+	plain := *f.Flags
+	plain.Workspaces, plain.Samples = nil, nil
+	return plain.Options(cache, log)
+}
+
+// stage puts one scene after another before a renderer, in each configuration.
+type stage struct {
+	*kiln.Renderer
+	// replace closes the renderer, and returns a new one.
+	replace        func(*kiln.Renderer) (*kiln.Renderer, error)
+	flags          *app.Flags
+	configurations []configuration
+	// thorough adds the PSOs that are optional.
+	thorough bool
+	// reported counts the renderer's failures that have been passed on.
+	reported int
+	// cluttered says that a demo is in the scene. It cannot be taken out again.
+	cluttered bool
+}
+
+// need is a PSO, and who needs it.
+type need struct {
+	kiln.PSO
+	scene         string
+	configuration configuration
+}
+
+func (n need) String() string {
+	use := renderqueue.Use{Material: n.Material, Mesh: n.Mesh, Pass: n.Pass}
+	return fmt.Sprintf("PSO %s of %q%s (%s)", n.Key, n.scene, n.configuration, use)
+}
+
+// clear readies the stage for show. It cannot be used after an error.
+func (s *stage) clear() (err error) {
+	if s.cluttered {
+		s.cluttered, s.reported = false, 0
+		s.Renderer, err = s.replace(s.Renderer)
+	}
+	return err
+}
+
+// show calls visit with the scene's PSOs in each configuration, while the renderer
+// is set up for it. step counts up to steps.
+func (s *stage) show(source app.Source, visit func(needs []need, step, steps int) error) (err error) {
+	flags := *s.flags
+	flags.Variant = "" // all of them are covered
+	s.cluttered = source.Model == nil
+	content, err := flags.Add(s.Renderer, source)
+	if err != nil {
+		return err
+	}
+	if content.Instance != nil {
+		defer func() { err = errors.Join(err, content.Instance.Remove()) }()
+	}
+	d := content.Demo
+	if d != nil && d.Step != nil {
+		if err := d.Step(s.Scene(), math.MaxInt32); err != nil {
+			return err
+		}
+	}
+	lightings := 1
+	if d != nil && d.Bare && s.thorough {
+		lightings = 2 // a later --env changes its PSOs
+	}
+
+	var errs []error
+	steps := len(s.configurations) * lightings
+	for step := range steps {
+		c := s.configurations[step/lightings]
+		needs, err := s.list(content, c, step%lightings == 1)
+		if err == nil {
+			err = visit(needs, step, steps)
+		}
+		if err != nil {
+			errs = append(errs, fmt.Errorf("%q%s: %w", source.Name, c, err))
+		}
+	}
+	// These are materials that could not even be turned into a request.
+	failures := s.Failures()
+	for _, failure := range failures[s.reported:] {
+		errs = append(errs, fmt.Errorf("%q: %w", source.Name, failure))
+	}
+	s.reported = len(failures)
+	return errors.Join(errs...)
+}
+
+func (s *stage) list(content *app.Content, c configuration, forceEnvironment bool) ([]need, error) {
+	s.Settings.Samples, s.Settings.Shadows, s.Settings.NoEnvironment = c.samples, c.shadows, false
+	if err := s.SetWorkspace(c.workspace); err != nil {
+		return nil, err
+	}
+	if content.Demo != nil {
+		flags := *s.flags
+		if c.file == "" {
+			flags.Workspaces = nil
+		}
+		if err := flags.SuitDemo(s.Renderer, content.Demo); err != nil {
+			return nil, err
+		}
+	}
+	if forceEnvironment {
+		s.Settings.NoEnvironment = false
+	}
+	list, err := s.PSOs(s.thorough)
+	needs := make([]need, len(list))
+	for i, p := range list {
+		needs[i] = need{p, content.Name, c}
+	}
+	return needs, err
+}
