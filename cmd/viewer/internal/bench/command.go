@@ -1,42 +1,215 @@
 // Package bench has the benchmarks.
+//
+// A benchmark is a round that is repeated. A round starts probes, each a fresh
+// process of this program with caches of its own, one after the other, and records
+// their figures and the ratios between them. So what is compared is interleaved, and
+// a machine whose speed drifts spoils a ratio less than it does a time.
 package bench
 
 import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
 	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
+	"github.com/kiln-render/kiln/internal/demo"
 )
 
+type benchmark struct {
+	name, about string
+	// runs is the default number of rounds.
+	runs      int
+	onlyNamed bool
+	round     func(*round) error
+}
+
+var benchmarks = []benchmark{
+	{name: "cubes", about: "a grid of cubes: start-up, steady frame and memory", runs: 3, round: cubesRound},
+	{name: "stutter", about: "frame times while new materials arrive, under each policy", runs: 1, round: stutterRound},
+}
+
+// config is the command line.
 type config struct {
 	*app.Flags
-	log                         *slog.Logger
-	items, materials            int
-	moving, orbitCamera, asJSON bool
-	png                         string
+	set *pflag.FlagSet
+	log *slog.Logger
+
+	asJSON              bool
+	runs                int
+	items, materials    int
+	moving, orbitCamera bool
+	png, plot, ogre     string
+	properties          []string
+	probe               string
 }
 
 // NewCommand returns "bench".
 func NewCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "bench cubes", Short: "Run benchmarks", Args: cobra.ExactArgs(1)}
-	c := &config{}
+	cmd := &cobra.Command{
+		Use: "bench [NAME...]", Short: "Run benchmarks", Long: longHelp(),
+		Example: `  viewer bench
+  viewer bench stutter --runs 5 --plot stutter.png
+  viewer bench cubes --json --backend null --items 100000 --materials 16 --moving`,
+		Args: cobra.ArbitraryArgs,
+	}
+	for _, b := range benchmarks {
+		cmd.ValidArgs = append(cmd.ValidArgs, b.name+"\t"+b.about)
+	}
+	c := newConfig(cmd)
+	cmd.RunE = func(cmd *cobra.Command, names []string) error {
+		return c.run(cmd.Context(), names, cmd.OutOrStdout(), cmd.ErrOrStderr())
+	}
+	return cmd
+}
+
+func longHelp() string {
+	text := "Run the named benchmarks, or all but those marked *. Each run is a fresh process\n" +
+		"with caches of its own, in a temporary folder.\n\n"
+	for _, b := range benchmarks {
+		name := b.name
+		if b.onlyNamed {
+			name += "*"
+		}
+		text += fmt.Sprintf("  %-11s %s\n", name, b.about)
+	}
+	return text + "\nNamed alone and without --runs, cubes runs once, in this process, with the driver's\n" +
+		"own cache, and with Kiln's only if --cache is given."
+}
+
+func newConfig(cmd *cobra.Command) *config {
 	set := cmd.Flags()
+	c := &config{set: set}
 	set.BoolVar(&c.asJSON, "json", false, "print JSON")
-	set.IntVar(&c.items, "items", 64, "cubes: draw `N` cubes")
-	set.IntVar(&c.materials, "materials", 64, "cubes: with `M` materials")
+	set.IntVar(&c.runs, "runs", 0, "repeat each benchmark `N` times (default: 1 to 5, by its length)")
+	set.IntVar(&c.items, "items", 64, "draw `N` cubes; for frame and cache, the most items or records")
+	set.IntVar(&c.materials, "materials", 64, "give the cubes `M` materials")
 	set.BoolVar(&c.moving, "moving", false, "cubes: turn every cube each frame")
 	set.BoolVar(&c.orbitCamera, "orbit-camera", false, "cubes: move the camera a little each frame")
 	set.StringVar(&c.png, "png", "", "cubes: save the last frame to `FILE`")
+	set.StringVar(&c.plot, "plot", "stutter.png", "stutter: draw the frame times in `FILE`; \"\" for none")
+	set.StringArrayVar(&c.properties, "set", nil, "templates: expand with the property `NAME=INT` (repeatable)")
+	set.StringVar(&c.ogre, "ogre", "", "versus: the `PATH` of Ogre-Next's benchmark program")
+	set.StringVar(&c.probe, "probe", "", "take one measurement for a parent process")
+	set.Lookup("probe").Hidden = true
+
 	c.Flags = app.AddFlags(cmd, app.DeviceFlags)
 	c.Size = app.Size{Width: 256, Height: 256}
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		c.log = c.NewLogger(cmd.ErrOrStderr())
-		result, err := c.drawCubes(cmd.Context())
-		if err != nil {
-			return err
-		}
-		return app.WriteJSON(cmd.OutOrStdout(), result)
+	set.Lookup("size").DefValue = c.Size.String()
+	for name, usage := range map[string]string{
+		"size":      "picture size in pixels",
+		"frames":    "cubes: count `N` steady frames (default 30)",
+		"cache":     "cubes: use and fill the disk cache in `DIR` (default: none)",
+		"templates": "templates: expand those in `DIR` in place of the built-in Pbs",
+		"library":   "templates: read pieces from `DIR` first (repeatable)",
+	} {
+		flag := set.Lookup(name)
+		flag.Hidden, flag.Usage = false, usage
 	}
-	return cmd
+	return c
+}
+
+func (c *config) run(ctx context.Context, names []string, stdout, stderr io.Writer) error {
+	c.log = c.NewLogger(stderr)
+	chosen, err := choose(names)
+	if err = cmp.Or(err, c.check(names)); err != nil {
+		return err
+	}
+	if c.probe != "" {
+		return c.runProbe(ctx, stdout)
+	}
+	if !slices.Equal(names, []string{"cubes"}) || c.Given("runs") {
+		return c.runRounds(ctx, chosen, stdout, stderr)
+	}
+	result, err := c.drawCubes(ctx)
+	switch {
+	case err != nil:
+		return err
+	case c.asJSON:
+		return app.WriteJSON(stdout, result)
+	default:
+		return result.print(stdout)
+	}
+}
+
+func choose(names []string) (chosen []benchmark, err error) {
+	var known []string
+	for _, b := range benchmarks {
+		if known = append(known, b.name); len(names) == 0 && !b.onlyNamed {
+			chosen = append(chosen, b)
+		}
+	}
+	for i, name := range names {
+		switch index := slices.Index(known, name); {
+		case index < 0:
+			return nil, app.Usagef("there is no benchmark %q: choose from %s", name, strings.Join(known, ", "))
+		case !slices.Contains(names[:i], name):
+			chosen = append(chosen, benchmarks[index])
+		}
+	}
+	return chosen, nil
+}
+
+// maxItems keeps a slip of the finger from taking all of the machine's memory.
+const maxItems = 20_000_000
+
+func (c *config) check(names []string) error {
+	switch {
+	case c.Given("runs") && c.runs < 1:
+		return app.Usagef("--runs must be at least 1")
+	case c.items < 1 || c.items > maxItems:
+		return app.Usagef("--items must be from 1 to %d", maxItems)
+	case c.materials < 1 || c.materials > demo.MaxCubeMaterials:
+		return app.Usagef("--materials must be from 1 to %d", demo.MaxCubeMaterials)
+	case slices.Contains(names, "versus") != (c.ogre != ""):
+		return app.Usagef("versus and --ogre PATH go together")
+	case len(names) == 0 || slices.Contains(names, "stutter"):
+		return cmp.Or(checkOutput(c.png), checkOutput(c.plot))
+	}
+	return checkOutput(c.png)
+}
+
+// checkOutput fails before the work is done, not after.
+func checkOutput(file string) error {
+	if _, err := os.Stat(filepath.Dir(file)); err != nil {
+		return fmt.Errorf("cannot write %q: %w", file, err)
+	}
+	if info, err := os.Stat(file); err == nil && info.IsDir() {
+		return fmt.Errorf("cannot write %q: it is a folder", file)
+	}
+	return nil
+}
+
+// given returns those of the named flags that are on the command line, for a probe.
+func (c *config) given(names ...string) (args []string) {
+	for _, name := range names {
+		if !c.Given(name) {
+			continue
+		}
+		value := c.set.Lookup(name).Value
+		values := []string{value.String()}
+		if list, ok := value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		for _, text := range values {
+			args = append(args, "--"+name+"="+text)
+		}
+	}
+	return args
+}
+
+// count returns a flag's value if it is given, and otherwise a benchmark's own.
+func (c *config) count(name string, value, otherwise int) int {
+	if c.Given(name) {
+		return value
+	}
+	return otherwise
 }

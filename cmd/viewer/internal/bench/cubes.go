@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"runtime"
 	"time"
@@ -52,6 +53,48 @@ type cubesResult struct {
 	AllocationsPerFrame float64 `json:"allocations_per_frame"`
 	HeapMB              float64 `json:"heap_mb"`
 	PeakRSSMB           float64 `json:"peak_rss_mb"`
+}
+
+var cubesProbe = probe[cubesResult]{"cubes", (*config).drawCubes}
+
+func cubesRound(r *round) error {
+	return r.coldAndWarmCubes(r.given("items", "materials", "moving", "orbit-camera", "frames", "png")...)
+}
+
+func (r *round) coldAndWarmCubes(args ...string) error {
+	caches := r.emptyCaches()
+	for _, name := range [...]string{"cold", "warm"} {
+		record := r.begin(name)
+		result, err := cubesProbe.run(r, caches, append(args, flag("cache", caches.kiln()))...)
+		if err != nil {
+			return err
+		}
+		result.record(record)
+	}
+	return nil
+}
+
+func (c *cubesResult) record(record recorder) {
+	record.count("shaders_generated", c.ShadersGenerated)
+	record.count("shaders_from_cache", c.ShadersFromCache)
+	record.count("psos", c.PSOs)
+	record.count("draws", c.Draws)
+	record.count("instances", c.Instances)
+	record("first_frame_ms", c.FirstFrameMS)
+	record("start_to_first_frame_ms", c.StartToFirstFrameMS)
+	record("steady_frame_ms", c.SteadyFrameMS)
+	record("allocations_per_frame", c.AllocationsPerFrame)
+	record("peak_rss_mb", c.PeakRSSMB)
+}
+
+func (c *cubesResult) print(w io.Writer) error {
+	about := fmt.Sprintf("%s, %s, %s", app.Count(c.Items, "item"), app.Count(c.Materials, "material"), c.Size)
+	only, name := result{Name: "cubes", About: about, Runs: 1}, "static"
+	if c.Moving {
+		name = "moving"
+	}
+	c.record(only.recorder(name))
+	return (&report{Machine: c.machine, Benchmarks: []result{only}}).print(w)
 }
 
 // cubeOptions returns the options under which the cubes are drawn.

@@ -3,6 +3,7 @@ package bench
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"runtime"
@@ -50,3 +51,16 @@ func (m machine) describe() string {
 	return app.Printable(fmt.Sprintf("%s, %s, %s, %s\n%s on %s, %s; %s",
 		m.CPU, app.Count(m.Cores, "core"), m.System, m.Go, m.Backend, m.Device, m.Driver, app.Count(m.Threads, "worker")))
 }
+
+var machineProbe = probe[machine]{"machine", func(c *config, _ context.Context) (machine, error) {
+	options, err := c.Options(nil, c.log)
+	if err != nil {
+		return machine{}, err
+	}
+	engine, err := c.OpenHeadless(options)
+	if err != nil {
+		return machine{}, err
+	}
+	m := describeMachine(engine)
+	return m, engine.Close()
+}}

@@ -1,0 +1,179 @@
+package bench
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+
+	"github.com/go-gl/mathgl/mgl32"
+
+	"github.com/kiln-render/kiln"
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/hlms/pbs"
+	"github.com/kiln-render/kiln/internal/atomicfile"
+	"github.com/kiln-render/kiln/pso"
+	"github.com/kiln-render/kiln/scene"
+)
+
+// disturbance is the frames from a change until it has taken full effect.
+type disturbance struct {
+	Frames timedFrames
+	Built  int
+	// AfterwardsMS is the median frame then: what drawing alone costs.
+	AfterwardsMS float64
+}
+
+// disturb draws frames while change runs on another goroutine, and on until its
+// effect has begun and the picture has settled.
+func (s *streamer) disturb(ctx context.Context, change func(context.Context) error, begun func() bool) (*disturbance, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	before := len(s.builds.of(pso.Done))
+	go func() {
+		if err := change(ctx); err != nil {
+			cancel(err)
+		}
+	}()
+	frames, err := s.playUntil(ctx, func(_ int, f timedFrame) (bool, error) {
+		return begun() && f.complete() && s.Idle(), s.ReloadErr()
+	})
+	if err != nil {
+		return nil, errors.Join(err, context.Cause(ctx))
+	}
+	d := &disturbance{Frames: frames, Built: len(s.builds.of(pso.Done)) - before}
+	frames, err = s.playUntil(ctx, func(number int, _ timedFrame) (bool, error) { return number == countedFrames, nil })
+	d.AfterwardsMS = median(frames.times())
+	return d, err
+}
+
+func (s *streamer) hotReload(ctx context.Context) (*disturbance, error) {
+	return s.disturb(ctx, func(context.Context) error { return s.editor.edit() }, s.editor.seen.Load)
+}
+
+const (
+	editPlace = "@insertpiece( custom_ps_posExecution )"
+	// editText changes the code, so that no cache of the driver's can answer.
+	editText = "outColor.rgb *= 0.875;"
+)
+
+// templateEditor changes the Pbs pixel template as a text editor does.
+type templateEditor struct {
+	dir string
+	// seen is set once a shader has been generated from the new text.
+	seen atomic.Bool
+}
+
+func (t *templateEditor) writeTemplates(beside string) (dir string, err error) {
+	if beside == "" {
+		return "", errors.New("this probe needs --cache")
+	}
+	t.dir = filepath.Join(filepath.Dir(beside), "templates")
+	return t.dir, kiln.WriteTemplates(t.dir)
+}
+
+func (t *templateEditor) observe(e pso.Event) {
+	if e.Phase == pso.Generated && strings.Contains(e.Source[gpu.PixelStage], editText) {
+		t.seen.Store(true)
+	}
+}
+
+func (t *templateEditor) edit() error {
+	file := filepath.Join(t.dir, pbs.Name, "PixelShader_ps.glsl")
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	if !bytes.Contains(text, []byte(editPlace)) {
+		return fmt.Errorf("%q has no %s to edit", file, editPlace)
+	}
+	return atomicfile.WriteBytes(file, bytes.ReplaceAll(text, []byte(editPlace), []byte(editPlace+"\n"+editText)))
+}
+
+func (s *streamer) loadSecondScene(ctx context.Context) (*disturbance, error) {
+	var added atomic.Bool
+	return s.disturb(ctx, func(ctx context.Context) error {
+		model := secondScene()
+		select {
+		case err := <-s.Scene().Queue(func(s *scene.Scene) error {
+			_, err := s.Add(model)
+			return err
+		}):
+			added.Store(err == nil)
+			return err
+		case <-ctx.Done():
+			return nil
+		}
+	}, added.Load)
+}
+
+const (
+	secondSceneItems = 8
+	secondSceneSide  = 1024
+	ballColumns      = 64
+)
+
+// secondScene is a ring of balls above the demo, each with a mesh, a large texture
+// and a kind of material of its own.
+func secondScene() *scene.Model {
+	model := &scene.Model{Name: "second scene"}
+	for i := range secondSceneItems {
+		m := pbs.Default()
+		m.Name, m.Metallic, m.Roughness = fmt.Sprint("second ", i), 0, 0.4
+		m.BaseColorMap.Texture = &hlms.Texture{
+			Name: m.Name, Width: secondSceneSide, Height: secondSceneSide, SRGB: true,
+			Decode: func() (image.Image, error) { return plaid(i), nil },
+		}
+		m.Specular = &pbs.Specular{Factor: 1, Color: mgl32.Vec3{1, 0.6, 0.3}}
+		if i&1 != 0 {
+			m.Clearcoat = &pbs.Clearcoat{Factor: 1, Roughness: 0.1}
+		}
+		if i&2 != 0 {
+			m.Sheen = &pbs.Sheen{Color: mgl32.Vec3{0.3, 0.2, 0.5}, Roughness: 0.5}
+		}
+		if i&4 != 0 {
+			m.Anisotropy = &pbs.Anisotropy{Strength: 0.5}
+		}
+		sin, cos := math.Sincos(2 * math.Pi * float64(i) / secondSceneItems)
+		model.Nodes = append(model.Nodes, scene.ModelNode{
+			Transform:  scene.At(float32(2.5*cos), 2, float32(1+2.5*sin)),
+			Primitives: []scene.Primitive{{Mesh: ball(m.Name), Datablock: m.Datablock()}},
+		})
+	}
+	return model
+}
+
+func plaid(seed int) image.Image {
+	img := image.NewNRGBA(image.Rect(0, 0, secondSceneSide, secondSceneSide))
+	for i := range secondSceneSide * secondSceneSide {
+		x, y := i%secondSceneSide, i/secondSceneSide
+		copy(img.Pix[4*i:], []byte{byte(x), byte(y), byte(x ^ y + 32*seed), 255})
+	}
+	return img
+}
+
+func ball(name string) *scene.Mesh {
+	const columns, rows = ballColumns, ballColumns / 2
+	mesh := &scene.Mesh{Name: name}
+	for row := range uint32(rows + 1) {
+		for column := range uint32(columns + 1) {
+			u, v := float32(column)/columns, float32(row)/rows
+			normal := mgl32.SphericalToCartesian(1, math.Pi*v, 2*math.Pi*u)
+			tangent := mgl32.SphericalToCartesian(1, math.Pi/2, 2*math.Pi*u+math.Pi/2)
+			mesh.Vertices = append(mesh.Vertices,
+				gpu.Vertex{Position: normal.Mul(0.5), Normal: normal, Tangent: tangent.Vec4(1), UV: mgl32.Vec2{u, v}})
+			if here := row*(columns+1) + column; row < rows && column < columns {
+				below := here + columns + 1
+				mesh.Indices = append(mesh.Indices, here, below, here+1, here+1, below, below+1)
+			}
+		}
+	}
+	return mesh
+}
