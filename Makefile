@@ -19,9 +19,9 @@ test:
 lint:
 	@scripts/check.sh format types lint
 
-# Record additions to the exported API in api/v1.txt.
+# Record the exported API in api/v1.txt.
 api:
-	go test ./internal/projecttest -run TestAPI -update
+	go test ./internal/projecttest -v -run TestAPI -update
 
 # A .tar.gz and a .deb, in dist/.
 dist:

@@ -64,7 +64,7 @@ check_lint() {
 check_tests() {
 	# Mesa would otherwise offer GL 4.5, and remember shaders from earlier runs.
 	MESA_GL_VERSION_OVERRIDE=4.1 MESA_SHADER_CACHE_DIR=$scratch KILN_GPU_DEBUG=1 \
-		GOFLAGS=$shared_flags go test -vet=off -timeout 15m ./...
+		GOFLAGS=$shared_flags go test -count=1 -vet=off -timeout 15m ./...
 }
 
 announce "packages and tools"

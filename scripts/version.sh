@@ -4,7 +4,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-if [ ! -e .git ]; then
+if [ ! -e .git ] || ! git rev-parse HEAD >/dev/null 2>&1; then
 	echo 0.0.0
 elif described=$(git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null); then
 	echo "$described" | sed -E 's/^v//; s/-([0-9]+)-g/+\1.g/; s/-dirty$/+dirty/; s/-/~/g'
