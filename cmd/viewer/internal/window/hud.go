@@ -1,0 +1,187 @@
+package window
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"github.com/kiln-render/kiln"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/window/overlay"
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/hlms"
+)
+
+// A notice stays for noticeTime, and for noticeTimePerByte more.
+const noticeTime, noticeTimePerByte = 1500 * time.Millisecond, 30 * time.Millisecond
+
+// hud is what the overlay has to say.
+type hud struct {
+	hidden, help, untinted bool
+
+	notice string
+	// noticeEnd is zero until a frame has shown the notice.
+	noticeEnd time.Time
+	problem   string
+	// rendererProblem is the renderer's last complaint, which the user may have dismissed.
+	rendererProblem string
+
+	frames []overlay.Frame
+	// backlog is the most that frames have lacked since they last lacked nothing.
+	backlog int
+
+	shown   status
+	shownAt time.Time
+}
+
+// status is all that changes on the overlay while the user does nothing. It
+// leaves out the graph, or each frame would call for another.
+type status struct {
+	settings                                  kiln.Settings
+	scale                                     float64
+	done, pending, uploads, fallback, skipped int
+	progress                                  overlay.Progress
+	notice                                    string
+}
+
+func (v *viewer) status() status {
+	if h := &v.hud; !h.noticeEnd.IsZero() && time.Now().After(h.noticeEnd) {
+		h.notice = ""
+	}
+	p := v.current.Progress()
+	return status{
+		settings: v.current.Settings, scale: v.screen.scale(),
+		done: p.Done, pending: p.Pending, uploads: p.Uploads, fallback: v.last.Fallback, skipped: v.last.Skipped,
+		progress: v.progress(), notice: v.hud.notice,
+	}
+}
+
+func (v *viewer) tints() bool { return !v.hud.hidden && !v.hud.untinted }
+
+func (v *viewer) notify(format string, args ...any) {
+	v.hud.notice, v.hud.noticeEnd, v.dirty = fmt.Sprintf(format, args...), time.Time{}, true
+}
+
+// complain shows an error, unless it is nil, until it is dismissed or a file opens.
+func (v *viewer) complain(err error) {
+	if err != nil {
+		v.log.Error(err.Error())
+		v.hud.problem, v.dirty = err.Error(), true
+	}
+}
+
+// watchProblems shows a refused reload or a failed PSO, which the renderer has logged.
+func (v *viewer) watchProblems() {
+	h, problem := &v.hud, ""
+	if err := v.current.ReloadErr(); err != nil {
+		problem = "Not reloaded: " + err.Error()
+	} else if failures := v.current.Failures(); len(failures) > 0 {
+		problem = fmt.Sprintf("%s cannot be drawn: %v", app.Count(len(failures), "material"), failures[0])
+	}
+	if problem == h.rendererProblem {
+		return
+	}
+	if problem != "" || h.problem == h.rendererProblem {
+		h.problem, v.dirty = problem, true
+	}
+	h.rendererProblem = problem
+}
+
+// record follows a frame that took so long, presenting included.
+func (h *hud) record(stats kiln.FrameStats, took time.Duration, settings kiln.Settings) {
+	if len(h.frames) == overlay.GraphFrames {
+		h.frames = slices.Delete(h.frames, 0, 1)
+	}
+	h.frames = append(h.frames, overlay.Frame{Total: took, Wait: stats.Wait, Fallback: stats.Fallback > 0})
+	h.shown.settings, h.shownAt = settings, time.Now()
+	if h.notice != "" && h.noticeEnd.IsZero() {
+		h.noticeEnd = h.shownAt.Add(noticeTime + noticeTimePerByte*time.Duration(len(h.notice)))
+	}
+}
+
+// progress returns what the user is waiting for. It has no label if that is nothing.
+func (v *viewer) progress() overlay.Progress {
+	switch {
+	case v.reading != nil:
+		return v.reading.report()
+	case v.lighting != nil:
+		return v.lighting.report()
+	case v.next != nil:
+		return overlay.Progress{Label: "Building the first shaders", Fraction: v.next.Progress().Fraction()}
+	case v.current == nil:
+		return overlay.Progress{}
+	}
+	label, left := "Building shaders", v.last.Pending+v.current.Progress().Uploads
+	if v.last.Pending == 0 {
+		label = "Loading textures and meshes"
+	}
+	if v.hud.backlog = max(v.hud.backlog, left); left == 0 {
+		v.hud.backlog = 0
+		return overlay.Progress{}
+	}
+	return overlay.Progress{Label: label, Fraction: 1 - float64(left)/float64(v.hud.backlog)}
+}
+
+// view describes the overlay for the frame that is about to be drawn.
+func (v *viewer) view() *overlay.View {
+	s, h := v.current, &v.hud
+	h.shown = v.status()
+	view := &overlay.View{Width: s.Settings.Width, Height: s.Settings.Height, Scale: h.shown.scale, Notice: h.notice, Error: h.problem}
+	if h.help {
+		view.Help = v.help()
+	}
+	if h.hidden {
+		return view
+	}
+
+	view.Title, view.Subtitle = filepath.Base(s.entry.name), s.summary
+	if len(v.entries) > 1 {
+		view.Subtitle = fmt.Sprintf("%d of %d · %s", s.entry.index+1, len(v.entries), s.summary)
+	}
+	if view.Hint = "H for keys"; s.camera.flying {
+		view.Hint = "Flying: W A S D move, Q E down and up, drag looks, G lands"
+	}
+	if h.shown.progress.Label != "" {
+		view.Progress = &h.shown.progress
+	}
+	view.Timeline, view.Monitor = s.playback.timeline(), v.monitor()
+	return view
+}
+
+func (v *viewer) monitor() *overlay.Monitor {
+	s := v.current
+	workers, _ := s.Threads()
+	counts := s.PSOStats()
+	m := &overlay.Monitor{
+		Frames: v.hud.frames, Serial: workers == 0, Policy: s.Settings.Policy,
+		Pending: counts.Pending, Built: counts.Built, Cached: counts.Restored, Fallback: v.last.Fallback, Skipped: v.last.Skipped,
+	}
+	m.Lanes, m.Now = s.lanes.snapshot(max(workers, 1), time.Now())
+	if stall, ok := s.LatestStall(); ok {
+		m.Stall = &stall
+	}
+	return m
+}
+
+// summarise gives the size of a model.
+func summarise(c *app.Content) string {
+	if c.Instance == nil {
+		return "drop a .glb, .gltf or .hdr file here"
+	}
+	triangles, materials := 0, map[*hlms.Datablock]bool{}
+	for _, node := range c.Instance.Model().Nodes {
+		for _, p := range node.Primitives {
+			if materials[p.Datablock] = true; p.Mesh.Topology == gpu.Triangles {
+				triangles += len(p.Mesh.Indices) / 3 * max(len(node.Instances), 1)
+			}
+		}
+	}
+	if len(materials) == 0 {
+		return "it has no meshes"
+	}
+	return message.NewPrinter(language.English).Sprintf("%d triangles · %s", triangles, app.Count(len(materials), "material"))
+}

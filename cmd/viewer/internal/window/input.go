@@ -1,0 +1,191 @@
+package window
+
+import (
+	"runtime"
+	"unicode"
+
+	"github.com/go-gl/glfw/v3.3/glfw"
+	"github.com/go-gl/mathgl/mgl32"
+
+	"github.com/kiln-render/kiln"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/window/overlay"
+)
+
+// event is something that happened to the window.
+type event interface{ apply(v *viewer) }
+
+type (
+	closeRequest struct{}
+	// expose asks for the picture again.
+	expose struct{}
+	drop   []string
+	// wheel is in notches, away from the user.
+	wheel float64
+	// pointerMove is a place in pixels.
+	pointerMove  struct{ x, y float64 }
+	buttonChange struct{ down, primary, shift bool }
+	// keyChange is about a key's place on the keyboard, whatever it types.
+	keyChange struct {
+		key  glfw.Key
+		down bool
+	}
+	// keystroke is about its meaning.
+	keystroke struct {
+		// name is a character in upper case, or a word such as "Space".
+		name          string
+		key           glfw.Key
+		shift, repeat bool
+	}
+)
+
+var keyNames = map[glfw.Key]string{
+	glfw.KeySpace: "Space", glfw.KeyTab: "Tab", glfw.KeyEscape: "Esc", glfw.KeyHome: "Home",
+	glfw.KeyLeft: "←", glfw.KeyRight: "→", glfw.KeyPageUp: "PageUp", glfw.KeyPageDown: "PageDown",
+	glfw.KeyF1: "F1", glfw.KeyF11: "F11", glfw.KeyF12: "F12",
+}
+
+// commandKey is the modifier of shortcuts.
+var commandKey, commandName = func() (glfw.ModifierKey, string) {
+	if runtime.GOOS == "darwin" {
+		return glfw.ModSuper, "Cmd+"
+	}
+	return glfw.ModControl, "Ctrl+"
+}()
+
+// keystrokeOf leaves the name empty for a key that will type a character, which
+// only the keyboard's layout can tell.
+func keystrokeOf(key glfw.Key, action glfw.Action, mods glfw.ModifierKey) keystroke {
+	k := keystroke{name: keyNames[key], key: key, shift: mods&glfw.ModShift != 0, repeat: action == glfw.Repeat}
+	// Windows reports AltGr as Ctrl and Alt.
+	if mods&commandKey != 0 && mods&glfw.ModAlt == 0 && key >= glfw.KeyA && key <= glfw.KeyZ {
+		letter := rune(key)
+		if name := []rune(glfw.GetKeyName(key, 0)); len(name) == 1 {
+			letter = name[0]
+		}
+		k.name = commandName + k.typing(letter).name
+	}
+	return k
+}
+
+// typing names a keystroke by its character. Under an alphabet other than the
+// Latin one, a key counts as the same key of a US keyboard.
+func (k keystroke) typing(char rune) keystroke {
+	if char > unicode.MaxASCII && k.key > glfw.KeySpace && k.key <= glfw.KeyGraveAccent {
+		char = rune(k.key)
+	}
+	k.name = string(unicode.ToUpper(char))
+	return k
+}
+
+func (closeRequest) apply(v *viewer) { v.quit = true }
+func (expose) apply(v *viewer)       { v.exposed = true }
+func (d drop) apply(v *viewer)       { v.openDropped(d) }
+
+func (w wheel) apply(v *viewer) {
+	if v.current != nil {
+		v.current.camera.wheel(float32(w))
+	}
+}
+
+// pointer is the mouse, and what it is dragging.
+type pointer struct {
+	pointerMove
+	drag drag
+}
+
+type drag uint8
+
+const (
+	noDrag drag = iota
+	turning
+	panning
+	scrubbing
+)
+
+func (to pointerMove) apply(v *viewer) {
+	from, s := v.pointer.pointerMove, v.current
+	v.pointer.pointerMove = to
+	if s == nil {
+		return
+	}
+	// In heights of the picture, so that a drag feels the same at any size.
+	delta := mgl32.Vec2{float32(to.x - from.x), float32(to.y - from.y)}.Mul(1 / float32(s.Settings.Height))
+	switch v.pointer.drag {
+	case turning:
+		s.camera.turn(delta)
+	case panning:
+		s.camera.pan(delta)
+	case scrubbing:
+		s.playback.seekFraction(s.overlay.Along(overlay.TimeTrack, to.x))
+		v.dirty = true
+	}
+}
+
+func (b buttonChange) apply(v *viewer) {
+	v.pointer.drag = noDrag
+	switch {
+	case !b.down || v.current == nil:
+	case b.primary && !b.shift:
+		v.click(v.current.overlay.At(v.pointer.x, v.pointer.y))
+	default:
+		v.pointer.drag = panning
+	}
+}
+
+func (v *viewer) click(control overlay.Control) {
+	v.dirty = true
+	switch control {
+	case overlay.NoControl:
+		v.pointer.drag = turning
+	case overlay.TimeTrack:
+		v.pointer.drag = scrubbing
+		v.pointer.apply(v)
+	case overlay.PlayButton:
+		v.togglePause(1)
+	case overlay.WaitButton:
+		v.setPolicy(kiln.Wait)
+	case overlay.SkipButton:
+		v.setPolicy(kiln.Skip)
+	case overlay.FallbackButton:
+		v.setPolicy(kiln.Fallback)
+	case overlay.ColdButton:
+		v.startCold(1)
+	case overlay.HelpButton:
+		v.hud.help = !v.hud.help
+	case overlay.ErrorCard:
+		v.hud.problem = ""
+	}
+}
+
+// flightKeys are directions in the camera's own space.
+var flightKeys = map[glfw.Key]mgl32.Vec3{
+	glfw.KeyW: {0, 0, -1}, glfw.KeyS: {0, 0, 1}, glfw.KeyA: {-1, 0, 0}, glfw.KeyD: {1, 0, 0}, glfw.KeyQ: {0, -1, 0}, glfw.KeyE: {0, 1, 0},
+}
+
+// keyboard knows which keys are down.
+type keyboard struct {
+	// tapped keeps those that went down and up between two slow frames.
+	held, tapped map[glfw.Key]bool
+}
+
+func (c keyChange) apply(v *viewer) {
+	v.keyboard.held[c.key] = c.down
+	if c.down {
+		v.keyboard.tapped[c.key] = true
+	}
+}
+
+// thrust returns where the keys push a flying camera, and forgets the taps.
+func (k *keyboard) thrust() (sum mgl32.Vec3) {
+	const hurry = 4
+	for key, direction := range flightKeys {
+		if k.held[key] || k.tapped[key] {
+			sum = sum.Add(direction)
+		}
+	}
+	clear(k.tapped)
+	if k.held[glfw.KeyLeftShift] || k.held[glfw.KeyRightShift] {
+		return sum.Mul(hurry)
+	}
+	return sum
+}

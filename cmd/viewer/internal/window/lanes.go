@@ -1,0 +1,66 @@
+package window
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/kiln-render/kiln/cmd/viewer/internal/window/overlay"
+	"github.com/kiln-render/kiln/pso"
+)
+
+// lanes remembers what each worker has done lately. Any goroutine may use it.
+type lanes struct {
+	mu    sync.Mutex
+	byTid []lane
+	// latest is the time of the last event.
+	latest time.Time
+}
+
+type lane struct {
+	spans []overlay.Span
+	// open is the phase that is under way, if it has a start.
+	open overlay.Span
+}
+
+// record is a kiln.Options.OnBuild. A phase is reported only when it ends, so the
+// one under way is guessed from the one before.
+func (l *lanes) record(e pso.Event) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if e.Phase == pso.Generated {
+		return
+	}
+	for len(l.byTid) <= e.Tid {
+		l.byTid = append(l.byTid, lane{})
+	}
+	lane := &l.byTid[e.Tid]
+	l.latest, lane.open = e.End, overlay.Span{Phase: pso.Generate, Start: e.End}
+	switch e.Phase {
+	case pso.Queued:
+		return
+	case pso.Done:
+		lane.open = overlay.Span{}
+		return
+	case pso.Restore, pso.Link, pso.Prime:
+		lane.open.Phase = pso.Prime
+	}
+	lane.spans = slices.DeleteFunc(lane.spans, func(s overlay.Span) bool { return e.End.Sub(s.End) > overlay.LaneTime })
+	lane.spans = append(lane.spans, overlay.Span{Phase: e.Phase, Start: e.Start, End: e.End})
+}
+
+// snapshot returns the spans of count workers, and the lanes' right edge. That
+// stands still once they rest, so that the last builds stay in view.
+func (l *lanes) snapshot(count int, now time.Time) (spans [][]overlay.Span, edge time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	spans, edge = make([][]overlay.Span, count), l.latest
+	for tid, lane := range l.byTid[:min(count, len(l.byTid))] {
+		spans[tid] = slices.Clone(lane.spans)
+		if !lane.open.Start.IsZero() {
+			lane.open.End, edge = now, now
+			spans[tid] = append(spans[tid], lane.open)
+		}
+	}
+	return spans, edge
+}

@@ -1,0 +1,181 @@
+package overlay
+
+import (
+	"fmt"
+	"image"
+	"image/color"
+)
+
+func rgba(hex uint32) color.NRGBA {
+	return color.NRGBA{uint8(hex >> 24), uint8(hex >> 16), uint8(hex >> 8), uint8(hex)}
+}
+
+var (
+	backdrop = rgba(0x1c1f25ff)
+	card     = rgba(0x111318fa)
+	well     = rgba(0x1e2129ff)
+	raised   = rgba(0x323744ff)
+	ink      = rgba(0xeceef2ff)
+	dimInk   = rgba(0x9aa1b0ff)
+	darkInk  = rgba(0x0c0d10ff)
+	ember    = rgba(0xff9e45ff)
+	blue     = rgba(0x5aa9f0ff)
+	green    = rgba(0x63cf9aff)
+	red      = rgba(0xff6259ff)
+	// magenta is the tint of items that a fallback draws.
+	magenta = rgba(0xe070e8ff)
+)
+
+const (
+	margin, padding = 12.0, 12.0
+	lineHeight      = 18.0
+	chipHeight      = 30.0
+)
+
+type button struct {
+	area    image.Rectangle
+	control Control
+}
+
+func (c *canvas) button(b box, control Control) {
+	c.buttons = append(c.buttons, button{c.area(b), control})
+}
+
+// layOut draws from back to front. A small window loses the panels that do not fit.
+func (c *canvas) layOut(v *View) {
+	if c.width < 8*margin || c.height < 8*margin {
+		return
+	}
+	free := box{margin, margin, c.width - 2*margin, c.height - 2*margin}
+	titleWidth := free.w
+	if v.Monitor != nil && v.Help == nil {
+		titleWidth -= c.monitor(v.Monitor, free)
+	}
+	if v.Title != "" && v.Help == nil {
+		c.title(v, box{free.x, free.y, titleWidth, 52})
+	}
+
+	// The rest stacks up from the bottom.
+	bottom := box{free.x, free.bottom() - chipHeight, free.w, chipHeight}
+	used := 0.0
+	if v.Hint != "" && (v.Timeline == nil || free.w > 480) {
+		used = c.hint(v.Hint, bottom) + margin
+	}
+	if v.Timeline != nil {
+		width := min(560, free.w-used)
+		c.timeline(v.Timeline, box{max(free.x+used, (c.width-width)/2), bottom.y, width, chipHeight})
+	}
+	free.h -= chipHeight + 8
+	if v.Progress != nil {
+		free.h -= c.progress(v.Progress, free) + 8
+	}
+	if v.Error != "" {
+		free.h -= c.errorCard(v.Error, free) + 8
+	}
+	if v.Help != nil {
+		c.help(v.Help)
+	} else if v.Notice != "" {
+		c.notice(v.Notice, free)
+	}
+}
+
+func (c *canvas) title(v *View, b box) {
+	title, subtitle := c.fit(strong, v.Title, b.w-2*padding), c.fit(small, v.Subtitle, b.w-2*padding)
+	b.w = max(c.measure(strong, title), c.measure(small, subtitle)) + 2*padding
+	c.round(b, wideCorner, card)
+	c.text(b.x+padding, b.y+22, strong, ink, title)
+	c.text(b.x+padding, b.y+40, small, dimInk, subtitle)
+}
+
+func (c *canvas) hint(text string, b box) (width float64) {
+	text = c.fit(body, text, b.w-2*padding)
+	b.w = c.measure(body, text) + 2*padding
+	c.round(b, wideCorner, card)
+	c.text(b.x+padding, b.y+20, body, dimInk, text)
+	c.button(b, HelpButton)
+	return b.w
+}
+
+func (c *canvas) bar(b box, fraction float64) {
+	c.round(b, tightCorner, raised)
+	b.w *= min(max(fraction, 0), 1)
+	c.round(b, tightCorner, ember)
+}
+
+func (c *canvas) timeline(t *Timeline, b box) {
+	c.round(b, wideCorner, card)
+	c.button(box{b.x, b.y, 34, b.h}, PlayButton)
+	if icon := (box{b.x + 14, b.y + 9, 10, 12}); t.Playing {
+		c.fill(box{icon.x, icon.y, 3, icon.h}, ink)
+		c.fill(box{icon.right() - 4, icon.y, 3, icon.h}, ink)
+	} else {
+		c.triangle(c.area(icon))
+	}
+
+	left, clock := b.x+36, fmt.Sprintf("%.2f / %.2f s", t.Time, t.Duration)
+	if b.w > 360 {
+		left = c.text(left, b.y+20, body, ink, c.fit(body, t.Name, 140)) + padding
+	}
+	// Room for the widest time, so that the track keeps its length.
+	right := b.right() - 2*padding - c.measure(small, fmt.Sprintf("%.2f / %.2[1]f s", t.Duration))
+	c.textRight(b.right()-padding, b.y+19, small, dimInk, clock)
+	if right > left && t.Duration > 0 {
+		fraction := min(max(t.Time/t.Duration, 0), 1)
+		c.bar(box{left, b.y + 12, right - left, 6}, fraction)
+		c.round(box{left + fraction*(right-left) - 3, b.y + 8, 6, 14}, tightCorner, ink)
+		c.button(box{left, b.y, right - left, b.h}, TimeTrack)
+	}
+}
+
+// triangle points to the right.
+func (c *canvas) triangle(area image.Rectangle) {
+	for x := range area.Dx() {
+		inset := x * area.Dy() / (2 * area.Dx())
+		c.fillPixels(image.Rect(area.Min.X+x, area.Min.Y+inset, area.Min.X+x+1, area.Max.Y-inset), ink)
+	}
+}
+
+// footOf returns a box of a size, in the middle of the bottom of free.
+func footOf(free box, width, height float64) box {
+	return box{free.x + (free.w-width)/2, free.bottom() - height, width, height}
+}
+
+func (c *canvas) progress(p *Progress, free box) (height float64) {
+	b := footOf(free, min(320, free.w), 46)
+	c.round(b, wideCorner, card)
+	c.text(b.x+padding, b.y+20, body, ink, c.fit(body, p.Label, b.w-2*padding))
+	c.bar(box{b.x + padding, b.y + 29, b.w - 2*padding, 6}, p.Fraction)
+	return b.h
+}
+
+// paragraph wraps text, and returns the width of its longest line.
+func (c *canvas) paragraph(text string, limit float64, most int) (lines []string, width float64) {
+	lines = c.wrap(body, text, limit, most)
+	for _, line := range lines {
+		width = max(width, c.measure(body, line))
+	}
+	return lines, width
+}
+
+func (c *canvas) notice(text string, free box) {
+	lines, width := c.paragraph(text, min(600, free.w)-2*padding, 3)
+	b := footOf(free, width+2*padding, padding+lineHeight*float64(len(lines)))
+	c.round(b, wideCorner, raised)
+	for i, line := range lines {
+		c.textCentre(c.width/2, b.y+20+lineHeight*float64(i), body, ink, line)
+	}
+}
+
+func (c *canvas) errorCard(text string, free box) (height float64) {
+	const dismiss, indent = "Esc dismisses this", padding + 14
+	lines, width := c.paragraph(text, min(680, free.w)-indent-padding, min(int((free.h-40)/lineHeight), 10))
+	b := footOf(free, max(width, c.measure(small, dismiss))+indent+padding, 38+lineHeight*float64(len(lines)))
+	c.round(b, wideCorner, card)
+	c.round(box{b.x + 10, b.y + 10, 6, b.h - 20}, tightCorner, red)
+	for i, line := range lines {
+		c.text(b.x+indent, b.y+24+lineHeight*float64(i), body, ink, line)
+	}
+	c.text(b.x+indent, b.bottom()-12, small, dimInk, dismiss)
+	c.button(b, ErrorCard)
+	return b.h
+}

@@ -1,0 +1,159 @@
+package window
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/window/overlay"
+	"github.com/kiln-render/kiln/scene"
+)
+
+// playback is the clock of a model's animations, or of a demo.
+type playback struct {
+	*app.Content
+	scene  *scene.Scene
+	paused bool
+	// clock is a demo's time in seconds.
+	clock float64
+	// animation is -1 for all at once, and variant for none.
+	animation, variant int
+}
+
+// start plays what the flags ask for.
+func (p *playback) start(flags *app.Flags) error {
+	if p.Demo != nil {
+		p.scrub(flags.Time)
+		p.setPaused(false)
+		return nil
+	}
+	var names []string
+	for _, a := range p.animations() {
+		names = append(names, a.Name)
+	}
+	p.animation, p.variant = indexOf(flags.Animation, names), indexOf(flags.Variant, p.Instance.Model().Variants)
+	err := flags.Play(p.Content)
+	if p.animation < 0 && len(names) > 0 {
+		// It chose the first or all, and Play keeps the time only if it was the first.
+		p.Instance.Seek(math.SmallestNonzeroFloat32)
+		if err != nil || p.Instance.Play(0) == nil && p.Instance.Time() > 0 {
+			p.animation = 0
+		}
+	}
+	p.play()
+	p.Instance.Seek(flags.Time)
+	p.setPaused(false)
+	return err
+}
+
+// indexOf finds a flag's NAME|INDEX, or returns -1.
+func indexOf(wanted string, names []string) int {
+	if index := slices.Index(names, wanted); index >= 0 && wanted != "" {
+		return index
+	}
+	if index, err := strconv.Atoi(wanted); err == nil && index >= 0 && index < len(names) {
+		return index
+	}
+	return -1
+}
+
+func (p *playback) animations() []scene.Animation {
+	if p.Instance == nil {
+		return nil
+	}
+	return p.Instance.Model().Animations
+}
+
+// animated reports that there is something to play.
+func (p *playback) animated() bool {
+	if p.Demo != nil {
+		return p.Demo.Settled > 0
+	}
+	return p.Instance.Duration() > 0
+}
+
+func (p *playback) playing() bool {
+	return p.animated() && !p.paused && (p.Demo == nil || p.clock < p.Demo.Settled)
+}
+
+func (p *playback) setPaused(paused bool) {
+	p.paused = paused
+	switch {
+	case p.Demo != nil:
+	case paused || !p.animated():
+		p.Instance.Pause()
+	default:
+		p.play()
+	}
+}
+
+func (p *playback) play() {
+	if p.animation < 0 {
+		p.Instance.PlayAll()
+	} else {
+		_ = p.Instance.Play(p.animation) // it is in range
+	}
+}
+
+// choose plays another animation from its start. After the last come all at once.
+func (p *playback) choose(step int) {
+	if count := len(p.animations()); count > 1 {
+		p.animation = cycle(p.animation+1, step, count+1) - 1
+		p.play()
+		p.setPaused(false)
+	}
+}
+
+// scrub pauses, and moves by some seconds.
+func (p *playback) scrub(seconds float64) {
+	p.setPaused(true)
+	if p.Demo != nil {
+		seconds = max(seconds, -p.clock)
+		p.clock += seconds
+		p.scene.Animate(seconds)
+	} else if p.animated() {
+		p.Instance.Seek(p.Instance.Time() + seconds)
+	}
+}
+
+// seekFraction pauses at a share of a model's animation.
+func (p *playback) seekFraction(fraction float64) {
+	if p.Instance != nil && p.animated() {
+		p.setPaused(true)
+		p.Instance.Seek(fraction * p.Instance.Duration())
+	}
+}
+
+func (p *playback) name() string {
+	switch animations := p.animations(); {
+	case len(animations) == 0:
+		return ""
+	case p.animation < 0 && len(animations) > 1:
+		return fmt.Sprintf("all %d animations", len(animations))
+	default:
+		index := max(p.animation, 0)
+		return nameOr(animations[index].Name, "animation", index)
+	}
+}
+
+func (p *playback) timeline() *overlay.Timeline {
+	if p.Instance == nil || !p.animated() {
+		return nil
+	}
+	return &overlay.Timeline{Name: p.name(), Time: p.Instance.Time(), Duration: p.Instance.Duration(), Playing: !p.paused}
+}
+
+// nameOr gives something that has no name its number, as the flags count.
+func nameOr(name, kind string, index int) string {
+	if name == "" {
+		return fmt.Sprint(kind, " ", index)
+	}
+	return name
+}
+
+// cycle steps through count values from 0, and wraps at either end.
+func cycle[T ~int | ~uint8](value T, step, count int) T {
+	return T(((int(value)+step)%count + count) % count)
+}

@@ -1,0 +1,202 @@
+package window
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/go-gl/mathgl/mgl32"
+
+	"github.com/kiln-render/kiln"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/window/overlay"
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/pso"
+	"github.com/kiln-render/kiln/scene"
+)
+
+// stage is a renderer with what it shows. One model replaces another on the same
+// stage. A demo brings passes of its own, and a cold start wants no PSO to exist,
+// so they get a new stage, which is made ready while the old one goes on drawing.
+type stage struct {
+	*kiln.Renderer
+	overlay *overlay.Overlay
+	lanes   *lanes
+	cold    bool
+	// patient stages are not shown until the scene's own PSOs are built.
+	patient bool
+	// basics are the PSOs that an empty scene needs.
+	basics map[pso.Key]bool
+	opened time.Time
+	stats  app.Stats
+
+	// The rest is zero until it has a scene.
+	entry    entry
+	source   app.Source
+	summary  string
+	playback playback
+	camera   camera
+}
+
+// seeded keeps a second renderer from replacing the driver's pipeline cache, which
+// the first one's workers are using.
+type seeded struct{ gpu.Device }
+
+func (seeded) LoadPipelineCache([]byte) {}
+
+// freshShaders adds a line that does nothing, and that no driver has seen before,
+// to the pixel shader of each material.
+func freshShaders() hlms.Listener {
+	line := fmt.Sprintf("if( gl_FragCoord.x < -%d.0 ) outColor.r = 0.0;", 1+rand.IntN(1<<24))
+	return hlms.Listener{Name: "cold start", PreparePassHash: func(h *hlms.Hlms, _ *hlms.Pass) {
+		h.SetPiece("custom_ps_posExecution", line, hlms.NoTid)
+	}}
+}
+
+// ownTemplates reports that the user's pieces may need the extension point of freshShaders.
+func (c *config) ownTemplates() bool { return c.Templates != "" || len(c.Libraries) > 0 }
+
+func (v *viewer) newStage(cold bool) (*stage, error) {
+	options, err := v.Options(v.cache, v.log)
+	if err != nil {
+		return nil, err
+	}
+	s := &stage{lanes: new(lanes), cold: cold, opened: time.Now(), basics: map[pso.Key]bool{}}
+	options.OnBuild, options.HotReload = s.lanes.record, v.ownTemplates() || len(v.Workspaces) > 0
+	options.Settings.Finish, options.Settings.NoVSync = v.Stats != "", v.Frames > 0
+	options.Settings.TintFallbacks = v.tints()
+	device := v.device
+	if v.current != nil {
+		device = seeded{device}
+		options.Settings = inherit(v.current.Settings, options.Settings)
+	}
+	if cold {
+		if options.Cache = nil; !v.ownTemplates() {
+			options.Listeners = []hlms.Listener{freshShaders()}
+		}
+	}
+	if s.Renderer, err = kiln.New(device, options); err != nil {
+		return nil, err
+	}
+	s.overlay = overlay.New(s.Overlay())
+	s.patient = !cold && (v.RequireWarm || v.WarmUp && s.Settings.Policy == kiln.Wait)
+	v.fit(s)
+	if err := v.startBasics(s); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// inherit returns the user's settings, but for those that belong to the scene.
+func inherit(user, own kiln.Settings) kiln.Settings {
+	user.Shadows, user.Background, user.NoEnvironment = own.Shadows, own.Background, own.NoEnvironment
+	return user
+}
+
+func (v *viewer) startBasics(s *stage) error {
+	if !v.hud.hidden {
+		if err := s.overlay.Prepare(v.screen.scale()); err != nil {
+			return err
+		}
+	}
+	// This builds nothing. It uploads the overlay's atlas ahead of any model's textures.
+	return s.WarmUp(v.ctx, kiln.WarmUpOptions{BuildOptions: kiln.BuildOptions{Select: func(key pso.Key) bool {
+		s.basics[key] = true
+		return false
+	}}})
+}
+
+// queueFirstFrame starts on the PSOs that the first frame would wait for.
+func (v *viewer) queueFirstFrame(s *stage) error {
+	list, err := s.PSOs(false)
+	if err != nil {
+		return err
+	}
+	wanted := map[pso.Key]bool{}
+	for _, p := range list {
+		wanted[p.Key] = s.basics[p.Key] || p.Optional || s.patient && v.WarmUp
+	}
+	background := kiln.BuildOptions{Background: true}
+	if v.RequireWarm && !v.WarmUp && v.cache != nil && !s.cold {
+		if _, err := s.ApplyCache(v.ctx, kiln.ApplyOptions{BuildOptions: background, Limit: math.MaxInt}); err != nil {
+			return err
+		}
+	}
+	background.Select = func(key pso.Key) bool { return wanted[key] }
+	return s.WarmUp(v.ctx, kiln.WarmUpOptions{BuildOptions: background})
+}
+
+func (s *stage) empty() bool { return s.playback.Content == nil }
+
+// ready reports that the first frame would not wait, or that only a frame can build.
+func (s *stage) ready() bool {
+	workers, _ := s.Threads()
+	return !s.empty() && (workers == 0 || s.Progress().Pending == 0)
+}
+
+func (s *stage) aspect() float32 { return float32(s.Settings.Width) / float32(s.Settings.Height) }
+
+// show replaces the stage's model, unless the source cannot be added. A missing
+// animation or camera is an error too, but the scene is shown all the same.
+func (s *stage) show(e entry, source app.Source) error {
+	content, err := e.flags.Add(s.Renderer, source)
+	if err != nil {
+		return err
+	}
+	if !s.empty() {
+		err = s.playback.Instance.Remove()
+	}
+	s.entry, s.source, s.summary = e, source, summarise(content)
+	s.playback, s.camera = playback{Content: content, scene: s.Scene()}, camera{}
+	return errors.Join(err, s.playback.start(e.flags), s.stepDemo(), s.resetCamera())
+}
+
+// resetCamera returns to the view that the scene opened with. If the flags name a
+// camera that it lacks, that is the view of the whole scene.
+func (s *stage) resetCamera() error {
+	s.camera.bounds = s.Scene().Bounds()
+	shot, err := s.entry.flags.Shot(s.Scene(), s.playback.Demo, s.aspect())
+	if err != nil || s.entry.dropped {
+		shot = s.overview()
+	}
+	s.camera.cutTo(shot)
+	return err
+}
+
+func (s *stage) overview() app.Shot {
+	fov := mgl32.DegToRad(float32(s.entry.flags.FOV))
+	return app.Shot{Lens: scene.Camera{FOV: fov}, Orbit: scene.FrameAll(s.Scene().Bounds(), fov, s.aspect())}
+}
+
+func (s *stage) stepDemo() error {
+	if d := s.playback.Demo; d != nil && d.Step != nil {
+		return d.Step(s.Scene(), s.playback.clock)
+	}
+	return nil
+}
+
+// draw plays on by step, and draws.
+func (s *stage) draw(ctx context.Context, step time.Duration) (kiln.FrameStats, error) {
+	if s.playback.paused {
+		step = 0
+	}
+	s.playback.clock += step.Seconds()
+	if err := s.stepDemo(); err != nil {
+		return kiln.FrameStats{}, err
+	}
+	switch c := &s.camera; {
+	case c.Scripted:
+		c.Orbit = s.playback.Demo.Camera(s.playback.clock)
+		c.goal = c.Orbit
+	case c.Placed != nil:
+		// Ahead of the frame, or an animated camera would lag by one.
+		s.Scene().Animate(step.Seconds())
+		step = 0
+	}
+	s.camera.Aim(s.Renderer)
+	return s.Frame(ctx, step)
+}
