@@ -83,6 +83,16 @@ func TestMSAA(t *testing.T) {
 	p.expectAlpha("over nothing", 0, -0.5, 128)
 	p.expect("over nothing", 0, -0.5, grey(1), 1)
 	p.expect("inside", 0.5, 0.5, grey(1), 0.5)
+
+	// A ball has many edges, and pixels beside them must not change.
+	r.clear()
+	r.add(sphere(), glowing(orange), scene.Transform{})
+	p = r.draw()
+	for i := range size * size {
+		if x, y := float64(i%size)/size*2-1, float64(i/size)/size*2-1; x*x+y*y < 1 && p.at(x, y).A == 255 && !t.Failed() {
+			p.expect("a ball", x, y, orange, 1)
+		}
+	}
 }
 
 func TestMSAASmoothsMaskedEdges(t *testing.T) {

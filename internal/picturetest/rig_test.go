@@ -6,6 +6,7 @@ import (
 	"image"
 	"image/color"
 	"math"
+	"os"
 	"testing"
 
 	"github.com/go-gl/mathgl/mgl32"
@@ -14,10 +15,30 @@ import (
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/gpu/opengl"
+	"github.com/kiln-render/kiln/gpu/vulkan"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/hlms/pbs"
 	"github.com/kiln-render/kiln/scene"
 )
+
+type opener struct {
+	name string
+	open func() (gpu.Device, error)
+}
+
+var backend opener
+
+// TestMain runs every test on each back end, as their compilers have different faults.
+func TestMain(m *testing.M) {
+	for _, backend = range []opener{
+		{"OpenGL", func() (gpu.Device, error) { return opengl.OpenHeadless(opengl.Options{}) }},
+		{"Vulkan", func() (gpu.Device, error) { return vulkan.OpenHeadless(vulkan.Options{}) }},
+	} {
+		if code := m.Run(); code != 0 {
+			os.Exit(code)
+		}
+	}
+}
 
 // size is the picture's width and height. It is odd, so a pixel lies on the axis.
 const size = 65
@@ -35,7 +56,8 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	t.Helper()
-	device, err := opengl.OpenHeadless(opengl.Options{})
+	t.Log("on", backend.name)
+	device, err := backend.open()
 	if err != nil {
 		t.Fatal(err)
 	}

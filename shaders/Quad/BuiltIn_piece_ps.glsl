@@ -41,7 +41,8 @@ vec4 shade( vec2 uv )
 		float weight = a == b && a == c && a == d ? 4.0 : 1.0, left = 4.0;
 		do
 		{
-			color += show( a ) * weight;
+			// On Mesa 22.3's Vulkan a finished pixel adds once more while its neighbours loop.
+			color += show( a ) * clamp( left, 0.0, weight );
 			a = b, b = c, c = d;
 		} while( ( left -= weight ) > 0.0 );
 	} while( ( i += 4 ) <= last );
