@@ -35,6 +35,15 @@ type benchmark struct {
 var benchmarks = []benchmark{
 	{name: "cubes", about: "a grid of cubes: start-up, steady frame and memory", runs: 3, round: cubesRound},
 	{name: "stutter", about: "frame times while new materials arrive, under each policy", runs: 1, round: stutterRound},
+	{name: "cold", about: "the first frame with empty caches, with and without workers", runs: 2, round: coldRound},
+	{name: "warm", about: "a whole process, with empty and with full caches", runs: 2, round: warmRound},
+	{name: "threads", about: "how building scales with workers", runs: 2, round: threadsRound},
+	{name: "first-draw", about: "each PSO drawn the moment that it is ready", runs: 2, round: firstDrawRound},
+	{name: "templates", about: "expanding both stages of a shader", runs: 3, round: templatesRound},
+	{name: "frame", about: "a frame's cost by its items, on the null back end", runs: 2, round: frameRound},
+	{name: "cache", about: "the disk cache's size, and the cost of opening it", runs: 2, round: cacheRound},
+	{name: "psos", about: "start-up and memory with thousands of PSOs", runs: 1, onlyNamed: true, round: psosRound},
+	{name: "versus", about: "the cubes, in turn with Ogre-Next's", runs: 3, onlyNamed: true, round: versusRound},
 }
 
 // config is the command line.
@@ -89,7 +98,7 @@ func newConfig(cmd *cobra.Command) *config {
 	set := cmd.Flags()
 	c := &config{set: set}
 	set.BoolVar(&c.asJSON, "json", false, "print JSON")
-	set.IntVar(&c.runs, "runs", 0, "repeat each benchmark `N` times (default: 1 to 5, by its length)")
+	set.IntVar(&c.runs, "runs", 0, "repeat each benchmark `N` times (default: 1 to 3, by its length)")
 	set.IntVar(&c.items, "items", 64, "draw `N` cubes; for frame and cache, the most items or records")
 	set.IntVar(&c.materials, "materials", 64, "give the cubes `M` materials")
 	set.BoolVar(&c.moving, "moving", false, "cubes: turn every cube each frame")
@@ -162,6 +171,9 @@ func choose(names []string) (chosen []benchmark, err error) {
 const maxItems = 20_000_000
 
 func (c *config) check(names []string) error {
+	if _, err := parseProperties(c.properties); err != nil {
+		return err
+	}
 	switch {
 	case c.Given("runs") && c.runs < 1:
 		return app.Usagef("--runs must be at least 1")

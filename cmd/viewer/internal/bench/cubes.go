@@ -208,7 +208,8 @@ func checkDrawn(r *kiln.Renderer) error {
 	return nil
 }
 
-func since(start time.Time) float64 { return app.Milliseconds(time.Since(start)) }
+// since returns milliseconds.
+func since(start time.Time) float64 { return float64(time.Since(start)) / float64(time.Millisecond) }
 
 func megabytes(bytes int64) float64 { return math.Round(float64(bytes)/(1<<20)*100) / 100 }
 

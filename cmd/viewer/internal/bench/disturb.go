@@ -73,7 +73,7 @@ type templateEditor struct {
 
 func (t *templateEditor) writeTemplates(beside string) (dir string, err error) {
 	if beside == "" {
-		return "", errors.New("this probe needs --cache")
+		return "", errNeedsCache
 	}
 	t.dir = filepath.Join(filepath.Dir(beside), "templates")
 	return t.dir, kiln.WriteTemplates(t.dir)

@@ -29,7 +29,11 @@ type served interface {
 	serve(context.Context, *config, io.Writer) error
 }
 
-var probes = []served{machineProbe, cubesProbe, streamProbe, backlogProbe}
+var probes = []served{
+	machineProbe, cubesProbe, streamProbe, backlogProbe, startProbe, sleepProbe, firstDrawProbe, templatesProbe, openProbe,
+}
+
+var errNeedsCache = errors.New("this probe needs --cache")
 
 func (c *config) runProbe(ctx context.Context, stdout io.Writer) error {
 	index := slices.IndexFunc(probes, func(p served) bool { return p.named(c.probe) })
