@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kiln-render/kiln/compositor"
+	"github.com/kiln-render/kiln/internal/compose"
 	"github.com/kiln-render/kiln/internal/mipmap"
 	"github.com/kiln-render/kiln/internal/shading"
 	"github.com/kiln-render/kiln/renderqueue"
@@ -63,7 +64,7 @@ func (r *Renderer) Frame(ctx context.Context, step time.Duration) (FrameStats, e
 // describeFrame turns the settings into the compositor's terms.
 func (r *Renderer) describeFrame(ctx context.Context) {
 	s := &r.Settings
-	r.frame = compositor.Frame{
+	r.frame = compose.Frame{
 		Frame:  renderqueue.Frame{Context: ctx, Predict: !r.options.NoPrediction, ForceFallback: s.ForceFallback},
 		Policy: s.Policy, Width: cmp.Or(s.Width, defaultWidth), Height: cmp.Or(s.Height, defaultHeight), Time: r.clock,
 		Camera: s.Camera, CameraWorld: s.CameraWorld,
@@ -79,14 +80,14 @@ func (r *Renderer) describeFrame(ctx context.Context) {
 	}
 }
 
-func (r *Renderer) wantedConfig() compositor.Config {
-	return compositor.Config{Workspace: r.config.Workspace, Samples: cmp.Or(r.Settings.Samples, defaultSamples), Shadows: r.Settings.Shadows}
+func (r *Renderer) wantedConfig() compose.Config {
+	return compose.Config{Workspace: r.config.Workspace, Samples: cmp.Or(r.Settings.Samples, defaultSamples), Shadows: r.Settings.Shadows}
 }
 
 // configure passes on a change in the settings that shape the passes.
 func (r *Renderer) configure() error { return r.setConfig(r.wantedConfig()) }
 
-func (r *Renderer) setConfig(config compositor.Config) error {
+func (r *Renderer) setConfig(config compose.Config) error {
 	if config == r.config {
 		return nil
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/kiln-render/kiln/execgraph"
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/internal/compose"
 	"github.com/kiln-render/kiln/internal/thread"
 	"github.com/kiln-render/kiln/pso"
 	"github.com/kiln-render/kiln/renderqueue"
@@ -53,11 +54,11 @@ type Renderer struct {
 	// driverCache is the driver's pipeline cache, as it was loaded.
 	driverCache []byte
 	resources   *renderqueue.Resources
-	compositor  *compositor.Compositor
+	compositor  *compose.Compositor
 
 	// config is what the compositor was last given.
-	config compositor.Config
-	frame  compositor.Frame
+	config compose.Config
+	frame  compose.Frame
 	clock  float64
 	// last is the latest frame's, and drawnWith the settings that it had.
 	last      FrameStats
@@ -108,7 +109,7 @@ func (r *Renderer) start() (err error) {
 		r.config.Workspace = compositor.DefaultWorkspace()
 	}
 	r.config = r.wantedConfig()
-	r.compositor, err = compositor.New(compositor.Options{
+	r.compositor, err = compose.New(compose.Options{
 		Device: r.device, Pool: r.pool, Resources: r.resources, Scene: r.scene, Overlay: r.overlay,
 		CustomPasses: r.options.CustomPasses, Logger: r.log,
 	}, r.config)

@@ -2,7 +2,6 @@ package renderqueue
 
 import (
 	"slices"
-	"time"
 
 	"github.com/go-gl/mathgl/mgl32"
 
@@ -177,39 +176,4 @@ func (l *ladder) release(r *Resources) {
 		r.pool.Release(h)
 	}
 	*l = ladder{}
-}
-
-// rationer spreads first draws over frames. Even with a primed PSO the first
-// draw costs a millisecond or two, and a cache can deliver dozens at once.
-type rationer struct {
-	// cost is a moving average of a first draw's time.
-	cost time.Duration
-	left int
-}
-
-const (
-	firstDrawBudget  = 4 * time.Millisecond
-	mostFirstDraws   = 16
-	usualFirstDraw   = 2 * time.Millisecond
-	firstDrawInertia = 4
-)
-
-func (r *rationer) startFrame() {
-	if r.cost == 0 {
-		r.cost = usualFirstDraw
-	}
-	r.left = min(max(int(firstDrawBudget/r.cost), 1), mostFirstDraws)
-}
-
-func (r *rationer) observe(took time.Duration) {
-	r.cost = max(r.cost+(min(took, firstDrawBudget)-r.cost)/firstDrawInertia, time.Microsecond)
-}
-
-// allows reports whether this frame can afford to draw with a PSO that is ready.
-func (r *rationer) allows(h *pso.Handle) bool {
-	if h.Drawn() {
-		return true
-	}
-	r.left--
-	return r.left >= 0
 }

@@ -1,7 +1,9 @@
 package scene
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -35,6 +37,11 @@ type varyingPrimitive struct {
 	items []Item
 }
 
+// Instances returns a new slice of the models in the scene, in the order added.
+func (s *Scene) Instances() []*Instance {
+	return slices.SortedFunc(maps.Keys(s.instances), func(a, b *Instance) int { return cmp.Compare(s.instances[a], s.instances[b]) })
+}
+
 // Root returns the node that holds the model's own. Move it to move the instance.
 func (in *Instance) Root() Node { return in.root }
 
@@ -51,6 +58,7 @@ func (in *Instance) Remove() error { return in.scene.RemoveNode(in.root) }
 // release runs when the root is removed, after the rest of the subtree.
 func (in *Instance) release() {
 	in.Pause()
+	delete(in.scene.instances, in)
 	for _, surface := range in.pinned {
 		in.scene.surfaces.release(surface)
 	}

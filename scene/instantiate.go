@@ -33,6 +33,11 @@ func (s *Scene) AddScene(m *Model, index int, parent Node) (*Instance, error) {
 
 	in := &Instance{scene: s, model: m, root: s.addNode(parent, Transform{}), nodes: make([]Node, len(m.Nodes))}
 	s.attach(in.root).instance = in
+	if s.instances == nil {
+		s.instances = map[*Instance]uint64{}
+	}
+	s.instances[in] = s.instancesAdded
+	s.instancesAdded++
 	b := builder{in, checked, map[*Skin]*skin{}}
 	shown, needed := checked.selectNodes(index)
 	for _, i := range checked.order {

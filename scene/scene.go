@@ -44,6 +44,10 @@ type Scene struct {
 	placedLights       []PlacedLight
 	attachmentsChanged bool
 
+	// instances gives each the number of its Add.
+	instances      map[*Instance]uint64
+	instancesAdded uint64
+
 	playing       []*Instance
 	dirtyMorphs   []*morph
 	skins         []*skin

@@ -62,6 +62,12 @@ func markUsageErrors(cmd *cobra.Command) {
 }
 
 func explainFlagError(cmd *cobra.Command, err error) error {
+	if !cmd.HasParent() {
+		// The flag may be right for a subcommand that was mistyped.
+		if err := cmd.ValidateArgs(cmd.Flags().Args()); err != nil {
+			return err
+		}
+	}
 	var unknown *pflag.NotExistError
 	if !errors.As(err, &unknown) || unknown.GetSpecifiedShortnames() != "" {
 		return &app.UsageError{Err: err}

@@ -66,12 +66,15 @@ type Content struct {
 	Name     string
 	Instance *scene.Instance
 	Demo     *demo.Demo
+	// Variant is the one that Add chose, or -1 for none. Animation is the one that
+	// Play chose, or -1 for all.
+	Variant, Animation int
 }
 
 // Add puts a source in the renderer's scene, as the flags ask. A demo also brings
 // the settings that the flags leave open.
 func (f *Flags) Add(r *kiln.Renderer, source Source) (*Content, error) {
-	c := &Content{Name: source.Name}
+	c := &Content{Name: source.Name, Variant: -1, Animation: -1}
 	var err error
 	if source.Model == nil {
 		if c.Demo, err = demo.Build(strings.TrimPrefix(source.Name, DemoPrefix), r.Scene()); err != nil {
@@ -88,8 +91,8 @@ func (f *Flags) Add(r *kiln.Renderer, source Source) (*Content, error) {
 		return nil, fmt.Errorf("%q: %w", source.Name, err)
 	}
 	if f.Variant != "" {
-		if index, err = pick("variant", f.Variant, source.Model.Variants); err == nil {
-			err = c.Instance.SetVariant(index)
+		if c.Variant, err = pick("variant", f.Variant, source.Model.Variants); err == nil {
+			err = c.Instance.SetVariant(c.Variant)
 		}
 	}
 	if err != nil {
@@ -145,14 +148,13 @@ func (f *Flags) Play(c *Content) error {
 		for _, a := range animations {
 			names = append(names, a.Name)
 		}
-		var index int
-		if index, err = pick("animation", f.Animation, names); err == nil {
-			err = c.Instance.Play(index)
+		if c.Animation, err = pick("animation", f.Animation, names); err == nil {
+			err = c.Instance.Play(c.Animation)
 		}
 	case independent(animations):
 		c.Instance.PlayAll()
 	default:
-		err = c.Instance.Play(0)
+		c.Animation, err = 0, c.Instance.Play(0)
 	}
 	if err != nil {
 		return fmt.Errorf("%q: %w", c.Name, err)
