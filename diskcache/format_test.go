@@ -6,6 +6,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/pso"
 )
 
@@ -14,6 +17,8 @@ import (
 const (
 	fixtureDir       = "testdata/v1/used"
 	exportFixtureDir = "testdata/v1/exported"
+	// This export holds requests that the viewer made. Its tests rebuild them on a driver.
+	requestFixtureDir = "testdata/v1/requests"
 )
 
 func TestVersion1StillOpens(t *testing.T) {
@@ -37,6 +42,48 @@ func TestVersion1StillOpens(t *testing.T) {
 	check(t, err)
 	if !maps.Equal(files(t, dir), files(t, exportFixtureDir)) {
 		t.Error("the export differs from the fixture")
+	}
+}
+
+func TestVersion1RequestsStillDecode(t *testing.T) {
+	c := open(t, requestFixtureDir, Options{ReadOnly: true})
+	var decoded []*pso.Request
+	for _, key := range c.Requests() {
+		data, _ := c.Peek(requests, key)
+		request, err := pso.DecodeRequest(data)
+		check(t, err)
+		if !bytes.Equal(request.Encode(), data) || request.Key() != key {
+			t.Errorf("request %v is now encoded differently", key)
+		}
+		decoded = append(decoded, request)
+	}
+	if len(decoded) != 4 {
+		t.Fatalf("got %d requests", len(decoded))
+	}
+
+	blended := decoded[3]
+	properties := []pso.Property{
+		{Name: "base_color_map", Value: 1}, {Name: "hlms_alphablend", Value: 1},
+		{Name: "hlms_environment", Value: 1}, {Name: "hlms_shadows", Value: 1},
+	}
+	if blended.Hlms != "Pbs" || !slices.Equal(blended.Properties, properties) || blended.Pieces[1].Name != "hlms_material_decl" {
+		t.Errorf("got %+v", blended)
+	}
+	shape := func(format gpu.Format, mipmapped bool) gpu.TextureShape {
+		return gpu.TextureShape{Format: format, Mipmapped: mipmapped, PowerOfTwoWidth: true, PowerOfTwoHeight: true}
+	}
+	want := gpu.PipelineState{
+		Blend:  gpu.Blend{SrcColor: gpu.SrcAlpha, DstColor: gpu.OneMinusSrcAlpha, SrcAlpha: gpu.One, DstAlpha: gpu.OneMinusSrcAlpha},
+		Depth:  gpu.Depth{ReadOnly: true},
+		Target: gpu.Target{Color: gpu.RGBA16F, Depth: gpu.Depth32F, Samples: 4},
+		Textures: []gpu.TextureSlot{
+			{Name: "environmentMap", Shape: shape(gpu.RGBA16F, true), Sampler: gpu.Sampler{WrapV: gpu.Clamp}},
+			{Name: "shadowMap", Shape: shape(gpu.Depth32F, false), Sampler: gpu.Sampler{WrapU: gpu.Clamp, WrapV: gpu.Clamp, Mip: gpu.NoMipmaps, Compare: true}},
+			{Name: "baseColorMap", Shape: shape(gpu.RGBA8SRGB, true)},
+		},
+	}
+	if diff := cmp.Diff(want, blended.State); diff != "" {
+		t.Errorf("the state (-want +got):\n%s", diff)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/window/overlay"
 	"github.com/kiln-render/kiln/diskcache"
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/pso"
@@ -81,7 +82,7 @@ func (c *child) open(stop context.CancelCauseFunc) (err error) {
 	if c.stage.configurations, err = c.flags.configurations(); err != nil {
 		return err
 	}
-	if c.cache, err = c.flags.openCache(c.Began, c.log); err != nil {
+	if c.cache, err = openWritable(c.flags.Flags, uncapped(c.log)); err != nil {
 		return err
 	}
 	c.builds = newBuilds(c.out, c.cache, stop)
@@ -110,9 +111,13 @@ func (c *child) replaceRenderer(old *kiln.Renderer) (*kiln.Renderer, error) {
 	}
 	c.rendererMade = time.Now()
 	r, err := kiln.New(c.device, options)
-	if err == nil {
-		threads, _ := r.Threads()
-		c.out.send(message{Kind: opened, Device: device{c.device.Caps().Backend, c.device.Caps().Device, threads}})
+	if err != nil {
+		return nil, err
+	}
+	threads, _ := r.Threads()
+	c.out.send(message{Kind: opened, Device: device{c.device.Caps().Backend, c.device.Caps().Device, threads}})
+	if c.stage.thorough {
+		err = overlay.New(r.Overlay()).Prepare(1) // a window's panels have a PSO too
 	}
 	return r, err
 }
@@ -234,7 +239,7 @@ func (c *child) build(ctx context.Context, b *batch, overlap bool) error {
 func (c *child) replay(ctx context.Context, t task) error {
 	b := &batch{task: t.ID, steps: 1, names: map[pso.Key]string{}}
 	for _, key := range c.cache.Requests() {
-		// Reading it is a use, which keeps it from being evicted before its turn.
+		// Reading it is a use, which spares even one that is not built here from eviction.
 		if c.cache.Get(pso.RequestLayer, key); c.take(key) {
 			b.names[key] = "PSO " + key.String()
 		}

@@ -1,9 +1,11 @@
 package warmup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
+	"math"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -78,8 +80,29 @@ With no PATH, it rebuilds every PSO that the cache and the shipped caches list.`
 	return cmd
 }
 
-func (f *warmUpFlags) openCache(began time.Time, log *slog.Logger) (*diskcache.Cache, error) {
-	return openWritable(f.Flags, diskcache.Options{MaxBytes: int64(f.maxSize), KeepSince: began, Logger: log})
+// uncapped is how the cache is opened until the run's end, for a record that looks
+// old may yet be the next scene's.
+func uncapped(log *slog.Logger) diskcache.Options {
+	return diskcache.Options{MaxBytes: math.MaxInt64, Logger: log}
+}
+
+// prepareCache fails unless the cache can save, and prefilters the environment.
+func (f *warmUpFlags) prepareCache(ctx context.Context, replay bool, log *slog.Logger) error {
+	return withCache(f.Flags, uncapped(log), func(cache *diskcache.Cache) (err error) {
+		if replay && len(cache.Requests()) == 0 {
+			return errors.New("the cache lists no PSO to rebuild: name some scenes, or a --shipped-cache")
+		}
+		if f.Environment != "" {
+			_, err = kiln.LoadEnvironment(ctx, f.Environment, cache)
+		}
+		return err
+	})
+}
+
+// evict applies the cap, sparing all that the run has made or used.
+func (f *warmUpFlags) evict(began time.Time, log *slog.Logger) error {
+	options := diskcache.Options{MaxBytes: int64(f.maxSize), KeepSince: began, Logger: log}
+	return withCache(f.Flags, options, func(*diskcache.Cache) error { return nil })
 }
 
 func warmUp(cmd *cobra.Command, f *warmUpFlags, paths []string) error {
@@ -98,27 +121,23 @@ func warmUp(cmd *cobra.Command, f *warmUpFlags, paths []string) error {
 	if len(paths) > 0 && len(scenes) == 0 {
 		return errors.Join(append(unreadable, noScenes(ctx, paths))...)
 	}
-	cache, err := f.openCache(began, log)
-	if err != nil {
+	if err := f.prepareCache(ctx, len(paths) == 0, log); err != nil {
 		return err
-	}
-	if len(paths) == 0 && len(cache.Requests()) == 0 {
-		return errors.Join(errors.New("the cache lists no PSO to rebuild: name some scenes, or a --shipped-cache"), cache.Close())
-	}
-	if f.Environment != "" {
-		if _, err := kiln.LoadEnvironment(ctx, f.Environment, cache); err != nil {
-			return errors.Join(err, cache.Close())
-		}
 	}
 
 	s.problems = unreadable
 	stopped := s.run(ctx, scenes)
 	screen.close()
-	info := cache.Info()
-	if err := cache.Close(); err != nil && stopped == nil {
-		stopped = err
+	// A child that died has not said which records it used.
+	if stopped == nil && !s.bereaved {
+		stopped = f.evict(began, log)
 	}
-	return s.report(cmd.OutOrStdout(), info, stopped)
+	var info diskcache.Info
+	err := withCache(f.Flags, diskcache.Options{ReadOnly: true, Logger: log}, func(cache *diskcache.Cache) error {
+		info = cache.Info()
+		return nil
+	})
+	return s.report(cmd.OutOrStdout(), info, cmp.Or(stopped, err))
 }
 
 // childArguments repeats the command line, without its paths.

@@ -18,6 +18,7 @@ const childFlag = "child"
 
 // orders are what a child is to do. They travel as a gob, since a path need not be UTF-8.
 type orders struct {
+	// Began is the origin of the traces.
 	Began time.Time
 	Tasks []task
 	// Settled PSOs have been built, have failed or have been set aside.

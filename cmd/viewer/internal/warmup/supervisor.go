@@ -29,6 +29,8 @@ type supervisor struct {
 	finished map[int]bool
 	settled  map[pso.Key]bool
 	children int
+	// bereaved says that a child has died.
+	bereaved bool
 
 	tally
 }
@@ -57,6 +59,7 @@ func (s *supervisor) run(ctx context.Context, scenes []string) error {
 		if err != nil || l.death == "" {
 			return err
 		}
+		s.bereaved = true
 		if len(l.building)+len(l.loading) > 0 {
 			s.log.Warn("the child process " + l.death + "; trying what it was doing again, one thing at a time")
 			if err := s.isolate(ctx, l); err != nil {
@@ -186,7 +189,7 @@ func (s *supervisor) hear(l *life, o orders, m message) {
 		label = fmt.Sprintf("%d/%d scenes, %s", len(s.finished), len(s.tasks), label)
 	}
 	if o.Careful {
-		m.Share = 0
+		m.Share = 0 // of a task that may be counted already
 	}
 	s.screen.advance((float64(len(s.finished))+m.Share)/float64(len(s.tasks)), label)
 }
