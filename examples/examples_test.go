@@ -26,6 +26,9 @@ var checks = map[string]func(*testing.T, *program){
 		picture, _ := p.picture(t)
 		wantLeftOf(t, picture, red, green)
 		wantLeftOf(t, picture, green, blue)
+		if shadow, lit := at(picture, 450, 245), at(picture, 450, 285); int(shadow.G)+20 > int(lit.G) {
+			t.Errorf("the blue box's shadow is %v, and the floor %v", shadow, lit)
+		}
 	},
 	"listener": func(t *testing.T, p *program) {
 		picture, output := p.picture(t)
@@ -40,10 +43,10 @@ var checks = map[string]func(*testing.T, *program){
 		find(t, picture, func(outline color.NRGBA) bool { return outline == color.NRGBA{A: 255} })
 	},
 	"graphnode": func(t *testing.T, p *program) {
-		// Copies that were never moved would lie on each other, and fill the picture.
+		// Copies that were never moved would lie on each other.
 		picture, _ := p.picture(t)
-		if n, _ := measure(picture, red); n == 0 || runs(picture, red) < 2 {
-			t.Errorf("no row crosses two red balls (%d red pixels)", n)
+		if runs(picture, red) < 2 {
+			t.Error("no row crosses two red balls")
 		}
 	},
 	"graphpass": func(t *testing.T, p *program) {

@@ -14,7 +14,7 @@ import (
 func main() {
 	settings := kiln.Settings{
 		Shadows:     true,
-		Exposure:    0.6,
+		Exposure:    0.35,
 		CameraWorld: scene.Orbit{Theta: 20, Phi: 65, Radius: 9}.World(),
 		Background:  mgl32.Vec4{0.02, 0.02, 0.03, 1},
 	}
@@ -35,8 +35,8 @@ func main() {
 
 		// A light shines along its node's -Z.
 		slant := mgl32.QuatBetweenVectors(mgl32.Vec3{0, 0, -1}, mgl32.Vec3{1, -1.5, 1})
-		sun := example.Must(s.AddNode(root, scene.Transform{Rotation: slant}))
-		example.Check(s.SetLight(sun, &scene.Light{Kind: scene.Directional, Color: mgl32.Vec3{1, 0.95, 0.9}, Intensity: 5}))
+		sun := example.Must(s.AddNode(root, scene.Transform{Rotation: slant, Scale: mgl32.Vec3{1, 1, 1}}))
+		example.Check(s.SetLight(sun, &scene.Light{Kind: scene.Directional, Color: mgl32.Vec3{1, 0.95, 0.9}, Intensity: 10}))
 	})
 }
 
