@@ -158,6 +158,17 @@ func (s *Scene) Cameras() []PlacedCamera {
 	return placed
 }
 
+// Camera returns the first camera with this name.
+func (s *Scene) Camera(name string) (PlacedCamera, bool) {
+	s.refresh(nil)
+	for _, a := range s.cameras {
+		if a.camera.Name == name {
+			return PlacedCamera{*a.camera, a.node, toMat4(s.worldOf(a.node.index))}, true
+		}
+	}
+	return PlacedCamera{}, false
+}
+
 func (s *Scene) updateAttachments() {
 	if !s.attachmentsChanged {
 		return

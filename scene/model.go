@@ -78,9 +78,9 @@ type MorphTarget struct {
 // Transform scales, then rotates, then translates. Rotation need not have unit
 // length, and a zero Rotation is the identity.
 //
-// If Rotation and Scale are both zero, neither was set and the scale is 1, so
-// the zero Transform is the identity. Any other zero Scale is meant, as in a
-// glTF file, and hides the node and its subtree.
+// Scene.AddNode and Scene.SetTransform take a zero Scale for one that was left
+// out, so the zero Transform is the identity. In a Model, beside a Rotation, it is
+// meant, as in a glTF file, and hides the node and its subtree.
 type Transform struct {
 	Translation mgl32.Vec3
 	Rotation    mgl32.Quat

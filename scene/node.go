@@ -100,7 +100,15 @@ func (s *Scene) AddNode(parent Node, t Transform) (Node, error) {
 	if !t.finite() {
 		return Node{}, errNotFinite
 	}
-	return s.addNode(parent, t), nil
+	return s.addNode(parent, t.scaled()), nil
+}
+
+// scaled fills in a Scale that a literal left out.
+func (t Transform) scaled() Transform {
+	if t.Scale == (mgl32.Vec3{}) {
+		t.Scale = mgl32.Vec3{1, 1, 1}
+	}
+	return t
 }
 
 func (s *Scene) addNode(parent Node, t Transform) Node {
@@ -177,7 +185,7 @@ func (s *Scene) SetTransform(n Node, t Transform) error {
 	case !t.finite():
 		return errNotFinite
 	}
-	p.local[slot] = t.withDefaults()
+	p.local[slot] = t.scaled().withDefaults()
 	s.touch(p, slot)
 	return nil
 }

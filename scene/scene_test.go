@@ -29,7 +29,7 @@ func TestZeroValuesOfTransform(t *testing.T) {
 		{"all", scene.Transform{}, mgl32.Ident4()},
 		{"rotation and scale", scene.Transform{Translation: vec3{1, 2, 3}}, mgl32.Translate3D(1, 2, 3)},
 		{"rotation", scene.Transform{Scale: vec3{2, 3, 4}}, mgl32.Scale3D(2, 3, 4)},
-		{"scale", scene.Transform{Rotation: mgl32.QuatIdent()}, mgl32.Scale3D(0, 0, 0)},
+		{"scale", scene.Transform{Rotation: mgl32.QuatIdent()}, mgl32.Ident4()},
 		{"nearly, rotation", scene.Transform{Rotation: mgl32.Quat{V: vec3{1e-30}}, Scale: vec3{1, 1, 1}}, mgl32.Scale3D(1, -1, -1)},
 	} {
 		s, m := scene.New(), oneNode(diamond())

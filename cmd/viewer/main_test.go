@@ -155,7 +155,7 @@ func TestMistakes(t *testing.T) {
 		{"render red.glb -o x.png --env red.glb", 1, ".hdr"},
 		{"render red.glb -o x.png --workspace bad.compositor", 1, "nonsense"},
 		{"render red.glb -o x.png --no-cache --require-warm", 1, "viewer warmup"},
-		{"render red.glb -o x.png --library .", 1, "Bad_piece_ps.glsl:2"},
+		{"render red.glb -o x.png --library .", 1, "Bad_piece_ps.glsl:1"},
 	} {
 		args := strings.Fields(test.line)
 		if args[0] == "render" {
