@@ -85,7 +85,7 @@ func (c *config) buildAsleep(ctx context.Context) (result sleepResult, err error
 		return result, err
 	}
 	start := time.Now()
-	err = engine.WarmUp(ctx, kiln.WarmUpOptions{})
+	err = engine.WarmUp(ctx, kiln.WarmUpOptions{BuildOptions: kiln.BuildOptions{CacheOnly: true}})
 	return sleepResult{Built: engine.PSOStats().Built, WarmUpMS: since(start), IdleShare: builds.idleShare(c.Threads)}, err
 }
 

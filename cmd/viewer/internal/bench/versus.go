@@ -45,8 +45,7 @@ func versusRound(r *round) error {
 		if err != nil {
 			return err
 		}
-		// Ogre-Next's null render system counts nothing.
-		if kiln.Instances != d.items || ogre.Instances != d.items && !d.null {
+		if kiln.Instances != d.items || ogre.Instances != d.items {
 			return fmt.Errorf("%s: of %d items, Ogre-Next drew %d and Kiln %d", d.name, d.items, ogre.Instances, kiln.Instances)
 		}
 		compare := func(name, unit string, ogre, kiln float64) {
