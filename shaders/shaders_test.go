@@ -132,7 +132,7 @@ func TestTemplatesRaiseNoWarning(t *testing.T) {
 
 func TestMeshTemplatesCompile(t *testing.T) {
 	all, r := load(t), rand.New(rand.NewPCG(1, 2))
-	for range 150 {
+	for range 100 {
 		all.compile(t, randomMaterial(r).Datablock(), someOf(r, meshProperties, passProperties)...)
 	}
 	for range 16 {

@@ -158,3 +158,21 @@ func TestTransmissionAndVolume(t *testing.T) {
 	p.expect("before the edge", edge-0.08, 0, vec{}, 1)
 	p.expect("after the edge", edge+0.08, 0, passed, 2)
 }
+
+func TestRoughTransmission(t *testing.T) {
+	r, glass := newRig(t), material(orange, 0, 0.7)
+	glass.Transmission = &pbs.Transmission{Factor: 1}
+	r.show(glass.Datablock())
+	r.light(scene.Light{Intensity: 2}, tilted(160))
+	// A thin wall's BTDF is its BRDF for the light's mirror image.
+	l, v := tilted(20), tilted(0)
+	want := orange.Mul(2 * l[2] * specularBRDF(l, v, 0.49, 0.49) * (1 - fresnel(grey(0.04), tilted(10)[2])[0]))
+	r.draw().expect("a light behind", 0, 0, want, 1)
+
+	r.show(glass.Datablock())
+	r.add(square(), unlit.Material{Color: mgl32.Vec4{1, 1, 1, 1}}.Datablock(), scene.At(1, 0, -0.01))
+	p := r.draw()
+	if a, b, c, d := p.at(-0.9, 0).R, p.at(-0.1, 0).R, p.at(0.1, 0).R, p.at(0.9, 0).R; a+10 > b || b+10 > c || c+10 > d {
+		t.Errorf("an edge behind rough glass goes %d, %d, %d, %d, which is no blur", a, b, c, d)
+	}
+}

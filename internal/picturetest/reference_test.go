@@ -36,7 +36,8 @@ func core(base vec, metallic, roughness float64) surface {
 func (s surface) brdf(l, v vec) vec {
 	alpha, cosine := s.roughness*s.roughness, v.Dot(l.Add(v).Normalize())
 	lobe := specularBRDF(l, v, alpha, alpha)
-	fr := fresnel(s.specularColor.Mul(math.Pow((1-s.ior)/(1+s.ior), 2)), cosine).Mul(s.specular)
+	root := (1 - s.ior) / (1 + s.ior)
+	fr := fresnel(s.specularColor.Mul(root*root), cosine).Mul(s.specular)
 	dielectric := s.base.Mul((1 - largest(fr)) / math.Pi).Add(fr.Mul(lobe))
 	return mix(dielectric, fresnel(s.base, cosine).Mul(lobe), s.metallic)
 }
