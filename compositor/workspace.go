@@ -3,43 +3,21 @@ package compositor
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
-
-	"github.com/go-gl/mathgl/mgl32"
+	"slices"
 
 	"github.com/kiln-render/kiln/assets"
 	"github.com/kiln-render/kiln/compositor/script"
-	"github.com/kiln-render/kiln/gpu"
-	"github.com/kiln-render/kiln/hlms"
-	"github.com/kiln-render/kiln/internal/shading"
-	"github.com/kiln-render/kiln/pso"
 )
-
-// maxShaderFile is far above any shader written by hand.
-const maxShaderFile = 4 << 20
 
 // Workspace is a linked script with its quads' shaders. It never changes, and
 // any goroutine may make or use one.
 type Workspace struct {
-	plan      *script.Plan
-	materials map[string]*quadMaterial
-	// files are those on disk that it was read from, the script first.
+	plan  *script.Plan
 	files []string
-}
-
-// quadMaterial is a quad's shader, and where it came from.
-type quadMaterial struct {
-	datablock *hlms.Datablock
-	filter    gpu.Filter
-	// multisampled marks a shader that reads each sample of its input itself.
-	multisampled bool
-	file         string
-	firstLine    int
 }
 
 // DefaultWorkspace returns the built-in workspace.
@@ -58,7 +36,7 @@ func LoadWorkspace(file string) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan, err := s.Link("")
+	plan, err := link(file, s)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +45,9 @@ func LoadWorkspace(file string) (*Workspace, error) {
 		if name = filepath.FromSlash(name); !filepath.IsAbs(name) {
 			name = filepath.Join(filepath.Dir(file), name)
 		}
-		files = append(files, name)
+		if !slices.Contains(files, name) {
+			files = append(files, name)
+		}
 		f, err := os.Open(name)
 		return f, name, err
 	})
@@ -85,15 +65,16 @@ func ParseWorkspace(name string, source []byte, shaders fs.FS) (*Workspace, erro
 	if err != nil {
 		return nil, err
 	}
-	plan, err := s.Link("")
+	plan, err := link(name, s)
 	if err != nil {
 		return nil, err
 	}
 	return NewWorkspace(plan, shaders)
 }
 
-// NewWorkspace returns the workspace of a plan, such as one built in code or
-// derived by script.Plan.WarmUp. Shader files come from shaders, which may be nil.
+// NewWorkspace returns the workspace of a plan from [script.Script.Link], for a
+// script that is built in code or has several workspaces. Shader files come from
+// shaders, which may be nil.
 func NewWorkspace(plan *script.Plan, shaders fs.FS) (*Workspace, error) {
 	return newWorkspace(plan, func(name string) (fs.File, string, error) {
 		if shaders == nil {
@@ -104,128 +85,71 @@ func NewWorkspace(plan *script.Plan, shaders fs.FS) (*Workspace, error) {
 	})
 }
 
+// WarmUp returns a workspace that builds the PSOs of w and draws nothing.
+func (w *Workspace) WarmUp() *Workspace { return &Workspace{plan: w.plan.WarmUp()} }
+
+// Plan returns the linked script, which must not be changed. Each material's
+// Source holds its shader, with the comments blanked out.
+func (w *Workspace) Plan() *script.Plan { return w.plan }
+
 // Files lists the files on disk that LoadWorkspace read, the script first.
-func (w *Workspace) Files() []string { return append([]string(nil), w.files...) }
+func (w *Workspace) Files() []string { return slices.Clone(w.files) }
 
-type opener func(name string) (file fs.File, shownAs string, err error)
+func link(file string, s *script.Script) (*script.Plan, error) {
+	if len(s.Workspaces) == 0 {
+		return nil, errorAt(script.Pos{File: file, Line: 1, Column: 1}, "the script has no workspace")
+	}
+	return s.Link("")
+}
 
-func newWorkspace(plan *script.Plan, open opener) (*Workspace, error) {
-	w := &Workspace{plan: plan, materials: map[string]*quadMaterial{}}
+// newWorkspace checks what the script's package cannot, and reads the shaders
+// into a copy of the plan.
+func newWorkspace(linked *script.Plan, open opener) (*Workspace, error) {
+	if linked == nil || len(linked.Textures) == 0 {
+		return nil, errors.New("the plan is empty; script.Script.Link makes one")
+	}
 	var errs []error
-	for _, t := range plan.Textures {
+	for _, t := range linked.Textures {
 		if t.External && t.Channel != script.FinalOutput {
 			errs = append(errs, errorAt(t.Pos, "external channel %d is not connected: only 0, the final output, exists", t.Channel))
 		}
 	}
-	for _, node := range plan.Nodes {
-		for _, pass := range node.Passes {
-			if pass.Kind == script.RenderQuad {
-				errs = append(errs, w.addMaterial(&pass, open))
+
+	plan := *linked
+	plan.Nodes = slices.Clone(plan.Nodes)
+	loaded := map[*script.Material]*script.Material{}
+	for i := range plan.Nodes {
+		passes := slices.Clone(plan.Nodes[i].Passes)
+		plan.Nodes[i].Passes = passes
+		for j := range passes {
+			pass := &passes[j]
+			if declared := pass.Material; declared != nil {
+				if loaded[declared] == nil {
+					m := *declared
+					loaded[declared], errs = &m, append(errs, loadShader(&m, open))
+				}
+				pass.Material = loaded[declared]
+			} else if pass.IsQuad() {
+				errs = append(errs, checkBuiltIn(pass))
 			}
 		}
 	}
-	return w, errors.Join(errs...)
-}
-
-func errorAt(pos script.Pos, format string, args ...any) error {
-	return &script.Error{Pos: pos, Cause: fmt.Sprintf(format, args...)}
-}
-
-func (w *Workspace) addMaterial(pass *script.PlanPass, open opener) (err error) {
-	ref := pass.Quad.Material
-	if pass.Material != nil {
-		if w.materials[ref.Name] == nil {
-			w.materials[ref.Name], err = scriptMaterial(pass.Material, open)
-		}
-		return err
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
 	}
-	switch ref.Name {
-	case "Kiln/ToneMap":
-		w.materials[ref.Name] = &quadMaterial{datablock: shading.ToneMapQuad(), multisampled: true}
-	case "Kiln/Copy", "Ogre/Copy/4xFP32":
-		w.materials[ref.Name] = &quadMaterial{datablock: shading.CopyQuad()}
-	default:
+	return &Workspace{plan: &plan}, nil
+}
+
+func checkBuiltIn(pass *script.PlanPass) error {
+	switch ref := pass.Quad.Material; {
+	case !slices.Contains([]string{"Kiln/ToneMap", "Kiln/Copy", "Ogre/Copy/4xFP32"}, ref.Name):
 		return errorAt(ref.Pos, "material %q is not defined in the script, and is not Kiln/ToneMap or Kiln/Copy", ref.Name)
-	}
-	if len(pass.Inputs) != 1 {
+	case len(pass.Inputs) != 1:
 		return errorAt(ref.Pos, "material %q takes one input, not %d", ref.Name, len(pass.Inputs))
 	}
 	return nil
 }
 
-// sourcePiece holds the user's text alone, so that its lines are the file's.
-const sourcePiece = "quad_source"
-
-func scriptMaterial(m *script.Material, open opener) (*quadMaterial, error) {
-	q := &quadMaterial{file: m.SourcePos.File, firstLine: max(m.SourcePos.Line, 1)}
-	source := m.Source
-	if m.Shader.Name != "" {
-		var err error
-		if source, q.file, err = readShader(m.Shader.Name, open); err != nil {
-			return nil, errorAt(m.Shader.Pos, "shader of material %q: %v", m.Name, err)
-		}
-		q.firstLine = 1
-	}
-	if m.Filter == script.FilterNearest {
-		q.filter = gpu.Nearest
-	}
-
-	d := &hlms.Datablock{Name: m.Name, Type: shading.QuadName}
-	d.Macroblock.Depth = gpu.Depth{Compare: gpu.Always, ReadOnly: true}
-	switch m.Blend {
-	case script.BlendAlpha:
-		d.Blendblock = hlms.AlphaBlend()
-	case script.BlendAdd:
-		d.Blendblock = hlms.Blendblock{SrcColor: gpu.One, DstColor: gpu.One, SrcAlpha: gpu.Zero, DstAlpha: gpu.One}
-	}
-	var names strings.Builder
-	for _, p := range m.Params {
-		var value mgl32.Vec4
-		copy(value[:], p.Value)
-		d.SetUniform("param_"+p.Name, value)
-		fmt.Fprintf(&names, "#define %s (material.param_%[1]s.%s)\n", p.Name, "xyzw"[:len(p.Value)])
-	}
-	for _, p := range m.Properties {
-		fmt.Fprintf(&names, "#define %s %d\n", p.Name, p.Value)
-	}
-	// The names end with the user's text, so that none can capture the template's own.
-	names.WriteString("@insertpiece( " + sourcePiece + " )\n")
-	for _, p := range m.Params {
-		fmt.Fprintf(&names, "#undef %s\n", p.Name)
-	}
-	for _, p := range m.Properties {
-		fmt.Fprintf(&names, "#undef %s\n", p.Name)
-	}
-	d.SetPiece("quad_shader", names.String())
-	d.SetPiece(sourcePiece, source)
-	q.datablock = d
-	return q, nil
-}
-
-func readShader(name string, open opener) (source, shownAs string, err error) {
-	f, shownAs, err := open(name)
-	if err != nil {
-		return "", "", err
-	}
-	defer f.Close() //nolint:errcheck // only read
-	data, err := io.ReadAll(io.LimitReader(f, maxShaderFile+1))
-	if err == nil && len(data) > maxShaderFile {
-		err = fmt.Errorf("%q is over the limit of %d MiB", shownAs, maxShaderFile>>20)
-	}
-	return strings.TrimPrefix(string(data), "\ufeff"), shownAs, err
-}
-
-// explain names the user's file in a compile error. Requests cannot hold that
-// name, since they must be the same on every machine.
-func (q *quadMaterial) explain(err error) error {
-	var shaderErr *pso.ShaderError
-	if !errors.As(err, &shaderErr) {
-		return err
-	}
-	var line, column int
-	if _, scanErr := fmt.Sscanf(shaderErr.Place, `piece "`+sourcePiece+`":%d:%d`, &line, &column); scanErr != nil {
-		return err
-	}
-	place := script.Pos{File: q.file, Line: q.firstLine + line - 1, Column: column}
-	return &pso.ShaderError{Place: place.String(), Cause: shaderErr.Cause}
+func errorAt(pos script.Pos, format string, args ...any) error {
+	return &script.Error{Pos: pos, Cause: fmt.Sprintf(format, args...)}
 }

@@ -46,5 +46,5 @@ workspace Default { connect_output Main 0 }`))
 	// clear into hdr
 	// render_scene into hdr
 	// render_quad into output
-	// warm_up collect_and_trigger
+	// warm_up collect
 }

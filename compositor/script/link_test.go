@@ -59,10 +59,14 @@ func TestLinkAndWarmUp(t *testing.T) {
 		"clear Scene.mirror", "render_scene Scene.mirror",
 		"warm_up Scene.hdr collect", "render_scene Scene.hdr", "custom Scene.hdr",
 	}, quads...), outline(plan))
-	equal(t, append([]string{
-		"Scene is Scene after []",
-		"warm_up Scene.mirror collect", "warm_up Scene.hdr collect", "warm_up Scene.hdr collect_and_trigger",
-	}, quads...), outline(warm))
+	var warmed []string
+	for _, node := range warm.Nodes {
+		for _, pass := range node.Passes {
+			warmed = append(warmed, fmt.Sprint(pass.Kind, " ", pass.Mode, " ", pass.IsQuad()))
+		}
+	}
+	const scene, quad = "warm_up collect false", "warm_up collect true"
+	equal(t, []string{scene, scene, scene, quad, quad, quad, "warm_up collect_and_trigger true"}, warmed)
 	equal(t, plan.Nodes[0].Passes[1].Scene, warm.Nodes[0].Passes[0].Scene)
 	equal(t, warm, warm.WarmUp())
 	equal(t, PlanTexture{Texture: Texture{Name: "output"}, External: true}, plan.Textures[FinalOutput])

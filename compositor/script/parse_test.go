@@ -57,8 +57,8 @@ func TestEveryKeyword(t *testing.T) {
 	equal(t, Node{
 		Name: "Scene",
 		Textures: []Texture{
-			{Name: "hdr", Format: RGBA16F, Samples: AutoSamples, DepthPool: 2, DepthTexture: true},
-			{Name: "mirror", Width: Size{Pixels: 512}, Height: Size{Pixels: 256}, Format: RGBA8SRGB, Samples: 4, Mipmaps: AllMipmaps},
+			{Name: "hdr", Format: RGBA16F, Samples: AutoSamples, DepthPool: 2},
+			{Name: "mirror", Width: Size{Pixels: 512}, Height: Size{Pixels: 256}, Format: RGBA8SRGB, Samples: 4},
 		},
 		Targets: []Target{
 			{Texture: "mirror", Passes: []Pass{
@@ -80,7 +80,7 @@ func TestEveryKeyword(t *testing.T) {
 		Outputs: []Ref{{Name: "hdr"}, {Name: "mirror"}},
 	}, s.Nodes[0], ignorePositions)
 	equal(t, []Texture{
-		{Name: "blurred", Width: Size{Scale: 0.5}, Height: Size{Scale: 0.25}, Format: RGBA16F, NoDepth: true, Mipmaps: 3},
+		{Name: "blurred", Width: Size{Scale: 0.5}, Height: Size{Scale: 0.25}, Format: RGBA16F, NoDepth: true},
 	}, s.Nodes[1].Textures, ignorePositions)
 	equal(t, []Material{
 		{

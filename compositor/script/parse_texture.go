@@ -79,12 +79,6 @@ func parseTextureOption(c *cursor, option string, t *Texture) bool {
 	case "depth_pool":
 		t.DepthPool = int(c.integer("a depth pool", 0, math.MaxUint16))
 		t.NoDepth = t.DepthPool == 0
-	case "depth_texture":
-		t.DepthTexture = true
-	case "mipmaps":
-		if t.Mipmaps = int(c.integer("a number of mipmaps", 0, maxMipmaps)); t.Mipmaps == 0 {
-			t.Mipmaps = AllMipmaps
-		}
 	default:
 		return false
 	}

@@ -38,10 +38,14 @@ type PlanPass struct {
 	Material *Material // nil unless the script defines the quad's material
 }
 
-// WarmUp returns a plan that asks for the pipeline states that p needs. Every
-// scene pass becomes a warm-up that collects, and the last one also triggers.
-// Quads are kept, since they have pipeline states too. Other passes are left
-// out, and those that remain run every time.
+// IsQuad reports a render_quad, or the warm-up that [Plan.WarmUp] made of one.
+func (p *PlanPass) IsQuad() bool {
+	return p.Kind == RenderQuad || p.Kind == WarmUp && (len(p.Inputs) > 0 || p.Material != nil)
+}
+
+// WarmUp returns a plan that asks for the pipeline states that p needs, and touches
+// no target. Every scene and quad pass becomes a warm-up that collects, and the last
+// one also triggers. Other passes are left out, and those that remain run every time.
 func (p *Plan) WarmUp() *Plan {
 	warm := &Plan{Workspace: p.Workspace, Textures: p.Textures, Nodes: slices.Clone(p.Nodes)}
 	var last *PlanPass
@@ -50,11 +54,8 @@ func (p *Plan) WarmUp() *Plan {
 			return pass.Kind == Clear || pass.Kind == Custom || pass.Kind == WarmUp && pass.Mode == Trigger
 		})
 		for j := range passes {
-			pass := &passes[j]
-			pass.NumInitial = 0
-			if pass.Kind != RenderQuad {
-				pass.Kind, pass.Mode, last = WarmUp, Collect, pass
-			}
+			last = &passes[j]
+			last.Kind, last.Mode, last.NumInitial = WarmUp, Collect, 0
 		}
 		warm.Nodes[i].Passes = passes
 	}

@@ -49,18 +49,12 @@ type Texture struct {
 	Width, Height Size
 	Format        Format
 	Samples       int  // a power of two or AutoSamples; 0 means 1
-	Mipmaps       int  // the number of levels or AllMipmaps; 0 means 1
 	NoDepth       bool // depth_pool 0
 	DepthPool     int  // 0 means 1
-	DepthTexture  bool
 }
 
-const (
-	// AutoSamples leaves the sample count to the renderer's setting.
-	AutoSamples = -1
-	// AllMipmaps asks for every level down to one pixel.
-	AllMipmaps = -1
-)
+// AutoSamples leaves the sample count to the renderer's setting.
+const AutoSamples = -1
 
 // A Size is a number of pixels, or else a multiple of the final output's size.
 type Size struct {

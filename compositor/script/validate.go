@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/bits"
+	"slices"
 	"strings"
 )
 
@@ -13,7 +14,6 @@ const (
 	maxPixels     = 16384
 	maxScale      = 16
 	maxSamples    = 32
-	maxMipmaps    = 15
 
 	globalPrefix = "global_"
 )
@@ -125,9 +125,7 @@ func (v validator) texture(t Texture) {
 	v.check(formats.valid(t.Format), t.Pos, "unknown format %d", t.Format)
 	v.check(t.Samples == AutoSamples || t.Samples <= maxSamples && t.Samples >= 0 && bits.OnesCount(uint(t.Samples)) <= 1,
 		t.Pos, "msaa %d is not a power of two up to %d", t.Samples, maxSamples)
-	v.check(t.Mipmaps >= AllMipmaps && t.Mipmaps <= maxMipmaps, t.Pos, "%d mipmaps is not from 1 to %d", t.Mipmaps, maxMipmaps)
 	v.check(t.DepthPool >= 0, t.Pos, "depth pool %d is negative", t.DepthPool)
-	v.check(!t.NoDepth || !t.DepthTexture, t.Pos, "depth_texture needs a depth buffer, which depth_pool 0 rules out")
 }
 
 func (v validator) pass(p Pass, target string, textures nameSet) {
@@ -194,13 +192,17 @@ func (v validator) material(m Material) {
 	}
 }
 
+// templateNames are those that the GLSL around a quad's shader declares.
+var templateNames = []string{"shade", "main", "pass", "material", "listener", "vUV", "outColor", "PI"}
+
 // shaderName checks a name that will be written into GLSL.
 func (v validator) shaderName(names nameSet, what, name string, pos Pos) {
 	if !v.check(isIdentifier(name), pos, "%s %q is not a GLSL identifier", what, name) {
 		return
 	}
 	isInput := name != "input" && strings.TrimRight(name, "0123456789") == "input"
-	reserved := isInput || name == "shade" || name == "main" || strings.HasPrefix(name, "gl_") || strings.Contains(name, "__")
+	reserved := isInput || slices.Contains(templateNames, name) ||
+		strings.HasPrefix(name, "gl_") || strings.HasPrefix(name, "kiln") || strings.Contains(name, "__")
 	v.check(!reserved, pos, "%s name %q is reserved", what, name)
 	v.declare(names, what, name, pos)
 }

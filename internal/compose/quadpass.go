@@ -1,19 +1,17 @@
-package compositor
+package compose
 
 import (
 	"errors"
+	"fmt"
 	"maps"
+	"strconv"
 
+	"github.com/kiln-render/kiln/compositor/script"
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/shading"
 	"github.com/kiln-render/kiln/renderqueue"
 )
-
-var inputNames = [gpu.MaxTextures]string{
-	"input0", "input1", "input2", "input3", "input4", "input5", "input6", "input7",
-	"input8", "input9", "input10", "input11", "input12", "input13", "input14", "input15",
-}
 
 // quadPass is a render_quad, or one of the engine's own full-screen draws.
 type quadPass struct {
@@ -25,12 +23,37 @@ type quadPass struct {
 	in     shading.PassInput
 }
 
-func (b *instantiator) setQuad(p *pass, material *quadMaterial, label string) {
-	p.work = b.compositor.newQuadPass(material, label, p.attachments, p.reads...)
-	if p.load.color == gpu.Keep && material.datablock.Blendblock == (hlms.Blendblock{}) && material.file == "" {
-		p.load.color = gpu.DontCare // the engine's own shaders write every pixel
+func (b *instantiator) addQuadPass(n *node, p *pass, planned *script.PlanPass) {
+	material := b.materialOf(planned)
+	for slot, input := range planned.Inputs {
+		source := b.views[input].color
+		if source.samples > 1 && !material.multisampled {
+			source = b.addResolve(n, p, slot, source)
+		}
+		p.reads = append(p.reads, source)
+	}
+	b.setQuad(n, p, material)
+}
+
+// addResolve averages a multisampled target for a shader that cannot read samples.
+func (b *instantiator) addResolve(n *node, reader *pass, slot int, source *target) *target {
+	s := source.shape
+	s.samples = 1
+	p := reader.helper(fmt.Sprintf("resolve %s of %s", inputName(slot), reader.name), attachments{color: b.addTarget("resolved "+source.name, s)})
+	p.reads = []*target{source}
+	b.setQuad(n, p, &quadMaterial{datablock: shading.ResolveQuad()})
+	n.passes = append(n.passes, b.finish(p, script.Collect))
+	return p.color
+}
+
+func (b *instantiator) setQuad(n *node, p *pass, material *quadMaterial) {
+	p.work = b.compositor.newQuadPass(material, n.label(p), p.attachments, p.reads...)
+	if !material.partial {
+		p.load.color = gpu.DontCare
 	}
 }
+
+func inputName(slot int) string { return "input" + strconv.Itoa(slot) }
 
 func (c *Compositor) newQuadPass(material *quadMaterial, label string, to attachments, inputs ...*target) *quadPass {
 	d := *material.datablock
@@ -43,6 +66,7 @@ func (c *Compositor) newQuadPass(material *quadMaterial, label string, to attach
 	q.quad.Desc = hlms.Pass{Name: label, Target: to.state(), Textures: make([]gpu.TextureSlot, len(inputs))}
 	q.quad.Inputs = make([]gpu.Texture, len(inputs))
 	for i, t := range inputs {
+		q.quad.Desc.Textures[i].Name = inputName(i)
 		if t.resizes() {
 			q.quad.Resizing |= 1 << i
 		}
@@ -52,7 +76,8 @@ func (c *Compositor) newQuadPass(material *quadMaterial, label string, to attach
 
 func (q *quadPass) prepare(*Frame) error {
 	for i, t := range q.inputs {
-		q.quad.Desc.Textures[i] = t.slot(inputNames[i], q.material.filter)
+		slot := &q.quad.Desc.Textures[i]
+		*slot = t.slot(slot.Name, q.material.filter)
 	}
 	return q.quad.Prepare()
 }

@@ -1,4 +1,4 @@
-package compositor
+package compose
 
 import (
 	"errors"
@@ -30,7 +30,7 @@ type refraction struct {
 func (c *Compositor) newRefraction(label string, source *target) *refraction {
 	r := &refraction{compositor: c, source: source}
 	r.resize()
-	downsample := &quadMaterial{datablock: shading.DownsampleQuad(), multisampled: true}
+	downsample := &quadMaterial{datablock: shading.DownsampleQuad()}
 	r.first = c.newQuadPass(downsample, label, attachments{color: r.levels[0]}, source)
 	r.rest = c.newQuadPass(downsample, label, attachments{color: r.levels[1]}, r.levels[0])
 	return r

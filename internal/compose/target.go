@@ -1,4 +1,4 @@
-package compositor
+package compose
 
 import (
 	"fmt"
@@ -14,8 +14,10 @@ type target struct {
 	// desc follows from shape and the output's size.
 	desc gpu.TextureDesc
 	// alias, if set, is the target whose memory this one shares.
-	alias  *target
-	device *allocation
+	alias *target
+	// used says that some live pass needs it, and soiled that it must be blanked first.
+	used, soiled bool
+	memory       *allocation
 }
 
 // shape is what two targets must have in common to share memory.
@@ -47,45 +49,45 @@ func (t *target) texture() gpu.Texture {
 		return nil
 	case t.alias != nil:
 		return t.alias.texture()
-	case t.device == nil:
+	case t.memory == nil:
 		return nil
 	default:
-		return t.device.Texture
+		return t.memory.Texture
 	}
 }
 
-// allocate makes the memory match desc, and reports whether its contents are new.
-func (t *target) allocate(device gpu.Device) (fresh bool, err error) {
-	if t.alias != nil {
-		return t.alias.allocate(device)
+// allocate makes the memory match desc, and reports whether the contents are gone.
+func (t *target) allocate(device gpu.Device) (blanked bool, err error) {
+	if t.memory == nil || t.memory.desc != t.desc {
+		if limit := device.Caps().MaxTextureSize; max(t.desc.Width, t.desc.Height) > limit {
+			return false, fmt.Errorf("texture %q is %dx%d, and this device's limit is %d", t.name, t.desc.Width, t.desc.Height, limit)
+		}
+		t.release()
+		texture, err := device.NewTexture(t.desc)
+		if err != nil {
+			return false, fmt.Errorf("texture %q: %w", t.name, err)
+		}
+		t.memory, t.soiled = &allocation{texture, t.desc}, true
 	}
-	if t.device != nil && t.device.desc == t.desc {
+	if !t.soiled {
 		return false, nil
 	}
-	t.release()
-	if limit := device.Caps().MaxTextureSize; max(t.desc.Width, t.desc.Height) > limit {
-		return false, fmt.Errorf("texture %q is %dx%d, and this device's limit is %d", t.name, t.desc.Width, t.desc.Height, limit)
-	}
-	texture, err := device.NewTexture(t.desc)
-	if err != nil {
-		return false, fmt.Errorf("texture %q: %w", t.name, err)
-	}
-	t.device = &allocation{texture, t.desc}
 
 	// A script may load what nothing has drawn, and must then see the same everywhere.
-	blank := gpu.Pass{Color: texture, LoadColor: gpu.Clear}
+	blank := gpu.Pass{Color: t.memory.Texture, LoadColor: gpu.Clear}
 	if t.format == gpu.Depth32F {
-		blank = gpu.Pass{Depth: texture, LoadDepth: gpu.Clear, ClearDepth: 1}
+		blank = gpu.Pass{Depth: t.memory.Texture, LoadDepth: gpu.Clear, ClearDepth: 1}
 	}
 	device.BeginPass(&blank)
 	device.EndPass()
+	t.soiled = false
 	return true, nil
 }
 
 func (t *target) release() {
-	if t.device != nil {
-		t.device.Release()
-		t.device = nil
+	if t.memory != nil {
+		t.memory.Release()
+		t.memory = nil
 	}
 }
 

@@ -1,10 +1,6 @@
-package compositor
+package compose
 
 import (
-	"slices"
-
-	"github.com/go-gl/mathgl/mgl32"
-
 	"github.com/kiln-render/kiln/compositor/script"
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
@@ -35,70 +31,37 @@ type scenePass struct {
 	refracts bool
 }
 
-// filterOf returns false if the pass can draw nothing, which a filter cannot say.
-func filterOf(s *script.Scene) (scene.Filter, bool) {
+func filterOf(s *script.Scene) scene.Filter {
 	first, last := s.Queues()
-	return scene.Filter{Mask: s.Mask(), FirstQueue: uint8(first), LastQueue: uint8(last - 1)}, s.Mask() != 0 && last > max(first, 1)
+	if s.Mask() == 0 || last <= 1 {
+		// To a filter, zeros mean everything. Only an empty range means nothing.
+		return scene.Filter{FirstQueue: 2, LastQueue: 1}
+	}
+	return scene.Filter{Mask: s.Mask(), FirstQueue: uint8(first), LastQueue: uint8(last - 1)}
 }
 
-func (b *instantiator) addScenePass(n *node, p *pass, planned *script.PlanPass, label string) {
-	c := b.compositor
-	filter, drawsItems := filterOf(&planned.Scene)
-	if !drawsItems {
-		filter = scene.Filter{FirstQueue: 2, LastQueue: 1}
-	}
-	s := &scenePass{
-		compositor: c, pass: p, policy: planned.Scene.Policy,
-		camera: camera{name: planned.Scene.Camera.Name}, bindings: c.stage.NewPass(filter),
-	}
-	s.queue = s.bindings.NewQueue()
-	s.bindings.Desc = hlms.Pass{Name: label, Target: p.state()}
-	p.work, p.warmUp = s, planned.Kind == script.WarmUp
+func (c *Compositor) newScenePass(p *pass, bindings *renderqueue.Pass, label string) *scenePass {
+	bindings.Desc = hlms.Pass{Name: label, Target: p.state(), Internal: p.overlay}
+	return &scenePass{compositor: c, pass: p, bindings: bindings, queue: bindings.NewQueue()}
+}
 
-	if !b.skies[p.color] || p.load.color != gpu.Keep {
+func (b *instantiator) addScenePass(n *node, p *pass, planned *script.PlanPass) {
+	c := b.compositor
+	s := c.newScenePass(p, c.stage.NewPass(filterOf(&planned.Scene)), n.label(p))
+	s.policy, s.camera.name, p.work = planned.Scene.Policy, planned.Scene.Camera.Name, s
+
+	if !b.skies[p.color] {
 		b.skies[p.color] = !p.warmUp
-		s.sky = c.newSky(label, p.state())
+		s.sky = c.newSky(n.label(p), p.state())
 	}
 	if b.config.Shadows && planned.Scene.ShadowNode.Name != "" {
-		b.addShadows(n, s, planned)
+		s.shadows = b.shadowsFor(n, s, &planned.Scene)
+		p.reads = append(p.reads, s.shadows.pass.depth)
 	}
-	if p.warmUp {
-		p.work = &warmUpPass{work: s, instance: b.instance, mode: planned.Mode}
-		p.reads = nil
-	}
-}
-
-func (b *instantiator) newOverlayPass() *pass {
-	c := b.compositor
-	p := &pass{name: "render_scene 0", attachments: attachments{color: b.output}, overlay: true}
-	s := &scenePass{compositor: c, pass: p, bindings: c.overlay.NewPass(scene.Filter{})}
-	s.queue = s.bindings.NewQueue()
-	s.bindings.Desc = hlms.Pass{Name: "Kiln/Overlay", Target: p.state(), Internal: true}
-	p.work = s
-	return p
-}
-
-// pixelView looks at the plane z = 0, in pixels from the top left. Greater z is nearer.
-func pixelView(width, height int) scene.View {
-	const depth = 1000
-	projection := mgl32.Mat4{
-		2 / float32(width), 0, 0, 0,
-		0, -2 / float32(height), 0, 0,
-		0, 0, -0.5 / depth, 0,
-		-1, 1, 0, 1,
-	}
-	return scene.View{View: mgl32.Translate3D(0, 0, -depth), Projection: projection, Eye: mgl32.Vec3{0, 0, depth}, Far: 2 * depth, Ortho: true}
 }
 
 func (s *scenePass) prepare(frame *Frame) error {
-	size := s.pass.color.desc
-	if s.pass.overlay {
-		s.view = pixelView(size.Width, size.Height)
-		s.in = shading.PassInput{View: &s.view, Width: size.Width, Height: size.Height, ToneMap: shading.Linear}
-		return s.bindings.Prepare(renderqueue.Wait)
-	}
-
-	c := s.compositor
+	c, size := s.compositor, s.pass.color.desc
 	s.view = s.camera.view(c, size)
 	s.in = shading.PassInput{
 		View: &s.view, Width: size.Width, Height: size.Height, Lights: c.Scene.Lights(), Environment: frame.Environment,
@@ -123,7 +86,7 @@ func (s *scenePass) prepare(frame *Frame) error {
 		desc.Textures = append(desc.Textures, s.shadows.slot())
 		s.in.Shadows = &s.shadows.plan
 	}
-	if err := s.bindings.Prepare(s.pass.policy(frame, s.policy)); err != nil {
+	if err := s.bindings.Prepare(s.currentPolicy()); err != nil {
 		return err
 	}
 
@@ -154,7 +117,7 @@ func (s *scenePass) resolve() {
 func (s *scenePass) gate() error {
 	if s.bindings.Refracts() {
 		// The capture is a part of those items' material, so it follows their policy.
-		patient := s.pass.policy(&s.compositor.frame, s.policy) == renderqueue.Wait
+		patient := s.currentPolicy() == renderqueue.Wait
 		s.bindings.RefractionPending = !patient && s.refraction.pending()
 		if !s.bindings.RefractionPending {
 			if err := s.refraction.gate(); err != nil {
@@ -180,7 +143,7 @@ func (s *scenePass) upload() error {
 		s.bindings.Inputs = append(s.bindings.Inputs, lighting...)
 	}
 	if s.shadows != nil {
-		s.bindings.Inputs = append(s.bindings.Inputs, s.shadows.atlas.texture())
+		s.bindings.Inputs = append(s.bindings.Inputs, s.shadows.pass.depth.texture())
 	}
 	if err := s.sky.upload(&s.in); err != nil {
 		return err
@@ -197,12 +160,10 @@ func (s *scenePass) draw(c *canvas) error {
 		s.sky.draw()
 	}
 	if s.refracts {
-		c.device.EndPass()
+		c.pause()
 		captured, err := s.refraction.capture()
-		if err == nil && !slices.Contains(c.pass.Reads, captured) {
-			c.pass.Reads = append(c.pass.Reads, captured)
-		}
-		c.begin(load{}, false)
+		c.reads(captured)
+		c.resume()
 		if err != nil {
 			return err
 		}
@@ -212,12 +173,18 @@ func (s *scenePass) draw(c *canvas) error {
 	return nil
 }
 
+func (s *scenePass) currentPolicy() renderqueue.Policy {
+	return s.pass.policy(s.policy, s.compositor.frame.Policy)
+}
+
+// usesFallbacks reports whether some frame could draw the pass, or the one that a
+// warm-up stands for, with a fallback.
 func (s *scenePass) usesFallbacks(cover coverage) bool {
-	var frame Frame
+	renderers := renderqueue.Wait
 	if cover.fallbacks {
-		frame.Policy = renderqueue.Fallback
+		renderers = renderqueue.Fallback
 	}
-	return s.pass.policy(&frame, s.policy) == renderqueue.Fallback
+	return (s.pass.numInitial == 0 || s.pass.warmUp) && policyOf(s.policy, renderers) == renderqueue.Fallback
 }
 
 func (s *scenePass) collect(cover coverage, visit func(renderqueue.Use)) {
@@ -233,30 +200,4 @@ func (s *scenePass) release() {
 	s.bindings.Release()
 	s.sky.release()
 	s.refraction.release()
-}
-
-// camera is a pass's point of view: the renderer's, or one of the scene's by name.
-type camera struct {
-	name   string
-	warned bool
-}
-
-func (cam *camera) view(c *Compositor, size gpu.TextureDesc) scene.View {
-	aspect, bounds := float32(size.Width)/float32(size.Height), c.Scene.Bounds()
-	if cam.name != "" {
-		for _, placed := range c.Scene.Cameras() {
-			if placed.Name == cam.name {
-				return placed.View(placed.World, aspect, bounds)
-			}
-		}
-		if !cam.warned {
-			cam.warned = true
-			c.Logger.Warn("the scene lacks a camera that the workspace names, so the default one is used", "camera", cam.name)
-		}
-	}
-	world := c.frame.CameraWorld
-	if world == (mgl32.Mat4{}) {
-		world = scene.FrameAll(bounds, c.frame.Camera.FOV, aspect).World()
-	}
-	return c.frame.Camera.View(world, aspect, bounds)
 }

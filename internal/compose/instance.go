@@ -1,14 +1,14 @@
-package compositor
+package compose
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/kiln-render/kiln/compositor/script"
 	"github.com/kiln-render/kiln/gpu"
-	"github.com/kiln-render/kiln/internal/shading"
-	"github.com/kiln-render/kiln/renderqueue"
+	"github.com/kiln-render/kiln/pso"
 )
 
 // instance is a workspace made real: its targets, and its passes in order.
@@ -20,7 +20,7 @@ type instance struct {
 	nodes      []*node
 	passes     []*pass
 	// collected is what warm_up passes have gathered and not yet triggered.
-	collected []renderqueue.Use
+	collected []*pso.Handle
 }
 
 // node is a compositor_node.
@@ -33,9 +33,10 @@ type node struct {
 type instantiator struct {
 	*instance
 	// views are indexed like the plan's textures.
-	views   []attachments
-	depths  map[depthPool]*target
-	shadows *shadowPass
+	views  []attachments
+	depths map[depthPool]*target
+	// shadows holds the latest pass of each shadow node, for later passes to share.
+	shadows map[string]*shadowPass
 	// skies marks the targets whose sky some pass draws.
 	skies map[*target]bool
 }
@@ -50,8 +51,14 @@ func (c *Compositor) instantiate(config Config) (*instance, error) {
 	if config.Samples < 1 || config.Samples > 64 || config.Samples&(config.Samples-1) != 0 {
 		return nil, fmt.Errorf("the MSAA sample count is %d, and must be 1, 2, 4, 8, 16, 32 or 64", config.Samples)
 	}
-	b := instantiator{instance: &instance{compositor: c, config: config}, depths: map[depthPool]*target{}, skies: map[*target]bool{}}
-	plan := config.Workspace.plan
+	plan := config.Workspace.Plan()
+	if plan == nil {
+		return nil, errors.New("the workspace is empty; compositor.LoadWorkspace makes one")
+	}
+	b := instantiator{
+		instance: &instance{compositor: c, config: config},
+		depths:   map[depthPool]*target{}, shadows: map[string]*shadowPass{}, skies: map[*target]bool{},
+	}
 	b.addTargets(plan)
 
 	var errs []error
@@ -62,13 +69,18 @@ func (c *Compositor) instantiate(config Config) (*instance, error) {
 		}
 		b.addNode(n)
 	}
-	b.addNode(&node{name: "Kiln/Overlay", passes: []*pass{b.newOverlayPass()}})
+	if showsOverlay(plan) {
+		b.addNode(&node{name: "Kiln/Overlay", passes: []*pass{b.newOverlayPass()}})
+	}
 	if err := errors.Join(errs...); err != nil {
 		b.release()
 		return nil, err
 	}
 	return b.instance, nil
 }
+
+// label names a pass in stalls and failures.
+func (n *node) label(p *pass) string { return n.name + "/" + p.name }
 
 func (b *instantiator) addNode(n *node) {
 	for slices.ContainsFunc(b.nodes, func(other *node) bool { return other.name == n.name }) {
@@ -103,7 +115,7 @@ func (b *instantiator) addTargets(plan *script.Plan) {
 	for _, n := range plan.Nodes {
 		for _, p := range n.Passes {
 			declared, view := &plan.Textures[p.Target], &b.views[p.Target]
-			if p.Kind != script.RenderScene && p.Kind != script.WarmUp || declared.NoDepth {
+			if p.Kind != script.RenderScene && p.Kind != script.WarmUp || p.IsQuad() || declared.NoDepth {
 				continue
 			}
 			pool := depthPool{max(declared.DepthPool, 1), view.color.shape}
@@ -118,48 +130,45 @@ func (b *instantiator) addTargets(plan *script.Plan) {
 
 func (b *instantiator) addPass(n *node, planned *script.PlanPass, index int) error {
 	p := &pass{
-		name: fmt.Sprintf("%s %d", planned.Kind, index), attachments: b.views[planned.Target],
-		load: loadOf(planned.Load), numInitial: planned.NumInitial, work: noWork{},
-		discardColor: planned.Store.Colour == script.StoreDontCare, discardDepth: planned.Store.Depth == script.StoreDontCare,
+		name: passName(planned, index), attachments: b.views[planned.Target], work: noWork{},
+		load: loadOf(planned.Load), numInitial: planned.NumInitial, warmUp: planned.Kind == script.WarmUp,
 	}
-	if planned.ProfilingID != "" {
-		p.name += " " + planned.ProfilingID
+	if p.load.color == gpu.Clear && !p.warmUp {
+		b.skies[p.color] = false
 	}
-	label := n.name + "/" + p.name
-
-	switch planned.Kind {
-	case script.RenderScene, script.WarmUp:
-		b.addScenePass(n, p, planned, label)
-	case script.RenderQuad:
-		material := b.config.Workspace.materials[planned.Quad.Material.Name]
-		for slot, input := range planned.Inputs {
-			source := b.views[input].color
-			if source.samples > 1 && !material.multisampled {
-				source = b.addResolve(n, source, fmt.Sprintf("resolve %d.%d", index, slot), planned.NumInitial)
-			}
-			p.reads = append(p.reads, source)
+	switch {
+	case planned.IsQuad():
+		b.addQuadPass(n, p, planned)
+	case planned.Kind == script.Custom:
+		if p.custom = b.compositor.CustomPasses[planned.CustomID]; p.custom == nil {
+			return &script.Error{Pos: planned.Pos, Cause: fmt.Sprintf("custom pass %q is not registered", planned.CustomID)}
 		}
-		b.setQuad(p, material, label)
-	case script.Custom:
-		run := b.compositor.CustomPasses[planned.CustomID]
-		if run == nil {
-			return errorAt(planned.Pos, "custom pass %q is not registered", planned.CustomID)
-		}
-		p.custom = run
+	case planned.Kind != script.Clear:
+		b.addScenePass(n, p, planned)
 	}
-	n.passes = append(n.passes, p)
+	n.passes = append(n.passes, b.finish(p, planned.Mode))
 	return nil
 }
 
-// addResolve averages a multisampled target for a shader that cannot read samples.
-func (b *instantiator) addResolve(n *node, source *target, name string, numInitial int) *target {
-	s := source.shape
-	s.samples = 1
-	resolved := b.addTarget("resolved "+source.name, s)
-	p := &pass{name: name, attachments: attachments{color: resolved}, reads: []*target{source}, numInitial: numInitial}
-	b.setQuad(p, &quadMaterial{datablock: shading.ResolveQuad(), multisampled: true}, n.name+"/"+name)
-	n.passes = append(n.passes, p)
-	return resolved
+func passName(planned *script.PlanPass, index int) string {
+	name := fmt.Sprintf("%s %d", planned.Kind, index)
+	if title := cmp.Or(planned.ProfilingID, planned.CustomID); title != "" {
+		name += " " + title
+	}
+	return name
+}
+
+// helper returns a pass that the engine adds for p, and that runs when p does.
+func (p *pass) helper(name string, to attachments) *pass {
+	return &pass{name: name, attachments: to, serves: p, numInitial: p.numInitial, warmUp: p.warmUp}
+}
+
+// finish has a warm-up only ask for the PSOs of its work.
+func (b *instantiator) finish(p *pass, mode script.WarmUpMode) *pass {
+	if p.warmUp {
+		p.work = &warmUpPass{work: p.work, instance: b.instance, mode: mode}
+	}
+	return p
 }
 
 // quadFailure returns the errors of the quads whose PSOs have failed.

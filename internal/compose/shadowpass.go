@@ -1,4 +1,4 @@
-package compositor
+package compose
 
 import (
 	"slices"
@@ -15,52 +15,52 @@ import (
 // the scene pass that asked for it.
 type shadowPass struct {
 	owner *scenePass
-	atlas *target
-	plan  shading.ShadowPlan
+	// pass has the atlas as its depth.
+	pass     *pass
+	plan     shading.ShadowPlan
+	contents atlasContents
 
 	bindings *renderqueue.Pass
 	queues   [shading.MaxShadowMaps]*renderqueue.Queue
 	in       shading.PassInput
 }
 
-func (b *instantiator) addShadows(n *node, s *scenePass, planned *script.PlanPass) {
-	if b.shadows == nil || planned.Scene.ShadowUpdate == script.ShadowsRecalculate || b.shadows.owner.pass.warmUp ||
-		b.shadows.owner.pass.numInitial != planned.NumInitial {
-		b.shadows = b.addShadowPass(n, s, planned)
+// shadowsFor returns the shadow pass that a scene pass reads, and adds it if it is new.
+func (b *instantiator) shadowsFor(n *node, s *scenePass, declared *script.Scene) *shadowPass {
+	if s.pass.warmUp || s.pass.numInitial > 0 {
+		return b.addShadowPass(n, s, declared) // they run at other times than the rest
 	}
-	s.shadows = b.shadows
-	s.pass.reads = append(s.pass.reads, b.shadows.atlas)
+	name := declared.ShadowNode.Name
+	if latest := b.shadows[name]; latest == nil || declared.ShadowUpdate == script.ShadowsRecalculate ||
+		declared.ShadowUpdate == script.ShadowsFirst && latest.owner.camera.name != s.camera.name {
+		b.shadows[name] = b.addShadowPass(n, s, declared)
+	}
+	return b.shadows[name]
 }
 
-func (b *instantiator) addShadowPass(n *node, owner *scenePass, planned *script.PlanPass) *shadowPass {
+func (b *instantiator) addShadowPass(n *node, owner *scenePass, declared *script.Scene) *shadowPass {
 	side := script.Size{Pixels: shading.ShadowAtlasSize}
 	atlas := b.addTarget("shadow maps", shape{width: side, height: side, format: gpu.Depth32F, samples: 1})
-	p := &pass{
-		name: "shadows of " + owner.pass.name, attachments: attachments{depth: atlas},
-		load: load{depth: gpu.Clear, clearDepth: 1}, numInitial: planned.NumInitial, warmUp: owner.pass.warmUp,
-	}
-	s := &shadowPass{owner: owner, atlas: atlas}
-	s.bindings = b.compositor.stage.NewPass(scene.Filter{Mask: planned.Scene.Mask(), Casters: true})
-	s.bindings.Desc = hlms.Pass{Name: n.name + "/" + p.name, Target: p.state(), Caster: true}
+	p := owner.pass.helper("shadows of "+owner.pass.name, attachments{depth: atlas})
+	s := &shadowPass{owner: owner, pass: p}
+	s.bindings = b.compositor.stage.NewPass(scene.Filter{Mask: declared.Mask(), Casters: true})
+	s.bindings.Desc = hlms.Pass{Name: n.label(p), Target: p.state(), Caster: true}
 	for i := range s.queues {
 		s.queues[i] = s.bindings.NewQueue()
 	}
-	p.work = s
-	if p.warmUp {
-		p.work = &warmUpPass{work: s, instance: b.instance, mode: script.Collect}
-	}
+	p.work, p.load = s, load{depth: gpu.Clear, clearDepth: 1}
 
 	// Ahead of the passes on the owner's target, so that those can still be fused.
 	at := len(n.passes)
 	for at > 0 && n.passes[at-1].attachments == owner.pass.attachments {
 		at--
 	}
-	n.passes = slices.Insert(n.passes, at, p)
+	n.passes = slices.Insert(n.passes, at, b.finish(p, script.Collect))
 	return s
 }
 
 func (s *shadowPass) slot() gpu.TextureSlot {
-	slot := s.atlas.slot("shadowMap", gpu.Linear)
+	slot := s.pass.depth.slot("shadowMap", gpu.Linear)
 	slot.Sampler.Compare = true
 	return slot
 }
@@ -70,9 +70,9 @@ func (s *shadowPass) inUse() []*renderqueue.Queue { return s.queues[:len(s.plan.
 
 func (s *shadowPass) prepare(frame *Frame) error {
 	c := s.owner.compositor
-	s.owner.view = s.owner.camera.view(c, s.owner.pass.color.desc)
-	s.plan.Fit(&s.owner.view, c.Scene.Lights(), c.Scene.Bounds())
-	return s.bindings.Prepare(s.owner.pass.policy(frame, s.owner.policy))
+	view := s.owner.camera.view(c, s.owner.pass.color.desc)
+	s.plan.Fit(&view, c.Scene.Lights(), c.Scene.Bounds())
+	return s.bindings.Prepare(s.pass.policy(s.owner.policy, frame.Policy))
 }
 
 func (s *shadowPass) items() *renderqueue.Pass { return s.bindings }
@@ -127,6 +127,7 @@ func (s *shadowPass) draw(c *canvas) error {
 		c.device.SetViewport(m.X, m.Y, m.Size, m.Size)
 		q.Execute(0, q.Len())
 	}
+	s.contents.drawn = !c.resources.Counts().Unsettled
 	return nil
 }
 

@@ -1,4 +1,4 @@
-package compositor
+package compose
 
 import (
 	"strings"
@@ -49,7 +49,7 @@ func (c *chain) add(spec execgraph.Spec) {
 
 func (c *Compositor) populateWorkspace(b *execgraph.Builder, n *execgraph.Node) error {
 	in := c.current
-	b.Expand(n, in.config.Workspace.plan.Workspace, func(b *execgraph.Builder) {
+	b.Expand(n, in.config.Workspace.Plan().Workspace, func(b *execgraph.Builder) {
 		tasks := chain{Builder: b}
 		tasks.add(execgraph.Spec{Name: "apply changes", Hints: execgraph.SceneWrite, Run: func(*execgraph.Context) error {
 			c.Scene.ApplyQueued()
@@ -71,53 +71,6 @@ func (c *Compositor) populateWorkspace(b *execgraph.Builder, n *execgraph.Node) 
 		}
 	})
 	return nil
-}
-
-func (c *Compositor) preparePasses(in *instance) error {
-	if err := c.sync(in); err != nil {
-		return err
-	}
-	fresh, err := in.allocate()
-	if err != nil {
-		return err
-	}
-	in.collected = in.collected[:0]
-	for _, p := range in.passes {
-		if fresh {
-			p.runs = 0 // what it drew is gone
-		}
-		p.active = p.live && (p.numInitial == 0 || p.runs < p.numInitial)
-		if p.active {
-			if err := p.prepare(&c.frame); err != nil {
-				return err
-			}
-		}
-		if p.overlay && p.queuePass().Empty() {
-			p.active = false
-		}
-	}
-	return nil
-}
-
-// allocate makes the targets that live passes use, and reports whether any is new.
-func (in *instance) allocate() (fresh bool, err error) {
-	ensure := func(t *target) {
-		if t != nil && err == nil {
-			var made bool
-			made, err = t.allocate(in.compositor.Device)
-			fresh = fresh || made
-		}
-	}
-	for _, p := range in.passes {
-		if p.live && !p.warmUp {
-			ensure(p.color)
-			ensure(p.depth)
-			for _, t := range p.reads {
-				ensure(t)
-			}
-		}
-	}
-	return fresh, err
 }
 
 func populateNode(b *execgraph.Builder, n *execgraph.Node) error {

@@ -1,0 +1,148 @@
+// Package compose runs a [compositor.Workspace] as an execution graph, for package kiln.
+//
+// Populate passes expand the workspace into nodes, nodes into passes, and passes
+// into tasks. A partition pass fuses passes on one target. Global passes drop what
+// nobody reads, share transient targets, and let every pass ask for its PSOs
+// before the first gate waits.
+package compose
+
+import (
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/go-gl/mathgl/mgl32"
+
+	"github.com/kiln-render/kiln/compositor"
+	"github.com/kiln-render/kiln/execgraph"
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/ibl"
+	"github.com/kiln-render/kiln/internal/shading"
+	"github.com/kiln-render/kiln/pso"
+	"github.com/kiln-render/kiln/renderqueue"
+	"github.com/kiln-render/kiln/scene"
+)
+
+// Options is what a compositor works with.
+type Options struct {
+	Device    gpu.Device
+	Pool      *pso.Pool
+	Resources *renderqueue.Resources
+	// Overlay is drawn last, over the output, in pixels from the top left.
+	Scene, Overlay *scene.Scene
+	CustomPasses   map[string]compositor.CustomPass
+	Logger         *slog.Logger
+	// StockShaders promises that no template, library, type or listener is the
+	// user's, so that only a datablock's own pieces could make a caster read the time.
+	StockShaders bool
+}
+
+// Config is a workspace with the settings that shape its passes.
+type Config struct {
+	Workspace *compositor.Workspace
+	// Samples is what msaa_auto stands for.
+	Samples int
+	Shadows bool
+}
+
+// Frame is what may change from one frame to the next.
+type Frame struct {
+	renderqueue.Frame
+	Policy        renderqueue.Policy
+	Width, Height int
+	// Step is the seconds by which animations advance, and Time their sum.
+	Step, Time float64
+
+	Camera scene.Camera
+	// CameraWorld of zero frames the whole scene.
+	CameraWorld mgl32.Mat4
+
+	Environment   *ibl.Maps
+	Skybox        bool
+	Exposure      float32
+	ToneMap       shading.ToneMap
+	Background    mgl32.Vec4
+	Debug         shading.DebugView
+	Wireframe     bool
+	TintFallbacks bool
+}
+
+// Compositor draws frames. Its methods belong to the render thread, between the
+// device's Begin and End.
+type Compositor struct {
+	Options
+	stage, overlay *renderqueue.Stage
+	environment    environment
+
+	top      *execgraph.Def
+	registry execgraph.Registry
+	graph    *execgraph.Graph
+
+	frame Frame
+	// current draws; next takes over when its PSOs are ready.
+	current, next *instance
+	// swappedEarly says that a warm-up made next take over, and Advance has yet to tell.
+	swappedEarly bool
+	drawn        bool
+	deviceTime   time.Duration
+}
+
+// New returns a compositor.
+func New(options Options, config Config) (*Compositor, error) {
+	c := &Compositor{Options: options, top: execgraph.NewDef("frame")}
+	c.stage, c.overlay = c.Resources.NewStage(c.Scene), c.Resources.NewStage(c.Overlay)
+	var err error
+	if c.current, err = c.instantiate(config); err != nil {
+		return nil, err
+	}
+	err = c.top.Edit(func(b *execgraph.Builder) { b.Add(execgraph.Spec{Name: compositor.WorkspaceNode, Kind: kindWorkspace}) })
+	if err != nil {
+		return nil, err
+	}
+	c.graph = execgraph.New(c.top, execgraph.Options{Pipeline: execgraph.Pipeline{Registry: &c.registry, Private: c.privatePasses()}})
+	return c, nil
+}
+
+// Graph returns the frame's graph, its top definition and the registry for users' passes.
+func (c *Compositor) Graph() (*execgraph.Graph, *execgraph.Def, *execgraph.Registry) {
+	return c.graph, c.top, &c.registry
+}
+
+// Output returns the last frame's picture and its size, or nil before the first.
+func (c *Compositor) Output() (picture gpu.Texture, width, height int) {
+	memory := c.current.output.memory
+	if memory == nil {
+		return nil, 0, 0
+	}
+	return memory.Texture, memory.desc.Width, memory.desc.Height
+}
+
+// Draw runs the graph once. It returns the time that went on updating, culling,
+// sorting and recording, as opposed to the gates and the device.
+func (c *Compositor) Draw(frame *Frame) (cpu time.Duration, err error) {
+	c.frame, c.drawn, c.deviceTime = *frame, true, 0
+	start := time.Now()
+	err = c.graph.Execute()
+	cpu = time.Since(start) - c.deviceTime
+	return cpu, errors.Join(err, c.Resources.FinishFrame())
+}
+
+// onDevice marks a serial task whose time is not the frame's CPU time.
+func (c *Compositor) onDevice(task func() error) func(*execgraph.Context) error {
+	return func(*execgraph.Context) error {
+		start := time.Now()
+		err := task()
+		c.deviceTime += time.Since(start)
+		return err
+	}
+}
+
+// Close releases everything.
+func (c *Compositor) Close() {
+	c.graph.Close()
+	c.current.release()
+	c.next.release()
+	c.environment.release()
+	c.stage.Release()
+	c.overlay.Release()
+}

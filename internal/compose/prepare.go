@@ -1,0 +1,78 @@
+package compose
+
+import (
+	"errors"
+	"fmt"
+)
+
+// sync catches up with the scenes and the output's size.
+func (c *Compositor) sync(in *instance) error {
+	limit := c.Device.Caps().MaxTextureSize
+	if w, h := c.frame.Width, c.frame.Height; min(w, h) < 1 || max(w, h) > limit {
+		return fmt.Errorf("the picture is %dx%d, and each side must be from 1 to %d on this device", w, h, limit)
+	}
+	c.Resources.Prepare(c.frame.Frame)
+	for _, t := range in.targets {
+		t.resize(c.frame.Width, c.frame.Height)
+	}
+	return errors.Join(c.stage.Sync(), c.overlay.Sync())
+}
+
+// preparePasses settles which passes this frame runs, and hashes them.
+func (c *Compositor) preparePasses(in *instance) error {
+	if err := c.sync(in); err != nil {
+		return err
+	}
+	if err := in.allocate(); err != nil {
+		return err
+	}
+	in.collected = in.collected[:0]
+
+	// A one-shot pass keeps what it is shown, so the passes before it must be complete too.
+	lastSnapshot := -1
+	for _, p := range in.passes {
+		if p.due() && p.takesSnapshot() {
+			lastSnapshot = p.index
+		}
+	}
+	for _, p := range in.passes {
+		p.beforeSnapshot = p.index < lastSnapshot
+		if p.active = p.due(); !p.active {
+			continue
+		}
+		if err := p.prepare(&c.frame); err != nil {
+			return err
+		}
+		if w, ok := p.work.(idler); ok && w.idle() {
+			p.active = false
+		}
+	}
+	return nil
+}
+
+// allocate gives memory to the targets that need their own, and takes it from the rest.
+func (in *instance) allocate() error {
+	for _, t := range in.targets {
+		if !t.used || t.alias != nil {
+			t.release()
+			continue
+		}
+		blanked, err := t.allocate(in.compositor.Device)
+		if err != nil {
+			return err
+		}
+		if blanked {
+			in.rerunPassesOn(t)
+		}
+	}
+	return nil
+}
+
+// rerunPassesOn has one-shot passes draw again what a target has lost.
+func (in *instance) rerunPassesOn(t *target) {
+	for _, p := range in.passes {
+		if p.either() == t {
+			p.runs = 0
+		}
+	}
+}
