@@ -140,7 +140,7 @@ func (v *viewer) expose(step int) {
 	v.notify("Exposure: %s", v.exposure())
 }
 
-func (v *viewer) exposure() string { return fmt.Sprintf("%+.1f EV", v.stops()) }
+func (v *viewer) exposure() string { return fmt.Sprintf("×%.3g", v.current.Settings.Exposure) }
 
 var toneMapNames = [...]string{kiln.ACES: "ACES", kiln.Neutral: "neutral", kiln.Linear: "linear"}
 

@@ -142,6 +142,9 @@ func (v *viewer) view() *overlay.View {
 	if len(v.entries) > 1 {
 		view.Subtitle = fmt.Sprintf("%d of %d · %s", s.entry.index+1, len(v.entries), s.summary)
 	}
+	if s.Settings.DebugView != kiln.DebugOff {
+		view.Title += " · " + v.debugViewName()
+	}
 	if view.Hint = "H for keys"; s.camera.flying {
 		view.Hint = "Flying: W A S D move, Q E down and up, drag looks, G lands"
 	}

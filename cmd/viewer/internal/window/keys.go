@@ -9,8 +9,8 @@ import (
 
 // binding is a control, and its line of the help.
 type binding struct {
-	// keys shows the control in the help, if forward and back do not.
-	keys   string
+	// caps show the control in the help, if forward does not.
+	caps   []string
 	action string
 	// The keys of forward call do with a step of 1, and those of back with -1. If
 	// there are none of the latter, Shift turns the step round.
@@ -31,25 +31,25 @@ func keys(names ...string) []string { return names }
 
 var bindingGroups = []bindingGroup{
 	{"Camera", []binding{
-		{keys: "Drag", action: "orbit"},
-		{keys: "Right or Shift drag", action: "pan"},
-		{keys: "Wheel  -  +", action: "zoom", forward: keys("+", "="), back: keys("-"), do: (*viewer).zoom, repeats: true},
+		{caps: keys("Drag"), action: "orbit"},
+		{caps: keys("Right drag"), action: "pan (or Shift and drag)"},
+		{caps: keys("Wheel", "-", "+"), action: "zoom", forward: keys("+", "="), back: keys("-"), do: (*viewer).zoom, repeats: true},
 		{action: "frame everything", forward: keys("F"), do: (*viewer).frameAll},
-		{keys: "0  Home", action: "back to the first view", forward: keys("0", "Home"), do: (*viewer).resetView},
+		{action: "back to the first view", forward: keys("Home", "0"), do: (*viewer).resetView},
 		{action: "fly, with W A S D Q E", forward: keys("G"), do: (*viewer).toggleFlight, value: (*viewer).flightState},
 		{action: "next camera", forward: keys("C"), do: (*viewer).nextCamera, value: (*viewer).cameraName},
 	}},
 	{"Scene", []binding{
-		{keys: "←  →", action: "previous, next scene", forward: keys("→", "PageDown"), back: keys("←", "PageUp"), do: (*viewer).nextScene},
+		{caps: keys("←", "→"), action: "previous, next scene", forward: keys("→", "PageDown"), back: keys("←", "PageUp"), do: (*viewer).nextScene},
 		{action: "read the file again", forward: keys("R"), do: (*viewer).reopen},
 		{action: "play, pause", forward: keys("Space"), do: (*viewer).togglePause},
-		{keys: ",  .", action: "step back, forward", forward: keys("."), back: keys(","), do: (*viewer).scrub, repeats: true},
+		{caps: keys(",", "."), action: "step back, forward", forward: keys("."), back: keys(","), do: (*viewer).scrub, repeats: true},
 		{action: "next animation", forward: keys("A"), do: (*viewer).nextAnimation, value: (*viewer).animationName},
 		{action: "next variant", forward: keys("M"), do: (*viewer).nextVariant, value: (*viewer).variantName},
-		{keys: "Drop a file", action: "open a model or an .hdr"},
+		{caps: keys("Drop a file"), action: "open a model or an .hdr"},
 	}},
 	{"Picture", []binding{
-		{keys: "[  ]", action: "exposure", forward: keys("]"), back: keys("["), do: (*viewer).expose, value: (*viewer).exposure, repeats: true},
+		{caps: keys("[", "]"), action: "exposure", forward: keys("]"), back: keys("["), do: (*viewer).expose, value: (*viewer).exposure, repeats: true},
 		{action: "tone map", forward: keys("T"), do: (*viewer).nextToneMap, value: (*viewer).toneMapName},
 		{action: "debug view", forward: keys("D"), do: (*viewer).nextDebugView, value: (*viewer).debugViewName},
 		toggle("W", "wireframe", func(v *viewer) *bool { return &v.current.Settings.Wireframe }, true),
@@ -62,13 +62,13 @@ var bindingGroups = []bindingGroup{
 		toggle("I", "tint on fallbacks", func(v *viewer) *bool { return &v.hud.untinted }, false),
 	}},
 	{"Window", []binding{
-		{keys: "H  F1", action: "this list", forward: keys("H", "F1", "?"), do: func(v *viewer, _ int) { v.hud.help = !v.hud.help }},
+		{action: "this list", forward: keys("H", "F1", "?"), do: func(v *viewer, _ int) { v.hud.help = !v.hud.help }},
 		{action: "overlay", forward: keys("Tab"), do: (*viewer).toggleOverlay},
 		{action: "screenshot", forward: keys("S", "F12"), do: (*viewer).screenshot},
 		{action: "full screen", forward: keys("F11", commandName+"F"), do: (*viewer).toggleFullScreen, early: true},
 		toggle("V", "vsync", func(v *viewer) *bool { return &v.current.Settings.NoVSync }, false),
 		{action: "go back, or quit", forward: keys("Esc"), do: (*viewer).escape, early: true},
-		{keys: commandName + "Q", action: "quit", forward: keys(commandName+"Q", commandName+"W"), do: func(v *viewer, _ int) { v.quit = true }, early: true},
+		{action: "quit", forward: keys(commandName+"Q", commandName+"W"), do: func(v *viewer, _ int) { v.quit = true }, early: true},
 	}},
 }
 
@@ -120,9 +120,9 @@ func (v *viewer) help() (groups []overlay.HelpGroup) {
 	for _, group := range bindingGroups {
 		listed := overlay.HelpGroup{Name: group.name}
 		for _, b := range group.bindings {
-			row := overlay.HelpRow{Keys: b.keys, Action: b.action}
-			if row.Keys == "" {
-				row.Keys = strings.Join(b.forward, "  ")
+			row := overlay.HelpRow{Keys: b.caps, Action: b.action}
+			if row.Keys == nil {
+				row.Keys = b.forward
 			}
 			if b.value != nil {
 				row.Value = b.value(v)

@@ -98,7 +98,7 @@ func inherit(user, own kiln.Settings) kiln.Settings {
 }
 
 func (v *viewer) startBasics(s *stage) error {
-	if !v.hud.hidden {
+	if !v.hud.hidden || !v.RequireWarm {
 		if err := s.overlay.Prepare(v.screen.scale()); err != nil {
 			return err
 		}

@@ -1,38 +1,6 @@
 package overlay
 
-// help lists the controls in as few columns as the window's height allows, and in
-// small print if it must.
-func (c *canvas) help(groups []HelpGroup) {
-	t := helpTable{style: body, pitch: 21, keysWidth: 116, width: 356}
-	t.arrange(groups, min(c.height-6*margin, 460))
-	if float64(len(t.columns))*t.width > c.width-4*margin {
-		t = helpTable{style: small, pitch: 14, keysWidth: 92}
-		t.arrange(groups, c.height-4*margin)
-		t.width = min(300, (c.width-2*margin)/float64(len(t.columns)))
-	}
-
-	b := box{w: float64(len(t.columns))*t.width + margin, h: t.height + padding}
-	b.x, b.y = (c.width-b.w)/2, max((c.height-b.h)/2, 0)
-	c.round(b, wideCorner, card)
-	for i, column := range t.columns {
-		x, y := b.x+1.5*padding+float64(i)*t.width, b.y+padding/2
-		right := x + t.width - 2*padding
-		for _, group := range column {
-			y += t.pitch
-			c.text(x, y, t.style, ember, group.Name)
-			for _, row := range group.Rows {
-				y += t.pitch
-				c.text(x, y, t.style, ink, c.fit(t.style, row.Keys, t.keysWidth-4))
-				end := c.text(x+t.keysWidth, y, t.style, dimInk, c.fit(t.style, row.Action, right-x-t.keysWidth))
-				if room := right - end - 8; room > 24 {
-					c.textRight(right, y, t.style, blue, c.fit(t.style, row.Value, room))
-				}
-			}
-			y += t.pitch / 2
-		}
-	}
-}
-
+// helpTable is the list of controls, in columns.
 type helpTable struct {
 	style                   style
 	pitch, keysWidth, width float64
@@ -45,12 +13,56 @@ type helpTable struct {
 func (t *helpTable) arrange(groups []HelpGroup, limit float64) {
 	used := 0.0
 	for i, group := range groups {
-		height := (float64(len(group.Rows)) + 1.5) * t.pitch
+		height := float64(len(group.Rows)+1)*t.pitch + helpGap
 		if i == 0 || used+height > limit {
 			t.columns, used = append(t.columns, nil), 0
 		}
 		last := &t.columns[len(t.columns)-1]
 		*last, used = append(*last, group), used+height
 		t.height = max(t.height, used)
+	}
+}
+
+const helpGap = 6
+
+// help stands at the left, so that the keys can be tried while it is read. It takes
+// as few columns as it can, in small print if it must, and returns its width.
+func (c *canvas) help(groups []HelpGroup, free box) (width float64) {
+	t := helpTable{style: body, pitch: 18, keysWidth: 108, width: 330}
+	t.arrange(groups, free.h-padding)
+	if float64(len(t.columns))*t.width > free.w {
+		t = helpTable{style: small, pitch: 15, keysWidth: 100}
+		t.arrange(groups, free.h-padding)
+		t.width = min(290, free.w/float64(len(t.columns)))
+	}
+
+	b := box{free.x, free.y, float64(len(t.columns)) * t.width, t.height + padding}
+	c.round(b, wideCorner, card)
+	for i, column := range t.columns {
+		x, y := b.x+padding+float64(i)*t.width, b.y+3
+		right := x + t.width - 2*padding
+		for _, group := range column {
+			y += t.pitch
+			c.text(x, y, t.style, ember, group.Name)
+			for _, row := range group.Rows {
+				y += t.pitch
+				c.keycaps(x, y, t.pitch-2, row.Keys)
+				end := c.text(x+t.keysWidth, y, t.style, dimInk, c.fit(t.style, row.Action, right-x-t.keysWidth))
+				if room := right - end - 8; room > 16 {
+					c.textRight(right, y, t.style, blue, c.fit(t.style, row.Value, room))
+				}
+			}
+			y += helpGap
+		}
+	}
+	return b.w + margin
+}
+
+func (c *canvas) keycaps(x, baseline, height float64, keys []string) {
+	for _, key := range keys {
+		b := box{x, baseline - 4 - height/2, max(c.measure(small, key)+8, 19), height}
+		c.round(b, tightCorner, raised)
+		c.textCentre(b.x+b.w/2, baseline, small, ink, key)
+		x = b.right() + 3
 	}
 }

@@ -12,12 +12,11 @@ func rgba(hex uint32) color.NRGBA {
 
 var (
 	backdrop = rgba(0x1c1f25ff)
-	card     = rgba(0x111318fa)
+	card     = rgba(0x111318ff)
 	well     = rgba(0x1e2129ff)
 	raised   = rgba(0x323744ff)
 	ink      = rgba(0xeceef2ff)
 	dimInk   = rgba(0x9aa1b0ff)
-	darkInk  = rgba(0x0c0d10ff)
 	ember    = rgba(0xff9e45ff)
 	blue     = rgba(0x5aa9f0ff)
 	green    = rgba(0x63cf9aff)
@@ -41,29 +40,36 @@ func (c *canvas) button(b box, control Control) {
 	c.buttons = append(c.buttons, button{c.area(b), control})
 }
 
-// layOut draws from back to front. A small window loses the panels that do not fit.
+// layOut places the panels. A small window loses the panels that do not fit.
 func (c *canvas) layOut(v *View) {
 	if c.width < 8*margin || c.height < 8*margin {
 		return
 	}
 	free := box{margin, margin, c.width - 2*margin, c.height - 2*margin}
+	if v.Help != nil {
+		taken := c.help(v.Help, free)
+		if free.x, free.w = free.x+taken, free.w-taken; free.w < monitorWidth {
+			return
+		}
+	}
 	titleWidth := free.w
-	if v.Monitor != nil && v.Help == nil {
+	if v.Monitor != nil {
 		titleWidth -= c.monitor(v.Monitor, free)
 	}
-	if v.Title != "" && v.Help == nil {
+	if v.Title != "" {
 		c.title(v, box{free.x, free.y, titleWidth, 52})
 	}
 
 	// The rest stacks up from the bottom.
-	bottom := box{free.x, free.bottom() - chipHeight, free.w, chipHeight}
+	bottom := footOf(free, free.w, chipHeight)
 	used := 0.0
-	if v.Hint != "" && (v.Timeline == nil || free.w > 480) {
+	if v.Hint != "" && v.Help == nil && (v.Timeline == nil || free.w > c.measure(body, v.Hint)+300) {
 		used = c.hint(v.Hint, bottom) + margin
 	}
 	if v.Timeline != nil {
-		width := min(560, free.w-used)
-		c.timeline(v.Timeline, box{max(free.x+used, (c.width-width)/2), bottom.y, width, chipHeight})
+		b := footOf(free, min(560, free.w-used), chipHeight)
+		b.x = max(b.x, free.x+used)
+		c.timeline(v.Timeline, b)
 	}
 	free.h -= chipHeight + 8
 	if v.Progress != nil {
@@ -72,9 +78,7 @@ func (c *canvas) layOut(v *View) {
 	if v.Error != "" {
 		free.h -= c.errorCard(v.Error, free) + 8
 	}
-	if v.Help != nil {
-		c.help(v.Help)
-	} else if v.Notice != "" {
+	if v.Notice != "" {
 		c.notice(v.Notice, free)
 	}
 }
@@ -162,7 +166,7 @@ func (c *canvas) notice(text string, free box) {
 	b := footOf(free, width+2*padding, padding+lineHeight*float64(len(lines)))
 	c.round(b, wideCorner, raised)
 	for i, line := range lines {
-		c.textCentre(c.width/2, b.y+20+lineHeight*float64(i), body, ink, line)
+		c.textCentre(b.x+b.w/2, b.y+20+lineHeight*float64(i), body, ink, line)
 	}
 }
 

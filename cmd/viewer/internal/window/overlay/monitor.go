@@ -189,8 +189,8 @@ func (c *canvas) policy(chosen kiln.Policy, b box) {
 	for i, policy := range [...]kiln.Policy{kiln.Wait, kiln.Skip, kiln.Fallback} {
 		cell, tint := box{row.x + width*float64(i), row.y, width, row.h}, dimInk
 		if policy == chosen {
-			c.round(cell, tightCorner, ember)
-			tint = darkInk
+			c.round(cell, tightCorner, rgba(0x4d3219ff))
+			tint = ember
 		}
 		c.textCentre(cell.x+width/2, cell.y+15, strong, tint, policy.String())
 		c.button(cell, WaitButton+Control(i))
@@ -203,7 +203,11 @@ func (c *canvas) policy(chosen kiln.Policy, b box) {
 
 func (c *canvas) stall(s *kiln.Stall) section {
 	const pitch = 14
-	text := fmt.Sprintf("Material %q, mesh %q, pass %q.", s.Material, s.Mesh, s.Pass)
+	text := fmt.Sprintf("Material %q", s.Material)
+	if s.Mesh != "" {
+		text += fmt.Sprintf(" on %q", s.Mesh)
+	}
+	text += fmt.Sprintf(", in %s.", s.Pass)
 	if len(s.Differences) > 0 {
 		text += " Differs from the nearest ready PSO in " + strings.Join(s.Differences, ", ")
 	}

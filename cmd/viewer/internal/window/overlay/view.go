@@ -79,7 +79,8 @@ type HelpGroup struct {
 
 // HelpRow is a control, with its present value if it has one.
 type HelpRow struct {
-	Keys, Action, Value string
+	Keys          []string
+	Action, Value string
 }
 
 // Control is a part of the overlay that takes a click.
