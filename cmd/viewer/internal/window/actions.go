@@ -114,13 +114,13 @@ func (v *viewer) nextVariant(step int) {
 		return
 	}
 	p := &v.current.playback
-	p.variant = cycle(p.variant+1, step, len(v.variants())+1) - 1
-	v.complain(p.Instance.SetVariant(p.variant))
+	p.Variant = cycle(p.Variant+1, step, len(v.variants())+1) - 1
+	v.complain(p.Instance.SetVariant(p.Variant))
 	v.notify("Variant: %s", v.variantName())
 }
 
 func (v *viewer) variantName() string {
-	switch index := v.current.playback.variant; {
+	switch index := v.current.playback.Variant; {
 	case len(v.variants()) == 0:
 		return ""
 	case index < 0:

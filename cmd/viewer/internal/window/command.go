@@ -8,6 +8,7 @@ package window
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -53,9 +54,9 @@ With none, it shows the first demo. Drop a model or an .hdr file on the window t
 open it, and press H for the keys.`,
 		Example: `  viewer
   viewer helmet.glb --env courtyard.hdr --skybox
-  viewer models/*.glb                          the arrow keys step through them
-  viewer demo:streaming --policy wait          see the stalls that fallbacks avoid
-  viewer helmet.glb --library pieces           edit the pieces, and see them reload
+  viewer models/*.glb                        # the arrow keys step through them
+  viewer demo:streaming --policy wait        # see the stalls that fallbacks avoid
+  viewer helmet.glb --library pieces         # edit the pieces, and see them reload
   viewer helmet.glb --frames 300 --realtime --stats stats.json`,
 		Args: checkScenes, SuggestionsMinimumDistance: 2, ValidArgsFunction: completeScene,
 	}
@@ -63,7 +64,8 @@ open it, and press H for the keys.`,
 	cmd.Flags().BoolVar(&c.overlay, "overlay", true, "start with the overlay shown; Tab switches it")
 	cmd.Flags().StringVar(&c.screenshots, "screenshots", ".", "save screenshots in `DIR`")
 	c.Flags = app.AddFlags(cmd, app.AllFlags)
-	cmd.Flags().Lookup("policy").DefValue = "fallback"
+	policy := cmd.Flags().Lookup("policy")
+	c.Policy.Word, policy.DefValue, policy.Usage = "fallback", "fallback", "what a frame does about a pending PSO"
 	return cmd, c
 }
 
@@ -90,20 +92,14 @@ func checkScenes(cmd *cobra.Command, args []string) error {
 	return app.Usagef("%q is neither a command nor a file", args[0])
 }
 
-// complete fills in a window's defaults, and finds the mistakes that need no window.
+// complete fills in the default scene, and finds the mistakes that need no window.
 func (c *config) complete(args []string) error {
 	if c.scenes = args; len(args) == 0 {
 		c.scenes = []string{app.DemoPrefix + demo.Names()[0]}
 	}
-	if !c.Given("policy") {
-		c.Policy.Word = "fallback"
-	}
-	if c.RequireWarm && !c.Given("overlay") {
-		c.overlay = false // its PSO is no part of the scene
-	}
 	if len(c.scenes) == 1 && !strings.HasPrefix(c.scenes[0], app.DemoPrefix) {
-		if _, err := os.Stat(c.scenes[0]); err != nil {
-			return err
+		if _, err := os.Stat(c.scenes[0]); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%q: %w", c.scenes[0], fs.ErrNotExist)
 		}
 	}
 	_, err := c.Options(nil, nil)

@@ -2,9 +2,7 @@ package window
 
 import (
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/window/overlay"
@@ -14,49 +12,22 @@ import (
 // playback is the clock of a model's animations, or of a demo.
 type playback struct {
 	*app.Content
-	scene  *scene.Scene
 	paused bool
 	// clock is a demo's time in seconds.
 	clock float64
-	// animation is -1 for all at once, and variant for none.
-	animation, variant int
+	// actors are the instances that a demo set playing.
+	actors []*scene.Instance
 }
 
 // start plays what the flags ask for.
-func (p *playback) start(flags *app.Flags) error {
+func (p *playback) start(flags *app.Flags, s *scene.Scene) error {
 	if p.Demo != nil {
+		p.actors = slices.DeleteFunc(s.Instances(), func(in *scene.Instance) bool { return !in.Playing() })
 		p.scrub(flags.Time)
-		p.setPaused(false)
-		return nil
 	}
-	var names []string
-	for _, a := range p.animations() {
-		names = append(names, a.Name)
-	}
-	p.animation, p.variant = indexOf(flags.Animation, names), indexOf(flags.Variant, p.Instance.Model().Variants)
 	err := flags.Play(p.Content)
-	if p.animation < 0 && len(names) > 0 {
-		// It chose the first or all, and Play keeps the time only if it was the first.
-		p.Instance.Seek(math.SmallestNonzeroFloat32)
-		if err != nil || p.Instance.Play(0) == nil && p.Instance.Time() > 0 {
-			p.animation = 0
-		}
-	}
-	p.play()
-	p.Instance.Seek(flags.Time)
 	p.setPaused(false)
 	return err
-}
-
-// indexOf finds a flag's NAME|INDEX, or returns -1.
-func indexOf(wanted string, names []string) int {
-	if index := slices.Index(names, wanted); index >= 0 && wanted != "" {
-		return index
-	}
-	if index, err := strconv.Atoi(wanted); err == nil && index >= 0 && index < len(names) {
-		return index
-	}
-	return -1
 }
 
 func (p *playback) animations() []scene.Animation {
@@ -80,6 +51,13 @@ func (p *playback) playing() bool {
 
 func (p *playback) setPaused(paused bool) {
 	p.paused = paused
+	for _, actor := range p.actors {
+		if paused {
+			actor.Pause()
+		} else {
+			actor.PlayAll()
+		}
+	}
 	switch {
 	case p.Demo != nil:
 	case paused || !p.animated():
@@ -90,17 +68,17 @@ func (p *playback) setPaused(paused bool) {
 }
 
 func (p *playback) play() {
-	if p.animation < 0 {
+	if p.Animation < 0 {
 		p.Instance.PlayAll()
 	} else {
-		_ = p.Instance.Play(p.animation) // it is in range
+		_ = p.Instance.Play(p.Animation) // it is in range
 	}
 }
 
 // choose plays another animation from its start. After the last come all at once.
 func (p *playback) choose(step int) {
 	if count := len(p.animations()); count > 1 {
-		p.animation = cycle(p.animation+1, step, count+1) - 1
+		p.Animation = cycle(p.Animation+1, step, count+1) - 1
 		p.play()
 		p.setPaused(false)
 	}
@@ -110,9 +88,10 @@ func (p *playback) choose(step int) {
 func (p *playback) scrub(seconds float64) {
 	p.setPaused(true)
 	if p.Demo != nil {
-		seconds = max(seconds, -p.clock)
-		p.clock += seconds
-		p.scene.Animate(seconds)
+		p.clock = max(p.clock+seconds, 0)
+		for _, actor := range p.actors {
+			actor.Seek(p.clock)
+		}
 	} else if p.animated() {
 		p.Instance.Seek(p.Instance.Time() + seconds)
 	}
@@ -130,10 +109,10 @@ func (p *playback) name() string {
 	switch animations := p.animations(); {
 	case len(animations) == 0:
 		return ""
-	case p.animation < 0 && len(animations) > 1:
+	case p.Animation < 0 && len(animations) > 1:
 		return fmt.Sprintf("all %d animations", len(animations))
 	default:
-		index := max(p.animation, 0)
+		index := max(p.Animation, 0)
 		return nameOr(animations[index].Name, "animation", index)
 	}
 }

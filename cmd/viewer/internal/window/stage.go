@@ -98,10 +98,8 @@ func inherit(user, own kiln.Settings) kiln.Settings {
 }
 
 func (v *viewer) startBasics(s *stage) error {
-	if !v.hud.hidden || !v.RequireWarm {
-		if err := s.overlay.Prepare(v.screen.scale()); err != nil {
-			return err
-		}
+	if err := s.overlay.Prepare(v.screen.scale()); err != nil {
+		return err
 	}
 	// This builds nothing. It uploads the overlay's atlas ahead of any model's textures.
 	return s.WarmUp(v.ctx, kiln.WarmUpOptions{BuildOptions: kiln.BuildOptions{Select: func(key pso.Key) bool {
@@ -151,8 +149,8 @@ func (s *stage) show(e entry, source app.Source) error {
 		err = s.playback.Instance.Remove()
 	}
 	s.entry, s.source, s.summary = e, source, summarise(content)
-	s.playback, s.camera = playback{Content: content, scene: s.Scene()}, camera{}
-	return errors.Join(err, s.playback.start(e.flags), s.stepDemo(), s.resetCamera())
+	s.playback, s.camera = playback{Content: content}, camera{}
+	return errors.Join(err, s.playback.start(e.flags, s.Scene()), s.stepDemo(), s.resetCamera())
 }
 
 // resetCamera returns to the view that the scene opened with. If the flags name a
@@ -184,7 +182,9 @@ func (s *stage) draw(ctx context.Context, step time.Duration) (kiln.FrameStats, 
 	if s.playback.paused {
 		step = 0
 	}
-	s.playback.clock += step.Seconds()
+	if s.playback.playing() {
+		s.playback.clock += step.Seconds()
+	}
 	if err := s.stepDemo(); err != nil {
 		return kiln.FrameStats{}, err
 	}

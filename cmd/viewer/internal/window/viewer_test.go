@@ -57,6 +57,15 @@ func TestItIdlesAndWakes(t *testing.T) {
 	}
 }
 
+func TestAPausedDemoIdles(t *testing.T) {
+	r := open(t)
+	r.press("Space")
+	r.settle()
+	if r.press("Space"); !r.current.Scene().Busy() {
+		t.Error("its animations did not resume")
+	}
+}
+
 func TestSteppingThroughScenes(t *testing.T) {
 	bad := writeFile(t, t.TempDir(), "bad.gltf", "{")
 	r := open(t, bad, card(1).Write(t, "a.glb"), card(2).Write(t, "ü 图.glb"), "demo:streaming")

@@ -29,6 +29,7 @@ const (
 	margin, padding = 12.0, 12.0
 	lineHeight      = 18.0
 	chipHeight      = 30.0
+	titleHeight     = 52.0
 )
 
 type button struct {
@@ -57,7 +58,7 @@ func (c *canvas) layOut(v *View) {
 		titleWidth -= c.monitor(v.Monitor, free)
 	}
 	if v.Title != "" {
-		c.title(v, box{free.x, free.y, titleWidth, 52})
+		c.title(v, box{free.x, free.y, titleWidth, titleHeight})
 	}
 
 	// The rest stacks up from the bottom.

@@ -29,8 +29,8 @@ type section struct {
 // the width that it takes.
 func (c *canvas) monitor(m *Monitor, free box) (width float64) {
 	const gap = 14
-	if free.w < 2*monitorWidth {
-		return 0
+	if free.w < 2.6*monitorWidth {
+		return c.smallMonitor(m, free)
 	}
 	sections := []section{
 		{96, func(b box) { c.graph(m.Frames, b) }},
@@ -56,6 +56,19 @@ func (c *canvas) monitor(m *Monitor, free box) (width float64) {
 		y += s.height + gap
 	}
 	return monitorWidth + margin
+}
+
+// smallMonitor is for a window in which the whole one would hide the model.
+func (c *canvas) smallMonitor(m *Monitor, free box) (width float64) {
+	b := box{free.right() - 140, free.y, 140, titleHeight}
+	if free.w < 2.5*b.w || len(m.Frames) == 0 {
+		return 0
+	}
+	c.round(b, wideCorner, card)
+	end := c.text(b.x+padding, b.y+22, strong, ink, "Frame")
+	c.text(end+8, b.y+22, strong, blue, milliseconds(m.Frames[len(m.Frames)-1].Total))
+	c.text(b.x+padding, b.y+40, small, dimInk, c.fit(small, fmt.Sprintf("%s · %d pending", m.Policy, m.Pending), b.w-2*padding))
+	return b.w + margin
 }
 
 func milliseconds(d time.Duration) string {

@@ -119,6 +119,8 @@ func (o *Overlay) uploadAtlas() {
 		Name: "overlay", Color: mgl32.Vec4{1, 1, 1, 1}, ColorMap: hlms.Map{Texture: texture, Samplerblock: sampler},
 		Alpha: hlms.Blend, DoubleSided: true,
 	}.Datablock()
+	// A library's pieces are meant for the scene, and the overlay must be able to show their mistakes.
+	o.datablock.SetProperty("no_custom_pieces", 1)
 }
 
 var linear = func() (table [256]float32) {

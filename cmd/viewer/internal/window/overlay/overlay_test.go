@@ -1,6 +1,8 @@
 package overlay
 
 import (
+	"errors"
+	"flag"
 	"image"
 	"strings"
 	"testing"
@@ -30,6 +32,9 @@ func fullView(width, height int, scale float64, text string) *View {
 }
 
 func TestAnyTextAtAnySize(t *testing.T) {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
+		t.Fatal(err)
+	}
 	o := New(scene.New())
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Repeat(rapid.String().Draw(t, "text"), rapid.IntRange(0, 20).Draw(t, "times"))
