@@ -35,9 +35,9 @@ type benchmark struct {
 var benchmarks = []benchmark{
 	{name: "cubes", about: "a grid of cubes: start-up, steady frame and memory", runs: 3, round: cubesRound},
 	{name: "stutter", about: "frame times while new materials arrive, under each policy", runs: 1, round: stutterRound},
-	{name: "cold", about: "the first frame with empty caches, with and without workers", runs: 2, round: coldRound},
+	{name: "cold", about: "the first frame with empty caches, with and without workers", runs: 1, round: coldRound},
 	{name: "warm", about: "a whole process, with empty and with full caches", runs: 2, round: warmRound},
-	{name: "threads", about: "how building scales with workers", runs: 2, round: threadsRound},
+	{name: "threads", about: "how building scales with workers", runs: 1, round: threadsRound},
 	{name: "first-draw", about: "each PSO drawn the moment that it is ready", runs: 2, round: firstDrawRound},
 	{name: "templates", about: "expanding both stages of a shader", runs: 3, round: templatesRound},
 	{name: "frame", about: "a frame's cost by its items, on the null back end", runs: 2, round: frameRound},

@@ -117,7 +117,9 @@ func (s *streamer) loadSecondScene(ctx context.Context) (*disturbance, error) {
 const (
 	secondSceneItems = 8
 	secondSceneSide  = 1024
-	ballColumns      = 64
+	// ballColumns keeps the meshes small enough that a software rasteriser's frame
+	// shows the loading, not the drawing.
+	ballColumns = 24
 )
 
 // secondScene is a ring of balls above the demo, each with a mesh, a large texture
