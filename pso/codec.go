@@ -43,9 +43,13 @@ func (d *decoder) bool() bool { return d.byte(1) == 1 }
 
 func enum[T ~uint8](d *decoder, highest T) T { return T(d.byte(byte(highest))) }
 
+// isShortest reports that the next n bytes are a varint with no padding, so that
+// a request has one encoding, and so one key.
+func (d *decoder) isShortest(n int) bool { return n == 1 || n > 1 && d.rest[n-1] != 0 }
+
 func (d *decoder) int32() int32 {
 	value, n := binary.Varint(d.rest)
-	if n <= 0 || value != int64(int32(value)) {
+	if !d.isShortest(n) || value != int64(int32(value)) {
 		d.fail()
 		return 0
 	}
@@ -56,7 +60,7 @@ func (d *decoder) int32() int32 {
 // length reads a count of things that take at least a byte each.
 func (d *decoder) length() int {
 	value, n := binary.Uvarint(d.rest)
-	if n <= 0 || value > uint64(len(d.rest)-n) {
+	if !d.isShortest(n) || value > uint64(len(d.rest)-n) {
 		d.fail()
 		return 0
 	}

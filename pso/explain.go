@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 )
@@ -11,19 +12,7 @@ import (
 // Differences says how a request differs from the nearest PSO that is ready, as
 // lines such as "normal_map: 1, was unset". It returns nil if none is ready.
 func (p *Pool) Differences(r *Request) []string {
-	var nearest *Handle
-	best := 0
-	p.mu.Lock()
-	for _, h := range p.handles {
-		if h.state != ready || h.request == r {
-			continue
-		}
-		d := distance(r, h.request)
-		if nearest == nil || d < best || d == best && bytes.Compare(h.key[:], nearest.key[:]) < 0 {
-			nearest, best = h, d
-		}
-	}
-	p.mu.Unlock()
+	nearest := p.nearest(r)
 	if nearest == nil {
 		return nil
 	}
@@ -47,25 +36,60 @@ func (p *Pool) Differences(r *Request) []string {
 	return lines
 }
 
-// distance is a quick measure for the search, which runs inside a frame.
-func distance(a, b *Request) int {
-	sa, sb := &a.State, &b.State
-	const otherType = 100
-	return otherType*int(bit(a.Hlms != b.Hlms)) +
-		unshared(a.Properties, b.Properties) + unshared(a.Pieces, b.Pieces) + unshared(sa.Textures, sb.Textures) +
-		int(bit(sa.Layout != sb.Layout)+bit(sa.Topology != sb.Topology)+bit(sa.Blend != sb.Blend)+
-			bit(sa.Depth != sb.Depth)+bit(sa.Wireframe != sb.Wireframe)+bit(sa.Target != sb.Target))
-}
+// nearest runs inside a frame, for each miss, so it holds the lock only to list
+// the candidates.
+func (p *Pool) nearest(r *Request) (nearest *Handle) {
+	p.mu.Lock()
+	candidates := slices.AppendSeq(make([]*Handle, 0, p.resident.Len()), each(&p.resident))
+	p.mu.Unlock()
 
-// unshared counts the elements that are in only one of two short lists.
-func unshared[T comparable](a, b []T) int {
-	count := len(a) + len(b)
-	for _, element := range a {
-		if slices.Contains(b, element) {
-			count -= 2
+	best := math.MaxInt
+	for _, h := range candidates {
+		if h.request == r {
+			continue
+		}
+		if d := distance(r, h.request, best); d < best || d == best && bytes.Compare(h.key[:], nearest.key[:]) < 0 {
+			nearest, best = h, d
 		}
 	}
-	return count
+	return nearest
+}
+
+// distance counts the differences between requests. It gives up once past limit.
+func distance(a, b *Request, limit int) int {
+	sa, sb := &a.State, &b.State
+	const otherType = 100
+	d := otherType*int(bit(a.Hlms != b.Hlms)) +
+		int(bit(sa.Layout != sb.Layout)+bit(sa.Topology != sb.Topology)+bit(sa.Blend != sb.Blend)+
+			bit(sa.Depth != sb.Depth)+bit(sa.Wireframe != sb.Wireframe)+bit(sa.Target != sb.Target))
+	d += unshared(a.Properties, b.Properties, func(p Property) string { return p.Name }, limit-d)
+	d += unshared(a.Pieces, b.Pieces, func(p Piece) string { return p.Name }, limit-d)
+	if d > limit {
+		return d
+	}
+	// Slots are not sorted, but there are few.
+	d += len(sa.Textures) + len(sb.Textures)
+	for _, slot := range sa.Textures {
+		d -= 2 * int(bit(slices.Contains(sb.Textures, slot)))
+	}
+	return d
+}
+
+// unshared counts the names that two sorted lists disagree on, until past limit.
+func unshared[T comparable](a, b []T, name func(T) string, limit int) int {
+	count := 0
+	for len(a) > 0 && len(b) > 0 && count <= limit {
+		switch {
+		case name(a[0]) == name(b[0]):
+			count += int(bit(a[0] != b[0]))
+			a, b = a[1:], b[1:]
+		case name(a[0]) < name(b[0]):
+			count, a = count+1, a[1:]
+		default:
+			count, b = count+1, b[1:]
+		}
+	}
+	return count + len(a) + len(b)
 }
 
 // traits names everything in a request.
@@ -80,11 +104,14 @@ func traits(r *Request) map[string]string {
 		"wireframe":     strconv.FormatBool(s.Wireframe),
 		"target":        fmt.Sprintf("%+v", s.Target),
 	}
+	for _, listener := range r.Listeners {
+		named["listener "+listener] = "set"
+	}
 	for _, property := range r.Properties {
 		named[property.Name] = fmt.Sprint(property.Value)
 	}
 	for _, piece := range r.Pieces {
-		named["piece "+piece.Name] = hash([]byte(piece.Text)).String()[:8]
+		named["piece "+piece.Name] = hashString(piece.Text).String()[:8]
 	}
 	for _, slot := range s.Textures {
 		named["texture "+slot.Name] = fmt.Sprintf("%+v", slot.Shape)

@@ -56,9 +56,13 @@ type Handle struct {
 	// predicted records that something other than a frame asked first, and
 	// stalled that a frame has since found it pending.
 	predicted, stalled bool
-	queuedAt           time.Time
-	element            *list.Element
-	done               chan struct{}
+	// outdated marks a build that was running when a reload took effect.
+	outdated bool
+	queuedAt time.Time
+	// element is its place in a queue, or among the resident.
+	element *list.Element
+	// done is closed when the handle stops being queued or building.
+	done chan struct{}
 	// reload is set on the replacement that a reload builds for a handle.
 	reload *reload
 }

@@ -1,6 +1,7 @@
 package pso
 
 import (
+	"errors"
 	"fmt"
 	"sync"
 )
@@ -20,38 +21,52 @@ type shared[T any] struct {
 	key     Key
 	holders int
 	done    chan struct{}
+	// builder watches over the job that builds it.
+	builder *watchdog
 	value   T
 	err     error
 }
 
+// errExited fails what a goroutine was building when it ended.
+var errExited = errors.New("runtime.Goexit was called during the build")
+
 // acquire returns the entry for key. It waits only if another thread is already
 // building it, and otherwise builds it here, so jobs cannot deadlock on the queue.
-func (l *level[T]) acquire(key Key, build func() (T, error)) (*shared[T], error) {
+func (l *level[T]) acquire(key Key, dog *watchdog, build func() (T, error)) (held *shared[T], err error) {
 	l.mu.Lock()
 	entry, found := l.entries[key]
 	if !found {
 		if l.entries == nil {
 			l.entries = map[Key]*shared[T]{}
 		}
-		entry = &shared[T]{key: key, done: make(chan struct{})}
+		entry = &shared[T]{key: key, done: make(chan struct{}), builder: dog, err: errExited}
 		l.entries[key] = entry
 	}
 	entry.holders++
 	l.mu.Unlock()
 
+	defer func() {
+		if held == nil {
+			l.release(entry)
+		}
+	}()
 	if !found {
-		entry.err = guard(func() (err error) {
-			entry.value, err = build()
-			return err
-		})
-		close(entry.done)
+		entry.fill(build)
+	} else if !dog.await(entry.done, entry.builder) {
+		return nil, fmt.Errorf("%w in a step that this PSO shares with another", ErrHung)
 	}
-	<-entry.done
 	if entry.err != nil {
-		l.release(entry)
 		return nil, entry.err
 	}
 	return entry, nil
+}
+
+func (s *shared[T]) fill(build func() (T, error)) {
+	defer close(s.done)
+	s.err = guard(func() (err error) {
+		s.value, err = build()
+		return err
+	})
 }
 
 // release gives up a reference. It accepts nil.

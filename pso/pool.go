@@ -10,7 +10,6 @@ package pso
 
 import (
 	"container/list"
-	"context"
 	"errors"
 	"sync"
 	"time"
@@ -34,9 +33,11 @@ type Options struct {
 	// MaxResident is how many ready PSOs Trim keeps. The default is 1024.
 	MaxResident int
 	// BuildTimeout is how long a worker may spend on one PSO before it is given
-	// up for hung. The default is two minutes.
+	// up for hung. The default is two minutes. With no workers there is no limit,
+	// since nothing can take the render thread back from a driver.
 	BuildTimeout time.Duration
-	// Observe is called on the building thread, so calls overlap.
+	// Observe is called on the building thread, so calls overlap. A panic in it
+	// fails the PSO at hand.
 	Observe func(Event)
 }
 
@@ -52,14 +53,16 @@ type Pool struct {
 	evictable []*Handle
 
 	mu sync.Mutex
-	// changed wakes the workers, and Close.
-	changed   sync.Cond
-	generator Generator
-	handles   map[Key]*Handle
-	queues    [priorities]list.List
-	reload    *reload
-	stats     Stats
-	// running excludes the workers that hung; busy counts those with a job.
+	// jobs wakes idle workers, and stopped wakes Close.
+	jobs, stopped sync.Cond
+	generator     Generator
+	handles       map[Key]*Handle
+	// A queued handle is in one of the queues, and a ready one in resident.
+	queues   [priorities]list.List
+	resident list.List
+	reload   *reload
+	stats    Stats
+	// running excludes the workers that are hung; busy counts those with a job.
 	running, hung, busy int
 	busyLimit, waiters  int
 	closed              bool
@@ -77,7 +80,7 @@ func New(device gpu.Device, generator Generator, options Options) (*Pool, error)
 		options: options, device: device, generator: generator, handles: map[Key]*Handle{},
 		builder: newBuilder(device.Caps(), options.Store, options.Observe), busyLimit: options.Workers,
 	}
-	p.changed.L = &p.mu
+	p.jobs.L, p.stopped.L = &p.mu, &p.mu
 	if options.Workers == 0 {
 		generator.Attach(0)
 	} else if err := p.startWorkers(); err != nil {
@@ -99,7 +102,7 @@ func (p *Pool) Check(r *Request) error {
 }
 
 // Handle returns the handle of a request without queueing it, and counts the
-// caller as a user until Release.
+// caller as a user until Release. The handle is not to be used after that.
 func (p *Pool) Handle(r *Request) *Handle {
 	key := r.Key()
 	p.mu.Lock()
@@ -164,46 +167,17 @@ func (p *Pool) Need(h *Handle) Stall {
 	return Missed
 }
 
-func (p *Pool) enqueue(h *Handle, priority Priority) {
-	switch {
-	case h.state == dormant:
-		h.state, h.queuedAt, h.done = queued, time.Now(), make(chan struct{})
-		p.stats.Pending++
-	case h.state == queued && priority > h.priority:
-		p.queues[h.priority].Remove(h.element)
-	default:
-		return
-	}
-	h.priority, h.element = priority, p.queues[priority].PushBack(h)
-	switch {
-	case p.closed:
-		p.failQueued(ErrClosed)
-	case p.hung > 0 && p.running == 0:
-		p.failQueued(ErrHung)
-	}
-	p.changed.Broadcast()
-}
-
 // Release ends one use of a handle. When nobody wants it, a queued build is
 // cancelled; a finished one stays until Trim needs the room.
 func (p *Pool) Release(h *Handle) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if h.users--; h.users > 0 {
+	if h.users = max(h.users-1, 0); h.users > 0 {
 		return
 	}
 	h.pinned = false
 	p.cancel(h)
 	p.forgetIfUnused(h)
-}
-
-func (p *Pool) cancel(h *Handle) {
-	if h.state == queued {
-		p.queues[h.priority].Remove(h.element)
-		h.state, h.element = dormant, nil
-		p.stats.Pending--
-		close(h.done)
-	}
 }
 
 func (p *Pool) forgetIfUnused(h *Handle) {
@@ -212,68 +186,12 @@ func (p *Pool) forgetIfUnused(h *Handle) {
 	}
 }
 
-// Wait returns once none of the handles is queued or building, or when ctx ends.
-// It waits for nothing else in the queue, and lifts the limit of LimitBusy
-// meanwhile. With no workers it builds the handles itself, at least one before
-// it heeds ctx, so the device must be between Begin and End.
-func (p *Pool) Wait(ctx context.Context, handles ...*Handle) error {
-	p.addWaiter(1)
-	defer p.addWaiter(-1)
-	return p.wait(ctx, handles)
-}
-
-// WaitUntil is a Wait that gives up, with no error, at the deadline. It keeps
-// the limit of LimitBusy, since a build that starts now would outlast the wait.
-func (p *Pool) WaitUntil(ctx context.Context, deadline time.Time, handles ...*Handle) error {
-	limited, cancel := context.WithDeadline(ctx, deadline)
-	defer cancel()
-	if p.wait(limited, handles) != nil {
-		return ctx.Err()
-	}
-	return nil
-}
-
-func (p *Pool) wait(ctx context.Context, handles []*Handle) error {
-	for _, h := range handles {
-		if p.options.Workers == 0 && p.buildHere(h) && ctx.Err() != nil {
-			return ctx.Err()
-		}
-		p.mu.Lock()
-		done := h.done
-		p.mu.Unlock()
-		if done == nil || !h.Pending() {
-			continue
-		}
-		select {
-		case <-done:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	return nil
-}
-
-func (p *Pool) addWaiter(delta int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.waiters += delta
-	p.changed.Broadcast()
-}
-
-// LimitBusy lets only n workers start jobs while nobody is in Wait, which leaves
-// a core to the frames. Thread priorities would do, but only root can undo them.
-func (p *Pool) LimitBusy(n int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.busyLimit = max(n, 1)
-	p.changed.Broadcast()
-}
-
 // Stats returns the counts so far. Any goroutine may call it.
 func (p *Pool) Stats() Stats {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	stats := p.stats
+	stats.Resident = p.resident.Len()
 	stats.Expanded = int(p.builder.expanded.Load())
 	stats.StagesCompiled = int(p.builder.stagesCompiled.Load())
 	return stats
@@ -286,21 +204,13 @@ func (p *Pool) Close() error {
 	defer p.mu.Unlock()
 	p.closed = true
 	p.abandonReload()
-	for _, h := range p.handles {
-		if h.state == queued {
-			p.cancel(h)
-			h.state = failed
-			h.outcome.Store(&outcome{err: ErrClosed})
-		}
-	}
-	p.changed.Broadcast()
+	p.failQueued(ErrClosed)
+	p.jobs.Broadcast()
 	for p.running > 0 {
-		p.changed.Wait()
+		p.stopped.Wait()
 	}
-	for _, h := range p.handles {
-		if h.state == ready {
-			p.evict(h)
-		}
+	for p.resident.Len() > 0 {
+		p.evict(p.resident.Front().Value.(*Handle))
 	}
 	if p.hung > 0 {
 		return ErrHung

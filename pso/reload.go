@@ -14,92 +14,99 @@ func (p *Pool) Reload(generator Generator) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.abandonReload()
-	p.reload = &reload{generator: generator, replacements: map[*Handle]*Handle{}}
-	p.advanceReload()
+	if !p.closed {
+		p.reload = &reload{generator: generator, replacements: map[*Handle]*Handle{}}
+		p.queueReplacements()
+	}
 }
 
 // FinishReload is to be called at each frame's start, after the device's Begin.
 // It reports true once, when a reload has ended: with an error and nothing
 // changed if a PSO that worked now fails, and otherwise with every PSO replaced.
 func (p *Pool) FinishReload() (ended bool, err error) {
-	// One a frame, or the frame of the swap would pay for every first draw.
-	if next := p.unadoptedReplacement(); next != nil {
-		if err := p.Adopt(next); err == nil {
-			return false, nil
-		}
-	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.reload == nil {
 		return false, nil
 	}
-	complete, err := p.advanceReload()
-	if err == nil && !complete {
+	p.queueReplacements()
+	complete, undrawn, err := p.reload.progress()
+	switch {
+	case err != nil:
+	case undrawn != nil:
+		// One a frame, or the frame of the swap would pay for every first draw.
+		p.mu.Unlock()
+		err = p.Adopt(undrawn)
+		p.mu.Lock()
+		if err == nil {
+			return false, nil
+		}
+	case !complete:
 		return false, nil
-	}
-	if err == nil {
+	default:
 		p.commitReload()
 	}
 	p.abandonReload()
 	return true, err
 }
 
-func (p *Pool) unadoptedReplacement() *Handle {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.reload == nil {
-		return nil
-	}
-	for h, next := range p.reload.replacements {
-		if next.state == ready && h.Drawn() && !next.Drawn() {
-			return next
-		}
-	}
-	return nil
+// hasOutcomeInUse reports that a reload must replace the handle's outcome.
+func (h *Handle) hasOutcomeInUse() bool {
+	return h.users > 0 && (h.state == ready || h.state == failed)
 }
 
-// advanceReload queues replacements, also for PSOs that are newer than the reload.
-func (p *Pool) advanceReload() (complete bool, err error) {
-	complete = true
-	for _, h := range p.handles {
-		if h.users == 0 || h.state == dormant || h.state == queued {
-			// A build that is running would publish text from the old generator.
-			complete = complete && h.state != building
-			continue
+// queueReplacements follows the PSOs that come and go during a reload.
+func (p *Pool) queueReplacements() {
+	for h, next := range p.reload.replacements {
+		if !h.hasOutcomeInUse() {
+			p.dropReplacement(next)
+			delete(p.reload.replacements, h)
 		}
-		next := p.reload.replacements[h]
-		if next == nil {
-			next = &Handle{key: h.key, request: h.request, reload: p.reload}
+	}
+	for _, h := range p.handles {
+		if h.hasOutcomeInUse() && p.reload.replacements[h] == nil {
+			next := &Handle{key: h.key, request: h.request, reload: p.reload, users: 1}
 			p.reload.replacements[h] = next
 			p.enqueue(next, Predicted)
 		}
-		if h.state == ready && next.state == failed {
-			return false, next.Err()
-		}
-		complete = complete && !h.Pending() && !next.Pending()
 	}
-	return complete, nil
 }
 
+// progress also returns a replacement whose first draw is yet to be made, if any.
+func (r *reload) progress() (complete bool, undrawn *Handle, err error) {
+	complete = true
+	for h, next := range r.replacements {
+		switch {
+		case next.Pending():
+			complete = false
+		case h.state == ready && next.state == failed:
+			return false, nil, next.Err()
+		case h.Drawn() && !next.Drawn():
+			undrawn = next
+		}
+	}
+	return complete, undrawn, nil
+}
+
+// commitReload does not wait for builds that are running, since a scene that
+// streams may never be without one.
 func (p *Pool) commitReload() {
 	p.generator = p.reload.generator
-	for _, h := range p.handles {
-		if h.state != ready && h.state != failed {
-			continue
-		}
-		next := p.reload.replacements[h]
+	for h := range each(&p.resident) {
 		if h.users == 0 {
 			p.evict(h)
-			continue
 		}
-		if h.state == failed && next.state == ready {
-			h.state = ready
-			p.stats.Failed--
-			p.stats.Built++
-			p.stats.Resident++
-		}
+	}
+	for _, h := range p.handles {
+		h.outdated = h.state == building
+	}
+	for h, next := range p.reload.replacements {
 		// The replacement takes the old outcome away with it.
 		next.outcome.Store(h.outcome.Swap(next.outcome.Load()))
+		if h.state == failed && next.state == ready {
+			p.stats.Failed--
+			p.admit(h)
+		}
 	}
 }
 
@@ -108,8 +115,13 @@ func (p *Pool) abandonReload() {
 		return
 	}
 	for _, next := range p.reload.replacements {
-		p.cancel(next)
-		p.builder.discard(next.outcome.Swap(nil))
+		p.dropReplacement(next)
 	}
 	p.reload = nil
+}
+
+func (p *Pool) dropReplacement(next *Handle) {
+	next.users = 0
+	p.cancel(next)
+	p.builder.discard(next.outcome.Swap(nil))
 }

@@ -41,10 +41,12 @@ const requestVersion = 1
 // ErrBadRequest reports bytes that are not a request which this release can read.
 var ErrBadRequest = errors.New("unreadable PSO request")
 
-// Key returns the hash of the encoded request.
+// Key returns the XXH3-128 hash of the encoded request.
 func (r *Request) Key() Key { return hash(r.Encode()) }
 
-// Encode returns the bytes that a Store keeps. docs/cache.md gives the format.
+// Encode returns the bytes that a Store keeps: the version, 1, and then the fields
+// in the order of their declaration. A string or a list starts with its length, as
+// a uvarint; a property's value is a zigzag varint; all else takes a byte.
 func (r *Request) Encode() []byte {
 	return appendState(r.appendShaderInputs(append(make([]byte, 0, 1024), requestVersion)), &r.State)
 }
@@ -126,3 +128,5 @@ func (d *decoder) textureSlot() gpu.TextureSlot {
 }
 
 func hash(data []byte) Key { return xxh3.Hash128(data).Bytes() }
+
+func hashString(text string) Key { return xxh3.HashString128(text).Bytes() }

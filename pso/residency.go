@@ -21,9 +21,9 @@ func (p *Pool) Pin(h *Handle) {
 func (p *Pool) Trim() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if excess := p.stats.Resident - p.options.MaxResident; excess > 0 {
-		for _, h := range p.handles {
-			if h.state == ready && !h.pinned && h.lastUsed < p.frame {
+	if excess := p.resident.Len() - p.options.MaxResident; excess > 0 {
+		for h := range each(&p.resident) {
+			if !h.pinned && h.lastUsed < p.frame {
 				p.evictable = append(p.evictable, h)
 			}
 		}
@@ -39,10 +39,20 @@ func (p *Pool) Trim() {
 	p.frame++
 }
 
+// admit makes a handle ready, given that its outcome is a success.
+func (p *Pool) admit(h *Handle) {
+	h.state, h.element = ready, p.resident.PushBack(h)
+	if h.outcome.Load().pipeline.value.program.value.restored {
+		p.stats.Restored++
+	} else {
+		p.stats.Built++
+	}
+}
+
 func (p *Pool) evict(h *Handle) {
 	p.builder.discard(h.outcome.Swap(nil))
-	h.state, h.predicted, h.stalled = dormant, false, false
-	p.stats.Resident--
+	p.resident.Remove(h.element)
+	h.state, h.element, h.predicted, h.stalled = dormant, nil, false, false
 	p.forgetIfUnused(h)
 }
 

@@ -20,7 +20,7 @@ const (
 	SourceLayer
 	// StageLayer holds glslang's output, keyed by text and compiler fingerprint.
 	StageLayer
-	// ProgramLayer holds driver binaries, keyed by text and device fingerprint.
+	// ProgramLayer holds driver binaries, keyed by text and both fingerprints.
 	ProgramLayer
 	// DriverLayer holds the driver's pipeline cache, keyed by device
 	// fingerprint. It is the one layer where a later record replaces an earlier.
@@ -41,3 +41,9 @@ type Store interface {
 	// Drop forgets a record that proved useless, so that Put may replace it.
 	Drop(layer Layer, key Key)
 }
+
+type noStore struct{}
+
+func (noStore) Get(Layer, Key) ([]byte, bool) { return nil, false }
+func (noStore) Put(Layer, Key, []byte)        {}
+func (noStore) Drop(Layer, Key)               {}

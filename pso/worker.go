@@ -4,10 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"time"
 
 	"github.com/kiln-render/kiln/gpu"
 )
+
+// errAllHung fails the queue while no worker is left to build it.
+var errAllHung = fmt.Errorf("no worker is left: on each of them, %w", ErrHung)
+
+// worker is a locked thread, which keeps its tid and its compiler for life.
+type worker struct {
+	*Pool
+	tid      int
+	compiler gpu.Compiler
+}
 
 func (p *Pool) startWorkers() error {
 	attached := make(chan error, p.options.Workers)
@@ -23,7 +32,7 @@ func (p *Pool) startWorkers() error {
 		p.running++
 		p.mu.Unlock()
 		started++
-		go p.work(tid, compiler, p.generator, attached)
+		go worker{p, tid, compiler}.live(p.generator, attached)
 	}
 	for range started {
 		errs = append(errs, <-attached)
@@ -31,173 +40,96 @@ func (p *Pool) startWorkers() error {
 	return errors.Join(errs...)
 }
 
-func (p *Pool) work(tid int, compiler gpu.Compiler, generator Generator, attached chan<- error) {
+func (w worker) live(generator Generator, attached chan<- error) {
 	// Never unlocked: the thread ends with the goroutine, and takes the driver's
 	// thread-local state with it.
 	runtime.LockOSThread()
-	generator.Attach(tid)
-	err := compiler.Attach()
-	attached <- err
-	hung := false
-	for err == nil && !hung {
-		h, generator := p.next()
-		if h == nil {
-			break
-		}
-		hung = p.buildWatched(tid, compiler, generator, h)
+	defer w.detach()
+	err := guard(func() error {
+		generator.Attach(w.tid)
+		return w.compiler.Attach()
+	})
+	if attached <- err; err == nil {
+		w.serve()
 	}
-	compiler.Detach()
+}
 
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if hung {
-		p.hung--
-		// With no worker left, the pool must go on failing what is queued.
-		if p.running == 0 && !p.closed {
-			p.hung++
+// serve builds until the pool is closed.
+func (w worker) serve() {
+	closed := false
+	defer func() {
+		// A listener called runtime.Goexit, as t.Fatal does. That cannot be stopped,
+		// but it can be put off, and only this thread can use the compiler.
+		if !closed {
+			w.serve()
 		}
-	} else {
-		p.running--
+	}()
+	for h, j := w.next(); h != nil; h, j = w.next() {
+		w.build(h, j)
 	}
-	p.changed.Broadcast()
+	closed = true
 }
 
 // next waits for a job. It returns nil once the pool is closed.
-func (p *Pool) next() (*Handle, Generator) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for !p.closed {
-		if h := p.first(Replay); h != nil && (p.busy < p.busyLimit || p.waiters > 0) {
-			return h, p.take(h)
+func (w worker) next() (*Handle, *job) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for !w.closed {
+		if h := w.startable(); h != nil {
+			j := w.take(h)
+			w.dispatch()
+			return h, j
 		}
-		p.changed.Wait()
+		w.jobs.Wait()
 	}
 	return nil, nil
 }
 
-// first returns the head of the queue, if its priority is at least lowest.
-func (p *Pool) first(lowest Priority) *Handle {
-	for priority := priorities; priority > lowest; priority-- {
-		if front := p.queues[priority-1].Front(); front != nil {
-			return front.Value.(*Handle)
-		}
-	}
-	return nil
-}
-
-// take moves a queued handle to building, and returns its generator.
-func (p *Pool) take(h *Handle) Generator {
-	p.queues[h.priority].Remove(h.element)
-	h.state, h.element = building, nil
-	p.busy++
-	if h.reload != nil {
-		return h.reload.generator
-	}
-	return p.generator
-}
-
-// buildWatched builds under a watchdog. A driver call cannot be interrupted, so
-// the watchdog fails the handle and writes the worker off.
-func (p *Pool) buildWatched(tid int, compiler gpu.Compiler, generator Generator, h *Handle) (hung bool) {
-	barked := make(chan struct{})
-	watchdog := time.AfterFunc(p.options.BuildTimeout, func() {
-		defer close(barked)
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.running--
-		p.hung++
-		p.finish(h, &outcome{err: fmt.Errorf("%w: no result after %v", ErrHung, p.options.BuildTimeout)})
-		if p.running == 0 {
-			p.failQueued(ErrHung)
+// build runs a job. If that takes too long, the handle fails and the pool does
+// without this worker until it comes back.
+func (w worker) build(h *Handle, j *job) {
+	j.tid, j.compiler = w.tid, w.compiler
+	j.dog = startWatchdog(w.options.BuildTimeout, func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.finish(h, &outcome{err: fmt.Errorf("%w: no result after %v", ErrHung, w.options.BuildTimeout)})
+		w.countHung(1)
+	})
+	j.run(func(o *outcome) {
+		inTime := j.dog.stop()
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if inTime {
+			w.finish(h, o)
+		} else {
+			w.builder.discard(o)
+			w.countHung(-1)
 		}
 	})
-	o := p.build(tid, compiler, generator, h)
-	if !watchdog.Stop() {
-		<-barked
-		p.builder.discard(o)
-		return true
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.finish(h, o)
-	return false
 }
 
-func (p *Pool) build(tid int, compiler gpu.Compiler, generator Generator, h *Handle) *outcome {
-	event := Event{Phase: Queued, Tid: tid, Key: h.key, Request: h.request, Start: h.queuedAt, End: time.Now()}
-	p.builder.observe(event)
-	j := job{builder: p.builder, tid: tid, compiler: compiler, generator: generator, key: h.key, request: h.request}
-	o := j.run()
-	event.Phase, event.Start, event.End, event.Err = Done, event.End, time.Now(), o.err
-	p.builder.observe(event)
-	return o
+// detach is watched too, since it waits for a GPU that another build may have hung.
+func (w worker) detach() {
+	dog := startWatchdog(w.options.BuildTimeout, func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.countHung(1)
+	})
+	w.compiler.Detach()
+	inTime := dog.stop()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !inTime {
+		w.countHung(-1)
+	}
+	w.running--
+	w.stopped.Signal()
 }
 
-// finish publishes the outcome of a handle that was building.
-func (p *Pool) finish(h *Handle, o *outcome) {
-	p.busy--
-	p.stats.Pending--
-	h.state = ready
-	if o.err != nil {
-		h.state = failed
-	}
-	h.outcome.Store(o)
-	close(h.done)
-	p.changed.Broadcast()
-
-	switch {
-	case h.reload != nil:
-		if h.reload != p.reload {
-			p.builder.discard(h.outcome.Swap(nil))
-		}
-	case o.err != nil:
-		p.stats.Failed++
-		p.forgetIfUnused(h)
-	case o.pipeline.value.program.value.restored:
-		p.stats.Restored++
-		p.stats.Resident++
-	default:
-		p.stats.Built++
-		p.stats.Resident++
-	}
-}
-
-func (p *Pool) failQueued(err error) {
-	for h := p.first(Replay); h != nil; h = p.first(Replay) {
-		p.take(h)
-		p.finish(h, &outcome{err: err})
-	}
-}
-
-// buildHere builds a handle on the render thread, if it is queued.
-func (p *Pool) buildHere(h *Handle) (built bool) {
-	p.mu.Lock()
-	if h.state != queued {
-		p.mu.Unlock()
-		return false
-	}
-	generator := p.take(h)
-	p.mu.Unlock()
-
-	o := p.build(0, p.device.SerialCompiler(), generator, h)
-
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.finish(h, o)
-	return true
-}
-
-// Step lets a pool with no workers make progress: it builds one predicted PSO,
-// so the device must be between Begin and End. Cache replay is not worth a
-// stall, and stays queued. With workers, Step does nothing.
-func (p *Pool) Step() {
-	if p.options.Workers > 0 {
-		return
-	}
-	p.mu.Lock()
-	h := p.first(Predicted)
-	p.mu.Unlock()
-	if h != nil {
-		p.buildHere(h)
-	}
+// countHung writes a worker off, or takes it back.
+func (p *Pool) countHung(delta int) {
+	p.hung += delta
+	p.running -= delta
+	p.dispatch()
+	p.stopped.Signal()
 }

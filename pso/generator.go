@@ -1,0 +1,41 @@
+package pso
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/kiln-render/kiln/gpu"
+)
+
+// Generator turns requests into shader text. Every method but Fingerprint runs
+// on the thread that owns tid.
+type Generator interface {
+	// Attach tells the generator that the calling thread owns tid from now on.
+	Attach(tid int)
+	// Fingerprint hashes all but the request that decides its text. It fails
+	// with ErrUnavailable if the request needs something that is not registered.
+	// Any goroutine may call it.
+	Fingerprint(r *Request) (Key, error)
+	// Generate returns the text of each gpu.Stage.
+	Generate(tid int, r *Request) ([2]string, error)
+	// Locate names the file and line that a line of that text came from.
+	Locate(tid int, r *Request, stage gpu.Stage, line int) string
+}
+
+// ErrUnavailable reports a request that needs an Hlms type or a listener which
+// this program has not registered.
+var ErrUnavailable = errors.New("not registered")
+
+// ShaderError is a compile error, traced back to its template.
+type ShaderError struct {
+	// Place is file:line:column.
+	Place string
+	Cause *gpu.CompileError
+}
+
+func (e *ShaderError) Error() string {
+	return fmt.Sprintf("%s: %s (line %d of the generated %s shader)", e.Place, e.Cause.Message, e.Cause.Line, e.Cause.Stage)
+}
+
+// Unwrap returns the compiler's error.
+func (e *ShaderError) Unwrap() error { return e.Cause }
