@@ -59,11 +59,16 @@ func declareBlock(block gpu.Block, instance string, uniforms []Uniform) (string,
 		return "", fmt.Errorf("it has %d uniforms, and the limit is %d", len(uniforms), limit)
 	}
 	var text strings.Builder
+	seen := make(map[string]bool, len(uniforms))
 	text.WriteString("layout(std140) uniform " + block.String() + " {\n")
 	for _, u := range uniforms {
 		if !isIdentifier(u.Name) {
 			return "", fmt.Errorf("uniform name %q is not a GLSL identifier", u.Name)
 		}
+		if seen[u.Name] {
+			return "", fmt.Errorf("two of its uniforms are named %q", u.Name)
+		}
+		seen[u.Name] = true
 		text.WriteString("\tvec4 " + u.Name + ";\n")
 	}
 	text.WriteString("} " + instance + ";\n")

@@ -46,9 +46,11 @@ func (h *Hlms) Load() (*Generator, error) {
 // Warnings returns the traps in the templates, each once. Any goroutine may call it.
 func (g *Generator) Warnings() []template.Warning {
 	var warnings []template.Warning
+	seen := map[template.Warning]bool{}
 	for _, t := range g.hlms.options.Types {
 		for _, w := range g.sets[t.Name].Warnings() {
-			if !slices.Contains(warnings, w) {
+			if !seen[w] {
+				seen[w] = true
 				warnings = append(warnings, w)
 			}
 		}
@@ -57,7 +59,10 @@ func (g *Generator) Warnings() []template.Warning {
 }
 
 // Attach makes the calling thread the owner of tid.
-func (g *Generator) Attach(tid int) { g.hlms.slots[tid+1].owner.Store(uint64(thread.Current())) }
+func (g *Generator) Attach(tid int) {
+	g.hlms.checkRange(Tid(tid))
+	g.hlms.slots[tid+1].owner.Store(uint64(thread.Current()))
+}
 
 // Fingerprint hashes the request's templates and its listeners' cache keys.
 func (g *Generator) Fingerprint(r *pso.Request) (pso.Key, error) {

@@ -71,7 +71,7 @@ func (h *Hlms) HashPass(pass *Pass, previous *Hash) (*Hash, error) {
 // describes reports whether a pass hash would come out the same again.
 func (hash *Hash) describes(pass *Pass, s *slot) bool {
 	half := &hash.half
-	if half.State.Target != pass.Target || half.State.Wireframe != pass.Wireframe ||
+	if hash.internal != pass.Internal || half.State.Target != pass.Target || half.State.Wireframe != pass.Wireframe ||
 		!slices.Equal(half.State.Textures, pass.Textures) ||
 		!slices.EqualFunc(hash.uniforms, pass.Uniforms, func(a, b Uniform) bool { return a.Name == b.Name }) ||
 		len(half.Properties) != s.properties.Len() || len(half.Pieces) != len(s.pieces)+1 {
@@ -163,7 +163,12 @@ func (h *Hlms) Merge(pass, renderable *Hash) (*pso.Request, error) {
 	if len(state.Textures) > gpu.MaxTextures {
 		return nil, fmt.Errorf("it needs %d textures with the pass's, and the limit is %d", len(state.Textures), gpu.MaxTextures)
 	}
-	return r, checkNames("sampler", state.Textures, func(slot gpu.TextureSlot) string { return slot.Name })
+	for i, slot := range state.Textures {
+		if slices.ContainsFunc(state.Textures[:i], func(other gpu.TextureSlot) bool { return other.Name == slot.Name }) {
+			return nil, fmt.Errorf("two of its textures, with the pass's, are named %q", slot.Name)
+		}
+	}
+	return r, nil
 }
 
 func (s *slot) flag(name string, set bool) {

@@ -34,7 +34,12 @@ const (
 )
 
 // String returns "auto", "off" or "on".
-func (t Threading) String() string { return [...]string{"auto", "off", "on"}[t] }
+func (t Threading) String() string {
+	if t > ThreadingOn {
+		return fmt.Sprintf("invalid(%d)", uint8(t))
+	}
+	return [...]string{"auto", "off", "on"}[t]
+}
 
 // Options configures an Hlms.
 type Options struct {
@@ -59,12 +64,17 @@ type Hlms struct {
 
 // New returns an Hlms whose render thread is the calling one, which must be locked.
 func New(options Options) (*Hlms, error) {
+	if options.Threading > ThreadingOn {
+		return nil, fmt.Errorf("threading mode %d is none of auto, off and on", options.Threading)
+	}
 	if err := checkNames("Hlms type", options.Types, func(t Type) string { return t.Name }); err != nil {
 		return nil, err
 	}
 	if err := checkNames("listener", options.Listeners, func(l Listener) string { return l.Name }); err != nil {
 		return nil, err
 	}
+	// Workers read these, and the caller may reuse its own.
+	options.Types, options.Listeners = slices.Clone(options.Types), slices.Clone(options.Listeners)
 	h := &Hlms{options: options, slots: make([]slot, 1+max(options.Tids, 1))}
 	h.slots[0].owner.Store(uint64(thread.Current()))
 	return h, nil

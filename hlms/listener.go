@@ -26,7 +26,8 @@ type Listener struct {
 
 	// PropertiesMergedPreGenerationStep runs on a worker, just before the
 	// templates of the named type are expanded. It must be a pure function of the
-	// properties, for it is skipped when the text is cached.
+	// properties, for it is skipped when the text is cached, and run again to trace
+	// a compile error.
 	PropertiesMergedPreGenerationStep func(h *Hlms, hlmsType string, tid Tid)
 	// ShaderCreated runs on the same worker just after, with the final properties.
 	ShaderCreated func(h *Hlms, shader Shader, tid Tid)

@@ -39,9 +39,7 @@ func (s *slot) reset() {
 
 // slot returns the state of a tid that the calling thread is entitled to.
 func (h *Hlms) slot(tid Tid) *slot {
-	if tid < NoTid || int(tid)+1 >= len(h.slots) {
-		panic(fmt.Errorf("%w: %d is outside [0, %d)", ErrWrongTid, tid, len(h.slots)-1))
-	}
+	h.checkRange(tid)
 	own, ok := h.ownTid()
 	switch {
 	case !ok:
@@ -50,6 +48,12 @@ func (h *Hlms) slot(tid Tid) *slot {
 		panic(fmt.Errorf("%w: %s was used where the caller's own is %s; pass along the tid that the hook was given, or NoTid if it has none", ErrWrongTid, tid, own))
 	}
 	return &h.slots[tid+1]
+}
+
+func (h *Hlms) checkRange(tid Tid) {
+	if tids := len(h.slots) - 1; tid < NoTid || int(tid) >= tids {
+		panic(fmt.Errorf("%w: %d is outside [0, %d)", ErrWrongTid, tid, tids))
+	}
 }
 
 func (h *Hlms) ownTid() (Tid, bool) {
