@@ -7,42 +7,102 @@ import (
 )
 
 // convert returns img with straight alpha. The standard library's conversions
-// pass through premultiplied colour, which would blacken transparent texels.
+// pass through premultiplied colour, which would blacken transparent texels, and
+// take most types a pixel at a time.
 func convert(img image.Image) level {
 	bounds := img.Bounds()
-	l := level{width: bounds.Dx(), height: bounds.Dy()}
-	size := 4 * l.width * l.height
-	if straight, ok := img.(*image.NRGBA); ok && straight.Stride == 4*l.width {
-		l.texels = straight.Pix[:size]
-		return l
+	if bounds.Empty() {
+		return level{1, 1, make([]byte, 4)}
 	}
-	if opaque, ok := img.(interface{ Opaque() bool }); ok && opaque.Opaque() {
-		rgba, ok := img.(*image.RGBA)
-		if !ok || rgba.Stride != 4*l.width {
-			rgba = image.NewRGBA(bounds)
-			draw.Draw(rgba, bounds, img, bounds.Min, draw.Src)
+	switch img := img.(type) {
+	case *image.NRGBA:
+		return packed(img.Pix, img.Stride, bounds)
+	case *image.RGBA:
+		if img.Opaque() {
+			return packed(img.Pix, img.Stride, bounds)
 		}
-		l.texels = rgba.Pix[:size]
+	case *image.NRGBA64:
+		return convertRows(img.Pix, img.Stride, bounds, highBytes)
+	case *image.RGBA64:
+		if img.Opaque() {
+			return convertRows(img.Pix, img.Stride, bounds, highBytes)
+		}
+	case *image.Gray16:
+		return convertRows(img.Pix, img.Stride, bounds, func(out, in []byte) {
+			for x := range len(out) / 4 {
+				*(*[4]byte)(out[4*x:]) = [4]byte{in[2*x], in[2*x], in[2*x], 255}
+			}
+		})
+	case *image.Paletted:
+		var palette [256][4]byte
+		for i, c := range img.Palette[:min(len(img.Palette), len(palette))] {
+			palette[i] = straight(c)
+		}
+		return convertRows(img.Pix, img.Stride, bounds, func(out, in []byte) {
+			for x, index := range in[:len(out)/4] {
+				*(*[4]byte)(out[4*x:]) = palette[index]
+			}
+		})
+	case *image.NYCbCrA:
+		l := convert(&img.YCbCr)
+		for y := range l.height {
+			out := l.row(y)
+			for x, alpha := range img.A[y*img.AStride:][:l.width] {
+				out[4*x+3] = alpha
+			}
+		}
 		return l
+	case *image.YCbCr, *image.Gray, *image.CMYK:
+		rgba := image.NewRGBA(bounds)
+		draw.Draw(rgba, bounds, img, bounds.Min, draw.Src)
+		return packed(rgba.Pix, rgba.Stride, bounds)
 	}
-	l.texels = make([]byte, 0, size)
-	for y := bounds.Min.Y; y < bounds.Max.Y; y++ {
-		for x := bounds.Min.X; x < bounds.Max.X; x++ {
-			c := straight(img.At(x, y))
-			l.texels = append(l.texels, c.R, c.G, c.B, c.A)
+
+	l := newLevel(bounds)
+	for y := range l.height {
+		out := l.row(y)
+		for x := range l.width {
+			*(*[4]byte)(out[4*x:]) = straight(img.At(bounds.Min.X+x, bounds.Min.Y+y))
 		}
 	}
 	return l
 }
 
-func straight(c color.Color) color.NRGBA {
+func newLevel(bounds image.Rectangle) level {
+	return level{bounds.Dx(), bounds.Dy(), make([]byte, 4*bounds.Dx()*bounds.Dy())}
+}
+
+// packed shares RGBA8 pixels, unless there are gaps between their rows.
+func packed(pixels []byte, stride int, bounds image.Rectangle) level {
+	if stride == 4*bounds.Dx() {
+		return level{bounds.Dx(), bounds.Dy(), pixels[:stride*bounds.Dy()]}
+	}
+	return convertRows(pixels, stride, bounds, func(out, in []byte) { copy(out, in) })
+}
+
+func convertRows(pixels []byte, stride int, bounds image.Rectangle, convertRow func(out, in []byte)) level {
+	l := newLevel(bounds)
+	for y := range l.height {
+		convertRow(l.row(y), pixels[y*stride:])
+	}
+	return l
+}
+
+func highBytes(out, in []byte) {
+	for ; len(out) >= 4 && len(in) >= 8; out, in = out[4:], in[8:] {
+		out[0], out[1], out[2], out[3] = in[0], in[2], in[4], in[6]
+	}
+}
+
+func straight(c color.Color) [4]byte {
 	switch c := c.(type) {
 	case color.NRGBA64:
-		return color.NRGBA{R: byte(c.R >> 8), G: byte(c.G >> 8), B: byte(c.B >> 8), A: byte(c.A >> 8)}
+		return [4]byte{byte(c.R >> 8), byte(c.G >> 8), byte(c.B >> 8), byte(c.A >> 8)}
 	case color.NYCbCrA:
 		r, g, b := color.YCbCrToRGB(c.Y, c.Cb, c.Cr)
-		return color.NRGBA{R: r, G: g, B: b, A: c.A}
+		return [4]byte{r, g, b, c.A}
 	default:
-		return color.NRGBAModel.Convert(c).(color.NRGBA)
+		n := color.NRGBAModel.Convert(c).(color.NRGBA)
+		return [4]byte{n.R, n.G, n.B, n.A}
 	}
 }

@@ -21,7 +21,7 @@ type level struct {
 }
 
 // Build returns the levels of a texture, resampling img if its size differs.
-// Level 0 may share img's memory.
+// Level 0 may share img's memory. An empty image gives transparent black.
 func Build(img image.Image, desc gpu.TextureDesc) [][]byte {
 	curve := curveOf(desc.Format)
 	l := convert(img)
@@ -58,7 +58,7 @@ func Average(texels []byte, format gpu.Format) mgl32.Vec4 {
 // two, or not one, since the PSO request was made from the original.
 func Fit(desc gpu.TextureDesc, limit int) gpu.TextureDesc {
 	shape := desc.Shape()
-	for max(desc.Width, desc.Height) > limit {
+	for max(desc.Width, desc.Height) > max(limit, leastOtherSide) {
 		desc.Width, desc.Height = halveSide(desc.Width, shape.PowerOfTwoWidth), halveSide(desc.Height, shape.PowerOfTwoHeight)
 	}
 	for desc.Levels > 1 && max(desc.Width, desc.Height)>>(desc.Levels-1) == 0 {
@@ -67,10 +67,13 @@ func Fit(desc gpu.TextureDesc, limit int) gpu.TextureDesc {
 	return desc
 }
 
+// leastOtherSide is the shortest side that is not a power of two.
+const leastOtherSide = 3
+
 func halveSide(side int, powerOfTwo bool) int {
 	half := max(side/2, 1)
 	if !powerOfTwo && half&(half-1) == 0 {
-		return max(half-1, 3)
+		return max(half-1, leastOtherSide)
 	}
 	return half
 }
@@ -81,7 +84,7 @@ type curve struct {
 	fromLinear [1 << 13]byte
 }
 
-func (c *curve) encode(linear uint32) byte { return c.fromLinear[linear>>3] }
+func (c *curve) encode(linear uint32) byte { return c.fromLinear[uint16(linear)>>3] }
 
 func newCurve(decode func(float64) float64) *curve {
 	c := new(curve)
@@ -129,67 +132,4 @@ func Unpremultiply(texels []byte) {
 			}
 		}
 	}
-}
-
-func (l level) halve(curve *curve) level {
-	if l.width > 1 && l.width%2 == 1 || l.height > 1 && l.height%2 == 1 {
-		// Dropping the odd row would shift the picture a little at each level.
-		return l.resample(max(l.width/2, 1), max(l.height/2, 1), curve)
-	}
-	half := level{width: max(l.width/2, 1), height: max(l.height/2, 1)}
-	half.texels = make([]byte, 4*half.width*half.height)
-	right, down := 4*min(l.width-1, 1), 4*l.width*min(l.height-1, 1)
-	for y := range half.height {
-		out := half.texels[4*y*half.width:][:4*half.width]
-		top := l.texels[8*y*l.width:]
-		bottom := top[down:]
-		for x := 0; x < len(out); x += 4 {
-			a, b, c, d := top[2*x:][:4], top[2*x+right:][:4], bottom[2*x:][:4], bottom[2*x+right:][:4]
-			for i := range 3 {
-				sum := uint32(curve.toLinear[a[i]]) + uint32(curve.toLinear[b[i]]) + uint32(curve.toLinear[c[i]]) + uint32(curve.toLinear[d[i]])
-				out[x+i] = curve.encode(sum / 4)
-			}
-			out[x+3] = byte((uint32(a[3]) + uint32(b[3]) + uint32(c[3]) + uint32(d[3]) + 2) / 4)
-		}
-	}
-	return half
-}
-
-// tap is the two source texels of one destination texel, and the second's weight in 256.
-type tap struct {
-	first, second int
-	weight        uint32
-}
-
-func taps(from, to int) []tap {
-	list := make([]tap, to)
-	for i := range list {
-		at := max((float64(i)+0.5)*float64(from)/float64(to)-0.5, 0)
-		first := min(int(at), from-1)
-		list[i] = tap{first, min(first+1, from-1), uint32((at-float64(first))*256 + 0.5)}
-	}
-	return list
-}
-
-func (t tap) mix(a, b uint32) uint32 { return (a*(256-t.weight) + b*t.weight + 128) >> 8 }
-
-func (l level) resample(width, height int, curve *curve) level {
-	out := level{width, height, make([]byte, 0, 4*width*height)}
-	columns := taps(l.width, width)
-	for _, row := range taps(l.height, height) {
-		top, bottom := l.texels[4*row.first*l.width:], l.texels[4*row.second*l.width:]
-		for _, column := range columns {
-			for c := range 4 {
-				table := curve
-				if c == 3 {
-					table = linearCurve()
-				}
-				left, right := 4*column.first+c, 4*column.second+c
-				upper := column.mix(uint32(table.toLinear[top[left]]), uint32(table.toLinear[top[right]]))
-				lower := column.mix(uint32(table.toLinear[bottom[left]]), uint32(table.toLinear[bottom[right]]))
-				out.texels = append(out.texels, table.encode(row.mix(upper, lower)))
-			}
-		}
-	}
-	return out
 }
