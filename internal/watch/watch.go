@@ -2,11 +2,13 @@
 package watch
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,6 +19,9 @@ import (
 // be a rename, a create and several writes.
 const quiet = 50 * time.Millisecond
 
+// patience is how long a folder that never rests can put off a report.
+const patience = time.Second
+
 // Watcher calls a function, on a goroutine of its own, after its paths change.
 type Watcher struct {
 	events *fsnotify.Watcher
@@ -25,7 +30,7 @@ type Watcher struct {
 
 	mu    sync.Mutex
 	paths []string
-	// targets are the paths made absolute, and what their links lead to.
+	// targets are the paths as events will name them, and what their links lead to.
 	targets []string
 }
 
@@ -44,41 +49,80 @@ func New(log *slog.Logger, changed func(paths []string)) (*Watcher, error) {
 func (w *Watcher) Set(paths []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.paths, w.targets = slices.Clone(paths), nil
-	for _, path := range paths {
-		if absolute, err := filepath.Abs(path); err == nil {
-			w.targets = append(w.targets, absolute)
-			if linked, err := filepath.EvalSymlinks(absolute); err == nil && linked != absolute {
-				w.targets = append(w.targets, linked)
-			}
-		}
-	}
+	w.paths = slices.Clone(paths)
 	w.subscribe()
 }
 
 // subscribe watches folders only: a watch on a file is lost when an editor
 // renames another over it. A folder's parent tells when the folder is replaced.
 func (w *Watcher) subscribe() {
+	w.targets = nil
+	for _, path := range w.paths {
+		w.targets = append(w.targets, resolve(path)...)
+	}
+	var folders []string
 	for _, target := range w.targets {
-		err := w.events.Add(filepath.Dir(target))
-		if info, statErr := os.Stat(target); statErr == nil && info.IsDir() {
-			err = w.events.Add(target)
+		parent := filepath.Dir(target)
+		for !isFolder(parent) && parent != filepath.Dir(parent) {
+			parent = filepath.Dir(parent) // as while version control replaces a tree
 		}
-		if err != nil {
-			w.log.Warn("changes will not be noticed", "path", target, "cause", err)
+		if folders = append(folders, parent); isFolder(target) {
+			folders = append(folders, target)
+		}
+	}
+	for _, folder := range w.events.WatchList() {
+		if !slices.Contains(folders, folder) {
+			_ = w.events.Remove(folder) // its watch may have gone with it
+		}
+	}
+	for _, folder := range folders {
+		if err := w.events.Add(folder); err != nil && !errors.Is(err, fsnotify.ErrClosed) {
+			w.log.Warn("changes may not be noticed", "folder", folder, "cause", err)
 		}
 	}
 }
 
+// resolve returns where a path is and, for a link, where it leads. A folder has
+// one watch however it is reached, so both are spelt without links.
+func resolve(path string) []string {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil
+	}
+	if parent, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+		path = filepath.Join(parent, filepath.Base(path))
+	}
+	if linked, err := filepath.EvalSymlinks(path); err == nil && linked != path {
+		return []string{path, linked}
+	}
+	return []string{path}
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// concerns reports a change to a target, to a file in one, or to a folder above one.
 func (w *Watcher) concerns(event fsnotify.Event) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return event.Op != fsnotify.Chmod && (slices.Contains(w.targets, event.Name) || slices.Contains(w.targets, filepath.Dir(event.Name)))
+	return event.Op != fsnotify.Chmod && slices.ContainsFunc(w.targets, func(target string) bool {
+		return target == event.Name || target == filepath.Dir(event.Name) ||
+			strings.HasPrefix(target, event.Name+string(filepath.Separator))
+	})
 }
 
 func (w *Watcher) run(changed func([]string)) {
 	defer close(w.done)
 	var rested <-chan time.Time
+	var due time.Time
+	postpone := func() {
+		if rested == nil {
+			due = time.Now().Add(patience)
+		}
+		rested = time.After(min(quiet, time.Until(due)))
+	}
 	for {
 		select {
 		case event, open := <-w.events.Events:
@@ -86,14 +130,15 @@ func (w *Watcher) run(changed func([]string)) {
 				return
 			}
 			if w.concerns(event) {
-				rested = time.After(quiet)
+				postpone()
 			}
 		case _, open := <-w.events.Errors:
 			if !open {
 				return
 			}
-			rested = time.After(quiet) // events were lost, and one may have mattered
+			postpone() // events were lost, and one may have mattered
 		case <-rested:
+			rested = nil
 			w.mu.Lock()
 			w.subscribe()
 			paths := w.paths
@@ -105,7 +150,7 @@ func (w *Watcher) run(changed func([]string)) {
 	}
 }
 
-// Close waits for a call in progress. It accepts nil.
+// Close waits for a call in progress, so that call must not close. It accepts nil.
 func (w *Watcher) Close() {
 	if w != nil {
 		_ = w.events.Close() // nothing is lost with a watch
