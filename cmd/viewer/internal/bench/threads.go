@@ -90,8 +90,8 @@ func (c *config) buildAsleep(ctx context.Context) (result sleepResult, err error
 }
 
 type firstDrawResult struct {
-	Built, BuiltAgain           int
-	MedianBuildMS, WorstFrameMS float64
+	Built, SlowFirstDraws, BuiltAgain int
+	MedianBuildMS, WorstFrameMS       float64
 }
 
 func firstDrawRound(r *round) error {
@@ -101,6 +101,7 @@ func firstDrawRound(r *round) error {
 		return err
 	}
 	record.count("psos_built", result.Built)
+	record.count("slow_first_draws", result.SlowFirstDraws)
 	record.count("built_again", result.BuiltAgain)
 	record("median_build_ms", result.MedianBuildMS)
 	record("worst_frame_without_gate_ms", result.WorstFrameMS)
@@ -125,14 +126,13 @@ func (c *config) drawWhenReady(ctx context.Context) (result firstDrawResult, err
 	if _, err := c.addCubes(engine.Renderer); err != nil {
 		return result, err
 	}
-	for frame, pending := 0, true; pending; frame++ {
+	var withoutGate []float64
+	for pending := true; pending; {
 		stats, err := engine.Frame(ctx, 0)
 		if err = cmp.Or(err, ctx.Err(), checkDrawn(engine.Renderer)); err != nil {
 			return result, err
 		}
-		if frame > 0 { // the first also makes the targets
-			result.WorstFrameMS = max(result.WorstFrameMS, app.Milliseconds(stats.Total-stats.Wait))
-		}
+		withoutGate = append(withoutGate, app.Milliseconds(stats.Total-stats.Wait))
 		pending = stats.Pending+stats.Skipped > 0
 	}
 
@@ -141,6 +141,14 @@ func (c *config) drawWhenReady(ctx context.Context) (result firstDrawResult, err
 		times = append(times, app.Milliseconds(e.End.Sub(e.Start)))
 	}
 	result.Built, result.MedianBuildMS = engine.PSOStats().Built, median(times)
-	_, result.BuiltAgain = engine.Stalls()
+	result.WorstFrameMS = worst(withoutGate[1:]) // the first also makes the targets
+	stalls, slow := engine.Stalls()
+	result.SlowFirstDraws = slow
+	for _, stall := range stalls {
+		// A busy machine slows a draw too, but not by a good part of a build.
+		if stall.Kind == "slow first draw" && withoutGate[stall.Frame] > result.MedianBuildMS/4 {
+			result.BuiltAgain++
+		}
+	}
 	return result, nil
 }
