@@ -91,7 +91,7 @@ func TestPhasesComeInOrder(t *testing.T) {
 	inBubble(t, Options{Observe: func(e Event) { phases = append(phases, e.Phase) }}, func(t *testing.T, r *rig) {
 		r.build(named("a"))
 	})
-	equal(t, "phases", fmt.Sprint(phases), "[queued generate generated glslang glslang link prime done]")
+	equal(t, "phases", fmt.Sprintf("%v", phases), "[queued generate generated glslang glslang link prime done]")
 }
 
 // occupy gives a worker a job that lasts until the result is called.
