@@ -1,8 +1,6 @@
 package compose
 
 import (
-	"slices"
-
 	"github.com/go-gl/mathgl/mgl32"
 
 	"github.com/kiln-render/kiln/gpu"
@@ -11,18 +9,15 @@ import (
 
 // camera is a pass's point of view: the renderer's, or one of the scene's by name.
 type camera struct {
-	name string
-	// placed is what the last search gave, in the scene of that version.
-	placed                  scene.PlacedCamera
-	version                 uint64
-	searched, found, warned bool
+	name   string
+	warned bool
 }
 
 func (cam *camera) view(c *Compositor, size gpu.TextureDesc) scene.View {
 	aspect, bounds := float32(size.Width)/float32(size.Height), c.Scene.Bounds()
 	if cam.name != "" {
-		if cam.find(c.Scene) {
-			return cam.placed.View(cam.placed.World, aspect, bounds)
+		if placed, ok := c.Scene.Camera(cam.name); ok {
+			return placed.View(placed.World, aspect, bounds)
 		}
 		if !cam.warned && !bounds.Empty() { // an empty scene may still be loading
 			cam.warned = true
@@ -34,16 +29,4 @@ func (cam *camera) view(c *Compositor, size gpu.TextureDesc) scene.View {
 		world = scene.FrameAll(bounds, c.frame.Camera.FOV, aspect).World()
 	}
 	return c.frame.Camera.View(world, aspect, bounds)
-}
-
-func (cam *camera) find(s *scene.Scene) bool {
-	if cam.searched && cam.version == s.Version() {
-		return cam.found
-	}
-	cameras := s.Cameras()
-	i := slices.IndexFunc(cameras, func(placed scene.PlacedCamera) bool { return placed.Name == cam.name })
-	if cam.searched, cam.version, cam.found = true, s.Version(), i >= 0; cam.found {
-		cam.placed = cameras[i]
-	}
-	return cam.found
 }

@@ -47,6 +47,12 @@ type depthPool struct {
 	shape
 }
 
+func depthPoolOf(declared *script.PlanTexture, color *target) depthPool {
+	pool := depthPool{max(declared.DepthPool, 1), color.shape}
+	pool.format = gpu.Depth32F
+	return pool
+}
+
 func (c *Compositor) instantiate(config Config) (*instance, error) {
 	if config.Samples < 1 || config.Samples > 64 || config.Samples&(config.Samples-1) != 0 {
 		return nil, fmt.Errorf("the MSAA sample count is %d, and must be 1, 2, 4, 8, 16, 32 or 64", config.Samples)
@@ -118,8 +124,7 @@ func (b *instantiator) addTargets(plan *script.Plan) {
 			if p.Kind != script.RenderScene && p.Kind != script.WarmUp || p.IsQuad() || declared.NoDepth {
 				continue
 			}
-			pool := depthPool{max(declared.DepthPool, 1), view.color.shape}
-			pool.format = gpu.Depth32F
+			pool := depthPoolOf(declared, view.color)
 			if b.depths[pool] == nil {
 				b.depths[pool] = b.addTarget("depth of "+declared.Name, pool.shape)
 			}
@@ -130,7 +135,7 @@ func (b *instantiator) addTargets(plan *script.Plan) {
 
 func (b *instantiator) addPass(n *node, planned *script.PlanPass, index int) error {
 	p := &pass{
-		name: passName(planned, index), attachments: b.views[planned.Target], work: noWork{},
+		name: passName(planned, index), attachments: b.attachmentsOf(planned), work: noWork{},
 		load: loadOf(planned.Load), numInitial: planned.NumInitial, warmUp: planned.Kind == script.WarmUp,
 	}
 	if p.load.color == gpu.Clear && !p.warmUp {
@@ -148,6 +153,15 @@ func (b *instantiator) addPass(n *node, planned *script.PlanPass, index int) err
 	}
 	n.passes = append(n.passes, b.finish(p, planned.Mode))
 	return nil
+}
+
+// attachmentsOf lets even a target with no scene of its own clear its pool's depth.
+func (b *instantiator) attachmentsOf(planned *script.PlanPass) attachments {
+	view, declared := b.views[planned.Target], &b.config.Workspace.Plan().Textures[planned.Target]
+	if planned.Load.Depth == script.LoadClear && !declared.NoDepth {
+		view.depth = b.depths[depthPoolOf(declared, view.color)]
+	}
+	return view
 }
 
 func passName(planned *script.PlanPass, index int) string {

@@ -1,0 +1,102 @@
+package compose_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/go-gl/mathgl/mgl32"
+
+	"github.com/kiln-render/kiln"
+	"github.com/kiln-render/kiln/scene"
+)
+
+var withShadows = kiln.Options{Settings: kiln.Settings{Shadows: true}}
+
+func castersIn(passes []recorded) (instances int) {
+	for _, p := range passes {
+		if p.Color == nil {
+			instances += p.instances
+		}
+	}
+	return instances
+}
+
+func TestScenePassesShareShadowMaps(t *testing.T) {
+	for second, want := range map[string]int{
+		"shadows S": 1, "shadows off": 1, "shadows S reuse|camera other": 1,
+		"shadows S|camera other": 2, "shadows S recalculate": 2, "shadows T": 2, "shadows S|num_initial 1": 2,
+	} {
+		t.Run(second, func(t *testing.T) {
+			r := newRig(t, withShadows, node(target("out", clearPass(""), scenePass("shadows S"), scenePass(second), scenePass("shadows S reuse"))))
+			equal(t, "shadow passes", want, len(r.tasks("cull"))-4) // three scene passes and the overlay
+		})
+	}
+}
+
+func TestShadowsOutliveTheirOwner(t *testing.T) {
+	for name, first := range map[string]string{
+		"dropped":  target("a", clearPass(""), scenePass("shadows S")),
+		"finished": target("out", scenePass("shadows S|num_initial 1")),
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, withShadows, node(texture("a", "depth_pool 2"), first, target("out", scenePass("shadows S"))))
+			r.add(matte(), scene.Transform{}, scene.ItemOptions{})
+			r.sun()
+			r.frame()
+			r.add(matte(), scene.At(0, 0, 1), scene.ItemOptions{})
+			p := r.frame()
+			if len(p) != 2 || castersIn(p) < 2 || p[1].Reads[0] != p[0].Depth {
+				t.Errorf("the passes are %q, want shadows and the scene that reads them", outline(p))
+			}
+		})
+	}
+}
+
+func TestShadowMapsAreDrawnOnlyWhenTheyWouldChange(t *testing.T) {
+	r := newRig(t, withShadows, "")
+	d := matte()
+	r.add(d, scene.Transform{}, scene.ItemOptions{})
+	r.expect("with no light", r.steady(), "clear 1", "replace 1")
+
+	var sun scene.Node
+	for _, change := range []struct {
+		name  string
+		apply func()
+	}{
+		{"a light", func() { sun = r.sun() }},
+		{"a turn of it", func() { r.check(r.Scene().SetRotation(sun, mgl32.QuatRotate(0.3, mgl32.Vec3{0, 1, 0}))) }},
+		{"an item", func() { r.add(matte(), scene.At(0, 0, -0.001), scene.ItemOptions{}) }},
+		{"a material", d.Changed},
+		{"the camera", func() { r.Settings.Camera.OrthoHeight = 0.1 }},
+	} {
+		change.apply()
+		if castersIn(r.frame()) == 0 {
+			t.Errorf("%s did not redraw the maps", change.name)
+		}
+		equal(t, "passes, some frames after "+change.name, 2, len(r.steady()))
+	}
+
+	d.SetPiece("custom_vs_posExecution", "// may read pass.time")
+	d.Changed()
+	r.steady()
+	r.steady()
+	_, err := r.Frame(t.Context(), time.Second)
+	r.check(err)
+	if castersIn(r.passes) == 0 {
+		t.Error("time did not redraw the maps of a caster with pieces of its own")
+	}
+}
+
+func TestLateCastersReachTheShadowMaps(t *testing.T) {
+	r := newRig(t, kiln.Options{Settings: kiln.Settings{Shadows: true, Policy: kiln.Skip}}, "")
+	r.frame()
+	release := r.hold()
+	defer release()
+	r.add(matte(), scene.Transform{}, scene.ItemOptions{})
+	r.sun()
+	for range 4 {
+		equal(t, "casters before their PSO", 0, castersIn(r.frame()))
+	}
+	release()
+	r.until("the caster is drawn", func() bool { return castersIn(r.frame()) > 0 })
+}
