@@ -39,18 +39,20 @@ make_archive() {
 make_deb() {
 	local architecture linked
 	architecture=$(dpkg --print-architecture)
+	mkdir "$root/DEBIAN"
 	printf 'Source: %s\n\nPackage: %s\nArchitecture: any\n' $package $package >"$work/debian/control"
 	linked=$(cd "$work" && dpkg-shlibdeps --warnings=0 -O "$usr/bin/viewer")
 
-	# dpkg-shlibdeps cannot see the drivers, nor Vulkan's loader, which is opened at run time.
-	mkdir "$root/DEBIAN"
+	# dpkg-shlibdeps cannot see what is opened at run time: the drivers, Vulkan's
+	# loader, and the X extensions that GLFW uses.
+	local opened="libgl1-mesa-dri, libvulkan1, libxcursor1, libxi6, libxinerama1, libxrandr2"
 	cat >"$root/DEBIAN/control" <<-END
 		Package: $package
 		Version: $version
 		Architecture: $architecture
 		Maintainer: ${MAINTAINER:-$(git log -1 --format='%an <%ae>' 2>/dev/null || echo Kiln)}
 		Installed-Size: $(du -sk "$usr" | cut -f1)
-		Depends: ${linked#shlibs:Depends=}, libgl1-mesa-dri, libvulkan1
+		Depends: ${linked#shlibs:Depends=}, $opened
 		Recommends: mesa-vulkan-drivers | vulkan-icd
 		Section: graphics
 		Priority: optional
