@@ -79,8 +79,12 @@ func (b *builds) observe(e pso.Event) {
 		r.text = maphash.Comparable(b.seed, e.Source)
 	case pso.Glslang:
 		r.Stages++
-	case pso.Restore, pso.Link: // a link follows a binary that was refused
-		b.restored[r.text] = e.Phase == pso.Restore
+	case pso.Restore:
+		if _, known := b.restored[r.text]; !known { // or the binary is this run's own work
+			b.restored[r.text] = true
+		}
+	case pso.Link:
+		b.restored[r.text] = false
 	case pso.Done:
 		delete(b.running, e.Key)
 		r.Restored = b.restored[r.text]
