@@ -101,7 +101,7 @@ func newRigOn(t *testing.T, device gpu.Device, options kiln.Options, source stri
 	r.Renderer, err = kiln.New(r.recorder, options)
 	r.check(err)
 	t.Cleanup(func() {
-		r.check(r.Renderer.Close())
+		r.check(r.Close())
 		equal(t, "objects left on the device", gpu.Resident{}, device.Resident())
 		r.check(device.Close())
 	})
