@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kiln-render/kiln/diskcache"
 	"github.com/kiln-render/kiln/gpu/null"
 	"github.com/kiln-render/kiln/internal/gltftest"
 )
@@ -87,7 +88,12 @@ func newRig(t *testing.T, args ...string) *rig {
 	}
 	device, fake := null.Open(null.Options{}), &fakeScreen{width: 1000, height: 600}
 	t.Cleanup(func() { _ = device.Close() })
-	return &rig{newViewer(t.Context(), c, fake, device, nil, slog.New(slog.DiscardHandler)), t, fake}
+	c.NoCache = !c.Given("cache")
+	cache, err := c.OpenCache(diskcache.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &rig{newViewer(t.Context(), c, fake, device, cache, slog.New(slog.DiscardHandler)), t, fake}
 }
 
 // open returns a rig that is showing a scene.

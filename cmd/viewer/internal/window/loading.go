@@ -227,11 +227,8 @@ func (v *viewer) promote() error {
 			return err
 		}
 	}
-	if s.patient && v.WarmUp {
-		// A PSO that fails is reported by the frame that needs it.
-		if err := s.WarmUp(v.ctx, kiln.WarmUpOptions{}); err != nil && !errors.As(err, new(*kiln.Failure)) {
-			return err
-		}
+	if err := v.finishWarmUp(s, old == nil); err != nil {
+		return err
 	}
 	s.stats.WarmUpMS = app.Milliseconds(time.Since(s.opened))
 	v.last = kiln.FrameStats{}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/go-gl/mathgl/mgl32"
@@ -126,6 +127,34 @@ func (v *viewer) queueFirstFrame(s *stage) error {
 	}
 	background.Select = func(key pso.Key) bool { return wanted[key] }
 	return s.WarmUp(v.ctx, kiln.WarmUpOptions{BuildOptions: background})
+}
+
+// cachedStartBudget is how much longer the splash may stay, for a scene that is in the cache.
+const cachedStartBudget = time.Second
+
+// finishWarmUp readies a patient stage's first frame in full. It tries the same
+// behind the splash if that needs no compiler, so a second launch shows no fallback.
+func (v *viewer) finishWarmUp(s *stage, behindSplash bool) error {
+	var options kiln.WarmUpOptions
+	if wanted := s.patient || behindSplash && v.cached(s); !v.WarmUp || !wanted {
+		return nil
+	}
+	if !s.patient {
+		options.Budget = cachedStartBudget
+	}
+	err := s.WarmUp(v.ctx, options)
+	if errors.As(err, new(*kiln.Failure)) {
+		return nil // the frame that needs it will report it
+	}
+	return err
+}
+
+func (v *viewer) cached(s *stage) bool {
+	list, err := s.PSOs(false)
+	return err == nil && v.cache != nil && !slices.ContainsFunc(list, func(p kiln.PSO) bool {
+		_, found := v.cache.Peek(pso.RequestLayer, p.Key)
+		return !found
+	})
 }
 
 func (s *stage) empty() bool { return s.playback.Content == nil }

@@ -181,6 +181,20 @@ func TestCountedFrames(t *testing.T) {
 	}
 }
 
+func TestRequireWarm(t *testing.T) {
+	scene, cache := card(1).Write(t, "card.glb"), t.TempDir()
+	for _, warm := range []bool{false, true} {
+		r := newRig(t, scene, "--cache", cache, "--frames", "2", "--require-warm", "--policy", "wait")
+		err := r.run()
+		if !r.cached(r.current) {
+			t.Error("the first frame came before the scene's PSOs")
+		}
+		if err := errors.Join(err, r.close(), r.cache.Close()); (err == nil) != warm {
+			t.Errorf("warm %t: error %v", warm, err)
+		}
+	}
+}
+
 func TestItEndsWithNothingToShow(t *testing.T) {
 	bad, good := writeFile(t, t.TempDir(), "bad.gltf", "{"), card(1).Write(t, "card.glb")
 	for want, args := range map[string][]string{

@@ -3,6 +3,7 @@ package overlay
 import (
 	"fmt"
 	"image/color"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -114,10 +115,11 @@ func (c *canvas) graph(frames []Frame, b box) {
 
 	plot := box{b.x, b.y + 20, b.w, b.h - 38}
 	c.round(plot, tightCorner, well)
-	perSecond := plot.h / graphTop(worst).Seconds()
+	// The root keeps ordinary frames readable beside a stall a hundred times as long.
+	top := graphTop(worst)
+	height := func(d time.Duration) float64 { return max(plot.h*math.Sqrt(d.Seconds()/top.Seconds()), 1) }
 	rise := func(x float64, d time.Duration, tint color.NRGBA) {
-		height := max(d.Seconds()*perSecond, 1)
-		c.fill(box{x, plot.bottom() - height, barWidth - 1, height}, tint)
+		c.fill(box{x, plot.bottom() - height(d), barWidth - 1, height(d)}, tint)
 	}
 	for i, f := range frames {
 		x, tint := plot.right()-barWidth*float64(len(frames)-i), blue
@@ -129,7 +131,7 @@ func (c *canvas) graph(frames []Frame, b box) {
 			rise(x, min(f.Wait, f.Total), red)
 		}
 	}
-	c.fill(box{plot.x, plot.bottom() - max(perSecond/60, 1), plot.w, 1}, rgba(0xffffff40))
+	c.fill(box{plot.x, plot.bottom() - height(time.Second/60), plot.w, 1}, rgba(0xffffff40))
 	c.legend(b.x, b.bottom()-2, swatch{blue, "frame"}, swatch{magenta, "with fallbacks"}, swatch{red, "wait at gate"})
 }
 
@@ -222,7 +224,7 @@ func (c *canvas) stall(s *kiln.Stall) section {
 	}
 	text += fmt.Sprintf(", in %s.", s.Pass)
 	if len(s.Differences) > 0 {
-		text += " Differs from the nearest ready PSO in " + strings.Join(s.Differences, ", ")
+		text += " Differs from the nearest ready PSO in " + strings.Join(s.Differences, "; ")
 	}
 	lines := c.wrap(small, text, monitorWidth-2*padding, stallLines)
 	return section{16 + pitch*float64(len(lines)), func(b box) {
