@@ -118,7 +118,7 @@ func (e *keptError) Unwrap() error { return e.cause }
 // releaseBackground lets go of replayed PSOs as they finish, so that they can be evicted.
 func (r *Renderer) releaseBackground() {
 	r.background = slices.DeleteFunc(r.background, func(h *pso.Handle) bool {
-		if h.Pending() {
+		if r.pool.InProgress(h) {
 			return false
 		}
 		r.pool.Release(h)

@@ -112,6 +112,7 @@ func (r *Renderer) start() (err error) {
 	r.compositor, err = compose.New(compose.Options{
 		Device: r.device, Pool: r.pool, Resources: r.resources, Scene: r.scene, Overlay: r.overlay,
 		CustomPasses: r.options.CustomPasses, Logger: r.log,
+		StockShaders: !r.options.customTemplates() && len(r.options.Listeners) == 0,
 	}, r.config)
 	if err != nil {
 		return err

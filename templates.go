@@ -100,6 +100,10 @@ func (o *Options) hlmsOptions() (hlms.Options, error) {
 	return options, nil
 }
 
+func (o *Options) customTemplates() bool {
+	return o.Templates != "" || len(o.Libraries)+len(o.Types) > 0
+}
+
 // loadTemplates may run on any goroutine.
 func (r *Renderer) loadTemplates() (*hlms.Generator, error) {
 	generator, err := r.hlms.Load()
@@ -107,7 +111,7 @@ func (r *Renderer) loadTemplates() (*hlms.Generator, error) {
 		return nil, err
 	}
 	// The built-in templates have no warnings, and the search would slow every start.
-	if o := &r.options; o.Templates != "" || len(o.Libraries)+len(o.Types) > 0 {
+	if r.options.customTemplates() {
 		for _, warning := range generator.Warnings() {
 			r.log.Warn("template", "trap", warning.String())
 		}

@@ -92,6 +92,14 @@ func New(device gpu.Device, generator Generator, options Options) (*Pool, error)
 // Workers returns the number of worker threads. Any goroutine may call it.
 func (p *Pool) Workers() int { return p.options.Workers }
 
+// InProgress reports that a PSO is queued or building. One that was evicted is
+// pending, but not in progress.
+func (p *Pool) InProgress(h *Handle) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return h.state == queued || h.state == building
+}
+
 // Check returns an ErrUnavailable if the request cannot be built by this program.
 func (p *Pool) Check(r *Request) error {
 	p.mu.Lock()

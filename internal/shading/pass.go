@@ -106,7 +106,7 @@ func (b *PassBlock) Set(in *PassInput) []byte {
 	}
 	u.fallbackTint = mgl32.Vec4{}
 	if in.TintFallbacks {
-		u.fallbackTint = mgl32.Vec4{1, 0, 1, 0.5}
+		u.fallbackTint = mgl32.Vec4{1, 0, 1, 0.25}
 	}
 	u.environmentLastLevel = 0
 	if in.Environment != nil {
