@@ -65,7 +65,7 @@ func (r *Renderer) Frame(ctx context.Context, step time.Duration) (FrameStats, e
 func (r *Renderer) describeFrame(ctx context.Context) {
 	s := &r.Settings
 	r.frame = compose.Frame{
-		Frame:  renderqueue.Frame{Context: ctx, Predict: !r.options.NoPrediction, ForceFallback: s.ForceFallback},
+		Frame:  renderqueue.Frame{Context: ctx, Predict: !r.options.NoPrediction, ForceFallback: s.ForceFallback, LastFrame: r.last.Total - r.last.Wait},
 		Policy: s.Policy, Width: cmp.Or(s.Width, defaultWidth), Height: cmp.Or(s.Height, defaultHeight), Time: r.clock,
 		Camera: s.Camera, CameraWorld: s.CameraWorld,
 		Skybox: s.Skybox, Exposure: s.Exposure, ToneMap: shading.ToneMap(s.ToneMap),

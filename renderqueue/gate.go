@@ -64,8 +64,11 @@ func (q *Queue) WaitForHlmsJobs() error {
 	}
 	pending := q.countPending()
 	r.counts.Pending += pending
+	if p.policy == Fallback && pending >= backlogForUbershader {
+		q.promoteUbershaders()
+	}
 	for i, b := range q.bindings {
-		if err := p.choose(b, patient, forced, pending); err != nil {
+		if err := p.choose(b, patient, forced); err != nil {
 			return err
 		}
 		if b.own != nil && b.choice.handle != b.own && b.own.Err() == nil && !forced {
@@ -147,8 +150,21 @@ func (q *Queue) countPending() int {
 	return len(slices.Compact(q.waitList))
 }
 
+// promoteUbershaders makes urgent those that enough pending surfaces would use.
+func (q *Queue) promoteUbershaders() {
+	clear(q.demand)
+	for _, b := range q.bindings {
+		if b.general == nil || !b.general.Pending() || !b.own.Pending() {
+			continue
+		}
+		if q.demand[b.general]++; q.demand[b.general] == backlogForUbershader {
+			q.pass.stage.resources.pool.Queue(b.general, pso.Urgent)
+		}
+	}
+}
+
 // choose climbs down the ladder until a rung is ready.
-func (p *Pass) choose(b *binding, patient, forced bool, backlog int) (err error) {
+func (p *Pass) choose(b *binding, patient, forced bool) (err error) {
 	r := p.stage.resources
 	b.choice = choice{}
 	if b.own == nil || !b.drawable.mesh.whole {
@@ -173,7 +189,7 @@ func (p *Pass) choose(b *binding, patient, forced bool, backlog int) (err error)
 	case p.policy != Fallback || b.material.datablock.NoFallback:
 		return nil
 	default:
-		if b.choice = p.fallBack(b, backlog, usable); b.choice.handle == nil {
+		if b.choice = p.fallBack(b, usable); b.choice.handle == nil {
 			return nil
 		}
 	}
@@ -183,14 +199,10 @@ func (p *Pass) choose(b *binding, patient, forced bool, backlog int) (err error)
 	return b.choice.material.writeUniforms(r)
 }
 
-func (p *Pass) fallBack(b *binding, backlog int, usable func(*pso.Handle, *material) bool) choice {
+func (p *Pass) fallBack(b *binding, usable func(*pso.Handle, *material) bool) choice {
 	r := p.stage.resources
 	if h := p.ladder.general(p, b); h != nil {
-		priority := pso.Predicted
-		if backlog >= backlogForUbershader {
-			priority = pso.Urgent
-		}
-		r.pool.Queue(h, priority)
+		r.pool.Queue(h, pso.Predicted)
 		if !h.Pending() {
 			if standIn := b.material.general(r); usable(h, standIn) {
 				return choice{handle: h, material: standIn, inputs: len(p.Desc.Textures)}

@@ -29,9 +29,10 @@ type Queue struct {
 	// groups are those with visible items, and itemsIn counts them by group.
 	groups  []uint32
 	itemsIn []uint32
-	// bindings are those of the groups, and waitList is scratch for the gate.
+	// bindings are those of the groups. waitList and demand are scratch for the gate.
 	bindings []*binding
 	waitList []*pso.Handle
+	demand   map[*pso.Handle]int
 
 	sorter    sorter
 	draws     []draw
@@ -53,7 +54,7 @@ type draw struct {
 
 // NewQueue returns a queue for one view of the pass.
 func (p *Pass) NewQueue() *Queue {
-	q := &Queue{pass: p}
+	q := &Queue{pass: p, demand: map[*pso.Handle]int{}}
 	q.gather = func(chunk int) {
 		start := chunk * instanceChunk
 		end := min(start+instanceChunk, len(q.instances))

@@ -24,12 +24,13 @@ const (
 	firstDrawInertia = 4
 )
 
-func (r *rationer) startFrame() {
+// startFrame lets first draws add a tenth to frames that are slow anyway.
+func (r *rationer) startFrame(lastFrame time.Duration) {
 	if r.cost == 0 {
 		r.cost = usualFirstDraw
 	}
 	clear(r.granted)
-	r.granted, r.allowance = r.granted[:0], min(max(int(firstDrawBudget/r.cost), 1), mostFirstDraws)
+	r.granted, r.allowance = r.granted[:0], min(max(int(max(firstDrawBudget, lastFrame/10)/r.cost), 1), mostFirstDraws)
 }
 
 func (r *rationer) observe(took time.Duration) {

@@ -60,6 +60,8 @@ type Frame struct {
 	Context context.Context
 	// Deadline is when the gates of Skip and Fallback stop waiting.
 	Deadline time.Time
+	// LastFrame is how long the frame before took, less its waits.
+	LastFrame time.Duration
 	// Predict queues the PSOs of every surface, in view or not.
 	Predict bool
 	// ForceFallback draws every scene item with its best fallback.
@@ -102,7 +104,7 @@ func (r *Resources) Prepare(frame Frame) {
 		}
 		m.dropIdleStandIn(r)
 	}
-	r.rationer.startFrame()
+	r.rationer.startFrame(frame.LastFrame)
 }
 
 // FinishFrame spends what is left of the frame's budget on uploads.

@@ -100,6 +100,8 @@ func (d *device) NewTexture(desc gpu.TextureDesc) (gpu.Texture, error) {
 type object struct {
 	count    *atomic.Int64
 	released atomic.Bool
+	// primed makes only the first draw with a pipeline slow, as on a real driver.
+	primed atomic.Bool
 }
 
 func newObject(count *atomic.Int64) *object {
@@ -152,7 +154,9 @@ func (c compiler) NewPipeline(gpu.Program, *gpu.PipelineState) (gpu.Pipeline, er
 	return newObject(&c.device.pipelines), nil
 }
 
-func (c compiler) Prime(gpu.Pipeline) error {
-	time.Sleep(c.device.options.BuildTime)
+func (c compiler) Prime(pipeline gpu.Pipeline) error {
+	if o := pipeline.(*object); o.primed.CompareAndSwap(false, true) {
+		time.Sleep(c.device.options.BuildTime)
+	}
 	return nil
 }

@@ -29,6 +29,8 @@ type Demo struct {
 	Settled float64
 
 	Shadows bool
+	// Samples is the MSAA count, or 0 for the renderer's default.
+	Samples int
 	// Bare asks for no environment light, no tone curve and no antialiasing.
 	Bare bool
 	// Background is linear and opaque.

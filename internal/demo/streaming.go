@@ -45,7 +45,9 @@ func streaming(s *scene.Scene) (*Demo, error) {
 	}
 	return &Demo{
 		Camera: flight, Lens: scene.Camera{FOV: math.Pi / 4}, Aspect: 1,
-		Step: st.step, Settled: streamSettled, Background: mgl32.Vec4{0.012, 0.014, 0.02, 1},
+		// With MSAA, a software rasteriser needs a whole 60 Hz frame just to draw it.
+		Samples: 1,
+		Step:    st.step, Settled: streamSettled, Background: mgl32.Vec4{0.012, 0.014, 0.02, 1},
 	}, nil
 }
 

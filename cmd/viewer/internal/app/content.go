@@ -106,6 +106,9 @@ func (f *Flags) SuitDemo(r *kiln.Renderer, d *demo.Demo) error {
 	if !f.Given("shadows") {
 		r.Settings.Shadows = d.Shadows
 	}
+	if !f.Given("msaa") {
+		r.Settings.Samples = d.Samples
+	}
 	if !f.Given("background") {
 		r.Settings.Background = d.Background
 	}
