@@ -94,7 +94,7 @@ func (v *viewer) newStage(cold bool) (*stage, error) {
 
 // inherit returns the user's settings, but for those that belong to the scene.
 func inherit(user, own kiln.Settings) kiln.Settings {
-	user.Shadows, user.Background, user.NoEnvironment = own.Shadows, own.Background, own.NoEnvironment
+	user.Shadows, user.Samples, user.Background, user.NoEnvironment = own.Shadows, own.Samples, own.Background, own.NoEnvironment
 	return user
 }
 
