@@ -38,6 +38,7 @@ type vertexArray struct {
 	streams       [streamCount]*buffer
 	indices       *buffer
 	firstInstance int
+	aged          bool
 }
 
 func newVertexArray() (v vertexArray) {
@@ -69,6 +70,25 @@ func (v *vertexArray) point(streams *[streamCount]*buffer, indices *buffer, firs
 	if indices != v.indices {
 		gl.BindBuffer(gl.ELEMENT_ARRAY_BUFFER, indices.name)
 		v.indices = indices
+	}
+	if !v.aged {
+		v.age()
+	}
+}
+
+// changesUntilDynamic is safely over the count at which Mesa takes an array for dynamic.
+const changesUntilDynamic = 8
+
+// age changes the array, with empty draws between, until Mesa stops merging its
+// attributes. That happens to the render thread's within a frame or two, and
+// llvmpipe compiles the merged and the unmerged layout apart. So a worker's array,
+// which hardly changes, would prime vertex code that no frame uses.
+func (v *vertexArray) age() {
+	v.aged = true
+	instances, start := v.streams[gpu.InstanceStream], v.firstInstance*instanceSize
+	for left := changesUntilDynamic; left >= 0; left-- {
+		v.pointStream(gpu.InstanceStream, instances, start+left*instanceSize)
+		gl.DrawArrays(gl.POINTS, 0, 0)
 	}
 }
 
