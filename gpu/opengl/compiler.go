@@ -146,13 +146,13 @@ func (c *compiler) Prime(given gpu.Pipeline) (err error) {
 	switch {
 	case c.isSerial():
 		err = c.run(func() error { return c.primer.draw(p) })
-	case c.device.workarounds&skipWorkerPriming != 0, c.device.ledger.primedEarlier(key):
+	case c.device.workarounds&skipWorkerPriming != 0, c.device.ledger.PrimedEarlier(key):
 		return nil
 	default:
 		err = c.primeForRenderThread(p)
 	}
 	if err == nil {
-		c.device.ledger.add(key, false)
+		c.device.ledger.Add(key)
 	}
 	return err
 }

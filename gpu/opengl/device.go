@@ -34,7 +34,7 @@ type device struct {
 	binaryFormats []int32
 
 	objects   objects
-	ledger    ledger
+	ledger    mesa.Ledger
 	serial    *compiler
 	presenter *presenter // nil with nothing to present to
 

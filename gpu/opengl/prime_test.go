@@ -148,7 +148,7 @@ func TestCloseKeepsWhatTheRenderThreadCompiled(t *testing.T) {
 
 func TestEachStateHasItsOwnLedgerKey(t *testing.T) {
 	shared := &program{binary: make([]byte, headerSize)}
-	seen := map[uint64]string{0: "no key"}
+	seen := map[mesa.PipelineKey]string{0: "no key"}
 	for name, state := range variedStates() {
 		key := (&pipeline{program: shared, state: state}).ledgerKey()
 		if other, taken := seen[key]; taken {

@@ -48,7 +48,12 @@ func (d *device) createCache(data []byte) (cache C.VkPipelineCache, err error) {
 	return cache, err
 }
 
+// LoadPipelineCache takes the ledger on lavapipe, whose VkPipelineCache holds nothing.
 func (d *device) LoadPipelineCache(sealed []byte) {
+	if d.adapter.compilesAtDraw {
+		d.ledger.Load(sealed, d.caps.Fingerprint)
+		return
+	}
 	data, ok := unseal(sealed, d.caps.Fingerprint)
 	if !ok || d.lost != nil || !bytes.HasPrefix(data, d.adapter.cacheHeader()) {
 		return
@@ -60,6 +65,9 @@ func (d *device) LoadPipelineCache(sealed []byte) {
 }
 
 func (d *device) PipelineCache() []byte {
+	if d.adapter.compilesAtDraw {
+		return d.ledger.Save(d.caps.Fingerprint)
+	}
 	var size C.size_t
 	if d.lost != nil || C.GetPipelineCacheData(d.api, d.cache, &size, nil) < 0 || size <= C.sizeof_VkPipelineCacheHeaderVersionOne {
 		return nil

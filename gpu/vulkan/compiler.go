@@ -79,7 +79,7 @@ func (c *compiler) NewPipeline(given gpu.Program, state *gpu.PipelineState) (gpu
 	return made, nil
 }
 
-func (c *compiler) Prime(given gpu.Pipeline) error {
+func (c *compiler) Prime(given gpu.Pipeline) (err error) {
 	p, ok := given.(*pipeline)
 	switch {
 	case !ok || p.device != c.device || p.released.Load():
@@ -87,9 +87,14 @@ func (c *compiler) Prime(given gpu.Pipeline) error {
 	case !c.device.adapter.compilesAtDraw:
 		return nil
 	case c.serial:
-		return c.primeHere(p)
-	case c.device.adapter.noHandOver:
+		err = c.primeHere(p)
+	case c.device.adapter.noHandOver, c.device.ledger.PrimedEarlier(p.ledgerKey):
 		return nil
+	default:
+		err = c.primeAside(p)
 	}
-	return c.primeAside(p)
+	if err == nil && !c.device.adapter.noHandOver {
+		c.device.ledger.Add(p.ledgerKey)
+	}
+	return err
 }

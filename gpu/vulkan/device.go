@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/mesa"
 )
 
 var errClosed = errors.New("vulkan: the device is closed")
@@ -37,6 +38,7 @@ type device struct {
 	cache   C.VkPipelineCache
 	layouts layouts
 	objects objects
+	ledger  mesa.Ledger
 
 	resident struct{ buffers, textures, programs, pipelines atomic.Int64 }
 }

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/mesa"
 )
 
 // pipelineKey is the state that is baked into a VkPipeline. The rest is dynamic
@@ -41,9 +42,10 @@ type pipeline struct {
 	depth  gpu.Depth
 	// streams is those of the layout that the program does read.
 	streams gpu.Layout
-	// textures is kept for priming.
-	textures []gpu.TextureSlot
-	released atomic.Bool
+	// textures and ledgerKey are kept for priming.
+	textures  []gpu.TextureSlot
+	ledgerKey mesa.PipelineKey
+	released  atomic.Bool
 }
 
 func newPipeline(p *program, state *gpu.PipelineState) (*pipeline, error) {
@@ -54,6 +56,9 @@ func newPipeline(p *program, state *gpu.PipelineState) (*pipeline, error) {
 	key := pipelineKey{state.Topology, state.Blend, state.Wireframe && state.Topology == gpu.Triangles, state.Target}
 	key.target.Samples = uint8(d.caps.Samples(int(key.target.Samples)))
 	made := &pipeline{device: d, depth: state.Depth, textures: slices.Clone(state.Textures)}
+	if d.adapter.compilesAtDraw {
+		made.ledgerKey = mesa.KeyOf(p.encode(), state)
+	}
 	for _, optional := range []gpu.Layout{gpu.WithExtra, gpu.WithSkin} {
 		if p.inputs&locations(optional)&^locations(0) != 0 {
 			made.streams |= optional

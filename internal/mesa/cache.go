@@ -15,9 +15,9 @@ import (
 // is open, for Mesa makes the folder then.
 func CacheUsable() bool { return len(cacheFolders()) > 0 }
 
-// CacheStamp changes whenever an entry joins or leaves Mesa's disk cache,
+// cacheStamp changes whenever an entry joins or leaves Mesa's disk cache,
 // whichever program caused it, and not when one is read.
-func CacheStamp() string {
+func cacheStamp() string {
 	var stamp strings.Builder
 	for _, folder := range cacheFolders() {
 		_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {

@@ -63,12 +63,12 @@ func TestCacheFolders(t *testing.T) {
 	}
 	database := root + "/mesa_shader_cache_db/part0/mesa_cache.db"
 	write(t, database, "one")
-	stamp := CacheStamp()
+	stamp := cacheStamp()
 	write(t, database, "ONE")
-	if !CacheUsable() || CacheStamp() != stamp {
+	if !CacheUsable() || cacheStamp() != stamp {
 		t.Error("want a usable cache whose stamp ignores a change in place")
 	}
-	if write(t, database, "one two"); CacheStamp() == stamp {
+	if write(t, database, "one two"); cacheStamp() == stamp {
 		t.Error("the stamp ignored a new entry")
 	}
 	t.Setenv("MESA_SHADER_CACHE_DISABLE", "TRUE")
