@@ -19,12 +19,13 @@ var bufferUsages = [...]C.VkBufferUsageFlags{
 const maxBufferSize = 1<<31 - 256
 
 type buffer struct {
-	device   *device
-	handle   C.VkBuffer
-	memory   allocation
-	usage    C.VkBufferUsageFlags
-	size     int
-	released bool
+	device *device
+	handle C.VkBuffer
+	memory allocation
+	usage  C.VkBufferUsageFlags
+	// size leaves out the padding, which comes first.
+	size, padding int
+	released      bool
 
 	// written covers the writes of the run with this number; see hazards.
 	written span
@@ -51,8 +52,11 @@ func (d *device) NewBuffer(kind gpu.BufferKind, size int) (gpu.Buffer, error) {
 // newBuffer makes a buffer that Resident does not count.
 func (d *device) newBuffer(usage C.VkBufferUsageFlags, size int, use memoryUse) (*buffer, error) {
 	b := &buffer{device: d, usage: usage, size: size}
+	if usage == bufferUsages[gpu.UniformBuffer] {
+		b.padding = d.adapter.blockPadding
+	}
 	err := check("creating a buffer", C.CreateBuffer(d.api, &C.VkBufferCreateInfo{
-		sType: C.VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, size: C.VkDeviceSize(size), usage: usage,
+		sType: C.VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, size: C.VkDeviceSize(b.padding + size), usage: usage,
 	}, &b.handle))
 	if err != nil {
 		return nil, err
@@ -90,6 +94,7 @@ func (b *buffer) Write(offset int, data []byte) {
 		d.misuse("a write of %d bytes at %d to a buffer of %d", len(data), offset, b.size)
 		return
 	}
+	offset += b.padding
 	for len(data) > 0 {
 		room, staging, at, err := d.stage(len(data), 1)
 		if d.fail(err) {

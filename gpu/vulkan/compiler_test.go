@@ -77,7 +77,7 @@ func TestAnotherDriversBinaryIsStale(t *testing.T) {
 }
 
 func TestPipelineCacheHeaderIsChecked(t *testing.T) {
-	d := openDevice(t, setup{})
+	d := openDevice(t, setup{baseline: true})
 	loads := func(sealed []byte) bool {
 		before := d.cache
 		d.LoadPipelineCache(sealed)

@@ -191,7 +191,7 @@ func (d *device) BindUniforms(block gpu.Block, given gpu.Buffer) {
 		d.misuse("there is no block %d", uint8(block))
 		return
 	}
-	size := min(b.size, int(d.adapter.properties.limits.maxUniformBufferRange))
+	size := min(b.padding+b.size, int(d.adapter.properties.limits.maxUniformBufferRange))
 	info := C.VkDescriptorBufferInfo{buffer: b.handle, _range: C.VkDeviceSize(size)}
 	if d.descriptors.blocks[block] != info {
 		d.descriptors.blocks[block] = info

@@ -47,6 +47,7 @@ func (d *device) createPipeline(program *program, key pipelineKey) (*layout, C.V
 	defer p.Unpin()
 	stages := make([]C.VkPipelineShaderStageCreateInfo, len(program.modules))
 	for stage, words := range program.modules {
+		words = words.PadBlocks(uint32(d.adapter.blockPadding))
 		var module C.VkShaderModule
 		if err := check("creating a shader module", C.CreateShaderModule(d.api, &C.VkShaderModuleCreateInfo{
 			sType:    C.VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/kiln-render/kiln/gpu"
@@ -157,4 +158,59 @@ func TestNoPrimingWithoutMesasCache(t *testing.T) {
 	if quirks := s.Caps().Quirks; s.adapter.compilesAtDraw && quirks[0].Name != "mesa-no-cache" {
 		t.Errorf("the quirks are %v", quirks)
 	}
+}
+
+// A transmissive material projects a point, and also loops over the lights.
+func TestUniformValuesCompileNothing(t *testing.T) {
+	s := newStage(t, openDevice(t, setup{}), 2)
+	c := s.worker(t)
+	pixel := strings.Replace(litPixel(), "texture(glow, texel)", "texture(glow, (viewProjection * vec4(worldPosition, 1)).xy)", 1)
+	program, _, err := linkProgram(c, [2]string{litVertex, pixel}, litSamplers...)
+	must(t, err)
+	p := pso{state: s.state(0)}
+	p.Pipeline, err = c.NewPipeline(program, p.state)
+	must(t, err)
+	must(t, c.Prime(p.Pipeline))
+	for _, zoom := range []float32{1.25, 1.5} {
+		copy(s.blockData, gpu.Bytes([]float32{zoom}))
+		if n := compiles(t, func() { s.frame(t, p) }); n != 0 {
+			t.Errorf("%d shaders were compiled for a zoom of %v", n, zoom)
+		}
+	}
+}
+
+func TestPrimingIsSkippedOnlyWhileMesaHasTheCode(t *testing.T) {
+	t.Setenv("MESA_SHADER_CACHE_DIR", t.TempDir())
+	sources := [2]string{litVertex, litPixel()}
+	var ledger []byte
+	// start is a run of a program with a disk cache.
+	start := func(name string, state int, wantPriming bool) {
+		t.Run(name, func(t *testing.T) {
+			s := newStage(t, openDevice(t, setup{}), 2)
+			s.LoadPipelineCache(ledger)
+			c := s.worker(t)
+			program, _, err := linkProgram(c, sources, litSamplers...)
+			must(t, err)
+			p := pso{state: s.state(state)}
+			p.Pipeline, err = c.NewPipeline(program, p.state)
+			must(t, err)
+			must(t, c.Prime(p.Pipeline))
+			if opened := c.(*compiler).primer != nil; opened != (wantPriming && s.adapter.compilesAtDraw) {
+				t.Errorf("the worker opened a device: %t", opened)
+			}
+			if n := compiles(t, func() { s.frame(t, p) }); n != 0 {
+				t.Errorf("the first draw compiled %d shaders", n)
+			}
+			ledger = s.PipelineCache()
+		})
+	}
+	start("cold", 0, true)
+	start("new state", 3, true)
+	start("warm", 0, false)
+	entries, err := filepath.Glob(filepath.Join(os.Getenv("MESA_SHADER_CACHE_DIR"), "*", "??", "*"))
+	must(t, err)
+	for _, entry := range entries {
+		must(t, os.Remove(entry))
+	}
+	start("Mesa's cache cleaned", 0, true)
 }

@@ -12,26 +12,41 @@ import (
 type quirks struct {
 	compilesAtDraw bool
 	noHandOver     bool
+	// blockPadding is the number of unused bytes before each uniform block.
+	//
+	// Where a shader branches on a uniform, lavapipe 22.3 compiles the block's
+	// first word into it as a constant. A shader that reads that word would be
+	// compiled again for each of its values, as whenever the camera turns.
+	blockPadding int
 }
 
 // quirksOf needs a device to have been created, for Mesa makes its cache then.
 func quirksOf(a *adapter) quirks {
-	lavapipe := a.driver.driverID == C.VK_DRIVER_ID_MESA_LLVMPIPE
-	return quirks{compilesAtDraw: lavapipe, noHandOver: lavapipe && !mesa.CacheUsable()}
+	if a.driver.driverID != C.VK_DRIVER_ID_MESA_LLVMPIPE {
+		return quirks{}
+	}
+	return quirks{compilesAtDraw: true, noHandOver: !mesa.CacheUsable(), blockPadding: 16}
 }
 
 func (q quirks) list() []gpu.Quirk {
+	list := []gpu.Quirk{}
 	switch {
 	case q.noHandOver:
-		return []gpu.Quirk{{
+		list = append(list, gpu.Quirk{
 			Name:   "mesa-no-cache",
 			Reason: "Mesa's shader cache is off or cannot be written, so workers cannot prime for lavapipe and first draws stall",
-		}}
+		})
 	case q.compilesAtDraw:
-		return []gpu.Quirk{{
+		list = append(list, gpu.Quirk{
 			Name:   "mesa-cache-hand-over",
 			Reason: "lavapipe compiles on its only queue at the first draw, so workers draw on devices of their own and pass the code through Mesa's disk cache",
-		}}
+		})
 	}
-	return []gpu.Quirk{}
+	if q.blockPadding > 0 {
+		list = append(list, gpu.Quirk{
+			Name:   "mesa-inlined-uniform",
+			Reason: "lavapipe may compile a shader again for each value of a uniform block's first word, so blocks start with padding",
+		})
+	}
+	return list
 }

@@ -149,3 +149,24 @@ func (m Module) Bind(uniform Uniform, binding uint32) {
 		}
 	}
 }
+
+// PadBlocks returns a module whose uniform blocks start with size unused bytes,
+// a multiple of 16.
+func (m Module) PadBlocks(size uint32) Module {
+	if size == 0 {
+		return m
+	}
+	blocks := map[uint32]bool{}
+	for op, operands := range m.instructions() {
+		if op == opDecorate && operands[1] == decorationBlock {
+			blocks[operands[0]] = true
+		}
+	}
+	padded := slices.Clone(m)
+	for op, operands := range padded.instructions() {
+		if op == opMemberDecorate && len(operands) == 4 && operands[2] == decorationOffset && blocks[operands[0]] {
+			operands[3] += size
+		}
+	}
+	return padded
+}

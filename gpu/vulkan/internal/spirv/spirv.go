@@ -34,6 +34,7 @@ const (
 	opAccessChain         = 65
 	opInBoundsAccessChain = 66
 	opDecorate            = 71
+	opMemberDecorate      = 72
 	opCopyObject          = 83
 	opExtInst             = 12
 )
@@ -42,7 +43,7 @@ const (
 var operandsNeeded = [...]int{
 	opName: 2, opEntryPoint: 3, opTypeMatrix: 3, opTypeSampledImage: 2, opTypeArray: 3, opTypeStruct: 1,
 	opTypePointer: 3, opConstant: 3, opFunctionCall: 3, opVariable: 3, opLoad: 3, opCopyMemory: 2,
-	opAccessChain: 3, opInBoundsAccessChain: 3, opDecorate: 2, opCopyObject: 3, opExtInst: 4,
+	opAccessChain: 3, opInBoundsAccessChain: 3, opDecorate: 2, opMemberDecorate: 3, opCopyObject: 3, opExtInst: 4,
 }
 
 // Storage classes.
@@ -58,9 +59,11 @@ const (
 
 // Decorations.
 const (
+	decorationBlock    = 2
 	decorationLocation = 30
 	decorationBinding  = 33
 	decorationSet      = 34
+	decorationOffset   = 35
 )
 
 // Module is the words of a module whose instructions are known to be whole.

@@ -55,7 +55,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		module = module.Strip()
+		module = module.Strip().PadBlocks(16)
 		for _, uniform := range module.Interface().Uniforms {
 			module.Bind(uniform, 7)
 		}
