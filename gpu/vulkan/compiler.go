@@ -22,19 +22,29 @@ vec4 kilnClip(vec4 position) { return vec4(position.x, -position.y, position.zw)
 
 // compiler needs no thread of its own: Vulkan lets any make pipelines.
 type compiler struct {
-	device *device
-	serial bool
+	device           *device
+	serial, attached bool
 	// primer is made by the first Prime that needs one.
 	primer *primer
 }
 
-func (c *compiler) Attach() error { return nil }
+func (c *compiler) Attach() error {
+	if !c.serial && !c.attached {
+		c.attached = true
+		c.device.attached.Add(1)
+	}
+	return nil
+}
 
 func (c *compiler) Detach() {
 	if !c.serial && c.primer != nil {
 		// All its draws were waited for, and their errors returned.
 		_ = c.primer.device.destroy()
 		c.primer = nil
+	}
+	if c.attached {
+		c.attached = false
+		c.device.attached.Add(-1)
 	}
 }
 

@@ -98,3 +98,15 @@ func TestPipelineCacheHeaderIsChecked(t *testing.T) {
 		}
 	}
 }
+
+func TestCloseSparesAWorkerThatIsStillBuilding(t *testing.T) {
+	s := newStage(t, openDevice(t, setup{}), 2)
+	c := s.worker(t)
+	if err := s.Close(); err == nil || s.Begin() == nil {
+		t.Fatalf("Close returned %v; want an error, and a closed device", err)
+	}
+	_, err := s.build(c, 0)
+	must(t, err)
+	c.Detach()
+	must(t, errors.Join(s.destroy(), s.adapter.close()))
+}

@@ -39,6 +39,8 @@ type device struct {
 	layouts layouts
 	objects objects
 	ledger  mesa.Ledger
+	// attached counts the workers' compilers that may be calling the driver.
+	attached atomic.Int64
 
 	resident struct{ buffers, textures, programs, pipelines atomic.Int64 }
 }
@@ -121,10 +123,15 @@ func (d *device) Finish() error {
 }
 
 func (d *device) Close() error {
-	if d.api == nil {
+	if errors.Is(d.lost, errClosed) {
 		return nil
 	}
 	defer runtime.UnlockOSThread()
+	if n := d.attached.Load(); n > 0 {
+		// One may be stuck in the driver, and Vulkan forbids destroying a device in use.
+		d.cmd, d.begun, d.inPass, d.lost = nil, false, false, errClosed
+		return fmt.Errorf("vulkan: %d compilers were not detached, so the device's memory is not freed", n)
+	}
 	err := d.destroy()
 	return errors.Join(err, d.adapter.close())
 }
