@@ -45,6 +45,7 @@ func lintFile(f *file) []Warning {
 	l := &linter{file: f, text: &raw}
 	l.parser.warn = l.warn
 	l.encoding()
+	l.noBreakSpaces()
 	if parsed.fault == nil {
 		for i := range parsed.assignments {
 			l.assignment(&parsed.assignments[i])
@@ -71,6 +72,37 @@ func (l *linter) encoding() {
 	case hasPrefix(b, byteOrderMark) && l.file.isTemplate:
 		l.warn(0, "the byte order mark is copied into the shader, where compilers reject it: save the file without one")
 	}
+}
+
+// noBreakSpaces finds those that a paste from a web page leaves among arguments.
+func (l *linter) noBreakSpaces() {
+	const noBreakSpace = "\u00a0"
+	b := l.text.bytes
+	if !bytes.Contains(b, []byte(noBreakSpace)) {
+		return
+	}
+	for at := nextAt(b, 0); at >= 0; {
+		word := wordAt(b[at:])
+		next := at + len(word)
+		if hasPrefix(b[next:], "(") && takesArguments(b[at:]) {
+			if start, end, f := parenthesis(l.nearby(at), at, string(word)); f == nil {
+				if i := bytes.Index(b[start:end], []byte(noBreakSpace)); i >= 0 {
+					l.warn(start+i, "a no-break space (U+00A0) is read as part of a name: put an ordinary space in its place")
+				}
+				next = end
+			}
+		}
+		at = nextAt(b, next)
+	}
+}
+
+// takesArguments reports whether b starts with a directive that has them.
+func takesArguments(b []byte) bool {
+	if keyword := blockKeyword(b); keyword != "" {
+		return keyword != atEnd && keyword != atElse
+	}
+	return hasPrefix(b, atInsertPiece) || hasPrefix(b, atUndefPiece) ||
+		matchArithmetic(b, earlyDirectives) != nil || matchArithmetic(b, lateDirectives) != nil
 }
 
 // checkOperand warns of a word that is not read the way it looks.

@@ -25,6 +25,11 @@ func TestWarnings(t *testing.T) {
 		{pixelFile, "#define A @property(a)1@end\nint b;", "1:24", "joins the next line"},
 		{pixelFile, "#define A \\\r\n@property(a)1 \\\r\n@end\r\n2", "3:1", "only the CR"},
 		{pixelFile, "\xef\xbb\xbf#version 410\n", "1:1", "byte order mark"},
+		{pixelFile, "@value(\u00a0lights\u00a0)\n", "1:8", "no-break space"},
+		{pixelFile, "// a\u00a0b\n@pset(x,\u00a0y)\n", "2:9", "no-break space"},
+		{pixelFile, "@property((a) &&\u00a0b)f(\u00a0) @end", "1:17", "no-break space"},
+		{pixelFile, "@foreach(2, n)@insertpiece(p@n\u00a0) @end", "1:31", "no-break space"},
+		{pieceFile, "@piece(\u00a0p) @end", "1:8", "no-break space"},
 		{pieceFile, "\xff\xfea\x00", "1:1", "UTF-16"},
 		{pieceFile, "@insertpiece(p)\n", "1:1", "outside a piece"},
 	} {
