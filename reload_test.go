@@ -84,7 +84,7 @@ func TestHotReloadMendsAFailedPSO(t *testing.T) {
 func TestHotReloadOfAWorkspace(t *testing.T) {
 	dir := t.TempDir()
 	script, shader := filepath.Join(dir, "fill.compositor"), filepath.Join(dir, "fill.glsl")
-	save(t, shader, appending("vec4 shade(vec2 uv) { return vec4(1); } // first\n"))
+	save(t, shader, appending("vec4 shade(vec2 uv) { return vec4(1); }\n"))
 	save(t, script, appending(`material Fill { shader fill.glsl }
 compositor_node Only
 {
@@ -99,7 +99,7 @@ workspace Main { connect_output Only 0 }
 	r.device.Fail("broken")
 	r.frame()
 
-	save(t, shader, appending("// second\n"))
+	save(t, shader, appending("float second;\n"))
 	r.until("the edit shows", func(stats kiln.FrameStats) bool {
 		if stats.Wait != 0 {
 			t.Error("a frame waited for the new workspace")
@@ -107,7 +107,7 @@ workspace Main { connect_output Only 0 }
 		return r.drew("second")
 	})
 
-	save(t, shader, appending("// broken\n"))
+	save(t, shader, appending("float broken;\n"))
 	r.until("the failure is reported", func(kiln.FrameStats) bool { return r.ReloadErr() != nil })
 	save(t, script, appending("nonsense\n"))
 	r.until("the script's mistake is reported", func(kiln.FrameStats) bool {
