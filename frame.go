@@ -26,6 +26,7 @@ func (r *Renderer) Frame(ctx context.Context, step time.Duration) (FrameStats, e
 	start := time.Now()
 	var cpu time.Duration
 	err := r.withDevice(func() (err error) {
+		r.shown = false
 		if r.frames == 0 {
 			r.pool.LimitBusy(runtime.GOMAXPROCS(0) - 1)
 		}
@@ -55,7 +56,7 @@ func (r *Renderer) Frame(ctx context.Context, step time.Duration) (FrameStats, e
 		Draws: counts.Draws, Instances: counts.Instances,
 		Skipped: counts.Skipped, Fallback: counts.Fallback, Pending: counts.Pending,
 	}
-	r.drawnWith = r.Settings
+	r.drawnWith, r.shown = r.Settings, true
 	r.trace.frame(r.frames, start)
 	r.frames++
 	return r.last, nil
@@ -149,9 +150,8 @@ func (r *Renderer) Image() (img *image.NRGBA, err error) {
 }
 
 // Idle reports that another frame would look like the last, so a window may sleep.
-// It cannot see a change to a datablock, or a shader that reads the time.
+// It cannot see that a shader reads the time.
 func (r *Renderer) Idle() bool {
-	return r.frames > 0 && r.Settings == r.drawnWith && !r.scene.Busy() && !r.overlay.Busy() &&
-		!r.resources.Counts().Unsettled && r.resources.Uploads() == 0 &&
+	return r.shown && r.Settings == r.drawnWith && !r.scene.Busy() && !r.overlay.Busy() && r.resources.Settled() &&
 		!r.compositor.Configuring() && !r.reloader.busy() && !r.awaiters.any()
 }

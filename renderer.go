@@ -64,6 +64,8 @@ type Renderer struct {
 	last      FrameStats
 	drawnWith Settings
 	frames    int
+	// shown says that the picture is whole, and that no warm-up has taken in changes since.
+	shown bool
 
 	awaiters   awaiters
 	background []*pso.Handle

@@ -37,6 +37,7 @@ func (r *Renderer) collect(ctx context.Context, thorough bool) ([]renderqueue.Us
 	if err := r.configure(); err != nil {
 		return nil, err
 	}
+	r.shown = false
 	r.describeFrame(ctx)
 	var required, optional []renderqueue.Use
 	err := r.compositor.Collect(&r.frame, thorough, func(use renderqueue.Use) {

@@ -1,6 +1,7 @@
 package renderqueue
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -21,7 +22,12 @@ const (
 )
 
 // String returns "wait", "skip" or "fallback".
-func (p Policy) String() string { return [...]string{"wait", "skip", "fallback"}[p] }
+func (p Policy) String() string {
+	if p > Fallback {
+		return fmt.Sprintf("Policy(%d)", uint8(p))
+	}
+	return [...]string{"wait", "skip", "fallback"}[p]
+}
 
 // backlogForUbershader is how many pending PSOs make it worth building an
 // ubershader ahead of them: it costs about as much as they do.
@@ -71,7 +77,7 @@ func (q *Queue) WaitForHlmsJobs() error {
 		if err := p.choose(b, patient, forced); err != nil {
 			return err
 		}
-		if b.own != nil && b.choice.handle != b.own && b.own.Err() == nil && !forced {
+		if !forced && p.mayImprove(b) {
 			r.counts.Unsettled = true
 		}
 		switch items := int(q.itemsIn[q.groups[i]]); {
@@ -83,6 +89,20 @@ func (q *Queue) WaitForHlmsJobs() error {
 		}
 	}
 	return nil
+}
+
+// mayImprove reports that a binding is drawn with less than the best rung that has not failed.
+func (p *Pass) mayImprove(b *binding) bool {
+	rungs := []*pso.Handle{b.own, b.general, b.plain}
+	if p.policy != Fallback || b.own == nil || b.material.datablock.NoFallback {
+		rungs = rungs[:1]
+	}
+	for _, h := range rungs {
+		if h != nil && h.Err() == nil {
+			return h != b.choice.handle
+		}
+	}
+	return false
 }
 
 // Wait is a gate that always waits, for handles that have been queued.

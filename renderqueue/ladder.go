@@ -22,9 +22,9 @@ type ladder struct {
 	hash *hlms.Hash
 
 	held map[*pso.Handle]struct{}
-	// essential must be ready before the pass draws; spare is built when idle.
-	essential, spare []*pso.Handle
-	started, built   bool
+	// essential and inView must be ready before the pass draws; spare is built when idle.
+	essential, inView, spare []*pso.Handle
+	started, built           bool
 }
 
 func (l *ladder) prepare(p *Pass) (err error) {
@@ -104,7 +104,7 @@ func (l *ladder) add(r *Resources, list []*pso.Handle, pass *hlms.Hash, renderab
 func (l *ladder) hold(r *Resources, pass *hlms.Hash, renderable hlms.Renderable) *pso.Handle {
 	h, err := r.handle(pass, renderable)
 	if err != nil {
-		r.reportFailure(Use{Material: "fallback", Pass: l.plainDesc.Name}, err)
+		r.reportFailure(failureKey{fallback: err.Error()}, Use{Material: "fallback", Pass: l.plainDesc.Name}, err)
 		return nil
 	}
 	if _, held := l.held[h]; held {
@@ -152,16 +152,29 @@ func (l *ladder) use(p *Pass, h *pso.Handle) Use {
 	}
 }
 
+// include has the first draw wait for a binding's last rung too, if that is one of
+// the rarer ones, as for lines.
+func (l *ladder) include(p *Pass, b *binding) {
+	if b.own == nil || !b.own.Pending() || b.material.datablock.NoFallback {
+		return
+	}
+	if h := l.plain(p, b); h != nil && !slices.Contains(l.essential, h) && !slices.Contains(l.inView, h) {
+		p.stage.resources.pool.Queue(h, pso.Urgent)
+		l.inView = append(l.inView, h)
+	}
+}
+
 // waitForLastRung is the one wait of the Fallback policy, before the first draw.
 func (l *ladder) waitForLastRung(p *Pass) error {
 	if l.built || !l.started {
 		return nil
 	}
 	r := p.stage.resources
-	if err := r.Wait(l.essential...); err != nil {
+	rungs := slices.Concat(l.essential, l.inView)
+	if err := r.Wait(rungs...); err != nil {
 		return err
 	}
-	for _, h := range l.essential {
+	for _, h := range rungs {
 		r.checkFailure(l.use(p, h))
 		if err := r.pool.Adopt(h); err != nil {
 			return err

@@ -1,6 +1,9 @@
 package renderqueue
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/go-gl/mathgl/mgl32"
 
 	"github.com/kiln-render/kiln/gpu"
@@ -13,9 +16,12 @@ const standInLife = 120
 
 // material is a datablock on the device.
 type material struct {
+	source *hlms.Datablock
+	// datablock is a copy of source, so that the shader, the uniforms and the textures
+	// agree whenever the owner edits it, and whether or not Changed follows.
 	datablock *hlms.Datablock
 	users     int
-	// version is the datablock's, when it was last read.
+	// version is the source's, when it was copied.
 	version  uint64
 	textures []*texture
 	uniforms buffer
@@ -38,7 +44,7 @@ func (r *Resources) newMaterial(d *hlms.Datablock) *material {
 	if d == nil {
 		return nil
 	}
-	m := &material{datablock: d}
+	m := &material{source: d}
 	m.refresh(r)
 	return m
 }
@@ -55,13 +61,15 @@ func (r *Resources) acquireMaterial(d *hlms.Datablock) *material {
 
 func (r *Resources) releaseMaterial(m *material) {
 	if m.users--; m.users == 0 {
-		delete(r.materials, m.datablock)
+		delete(r.materials, m.source)
+		r.report.forgetInvalid(m)
 		m.free(r)
 	}
 }
 
 // refresh reads the datablock again. Textures that it still has stay on the device.
 func (m *material) refresh(r *Resources) {
+	m.datablock = clone(m.source)
 	var textures []*texture
 	for _, binding := range m.datablock.Textures {
 		if binding.Texture != nil { // hashing reports the nil ones
@@ -69,8 +77,17 @@ func (m *material) refresh(r *Resources) {
 		}
 	}
 	m.dropTexturesAndDerived(r)
-	m.textures, m.version, m.written = textures, m.datablock.Version(), false
+	m.textures, m.version, m.written = textures, m.source.Version(), false
 }
+
+func clone(d *hlms.Datablock) *hlms.Datablock {
+	c := *d
+	c.Properties, c.Pieces = maps.Clone(d.Properties), maps.Clone(d.Pieces)
+	c.Uniforms, c.Textures = slices.Clone(d.Uniforms), slices.Clone(d.Textures)
+	return &c
+}
+
+func (m *material) outdated() bool { return m.version != m.source.Version() }
 
 func (m *material) dropTexturesAndDerived(r *Resources) {
 	for _, t := range m.textures {
@@ -100,12 +117,17 @@ func (m *material) dropIdleStandIn(r *Resources) {
 	}
 }
 
-// load has the textures loaded, and reports whether they all are.
-func (m *material) load(r *Resources) (loaded bool) {
+// load has the textures loaded for this frame, and reports whether they all are.
+func (m *material) load(r *Resources) bool { return m.request(r.loader.need) }
+
+// preload is load for a material that no frame has asked for yet.
+func (m *material) preload(r *Resources) bool { return m.request(r.loader.want) }
+
+func (m *material) request(start func(*texture)) (loaded bool) {
 	loaded = true
 	for _, t := range m.textures {
 		if !t.whole {
-			r.loader.want(t)
+			start(t)
 			loaded = false
 		}
 	}
@@ -117,8 +139,9 @@ func (m *material) writeUniforms(r *Resources) error {
 	if m.written {
 		return nil
 	}
-	m.written = true
-	return m.uniforms.write(r.device, gpu.UniformBuffer, gpu.Bytes(uniformValues(nil, m.datablock.Uniforms)))
+	err := m.uniforms.write(r.device, gpu.UniformBuffer, gpu.Bytes(uniformValues(nil, m.datablock.Uniforms)))
+	m.written = err == nil
+	return err
 }
 
 func uniformValues(values []mgl32.Vec4, uniforms []hlms.Uniform) []mgl32.Vec4 {
@@ -152,7 +175,7 @@ func (m *material) forCasting(r *Resources) *material {
 // lastRung returns the material that needs no textures. It takes on their mean
 // colours once they have been decoded.
 func (m *material) lastRung(r *Resources) *material {
-	loaded := m.load(r)
+	loaded := m.preload(r)
 	if m.plain.known && (m.plainFinal || !loaded) {
 		return m.plain.material
 	}

@@ -56,8 +56,9 @@ type binding struct {
 	material *material
 	layout   gpu.Layout
 	bucket   bucket
-	// own is nil if the datablock is not valid.
-	own *pso.Handle
+	// own is nil if the datablock is not valid, and invalid then says why.
+	own     *pso.Handle
+	invalid error
 	// general and plain are the lower rungs, once they have been looked up.
 	general, plain *pso.Handle
 
@@ -151,9 +152,8 @@ func (p *Pass) binding(id int) *binding {
 		}
 	}
 	b.bucket = bucketOf(b.material.datablock)
-	var err error
-	if b.own, err = r.handle(p.hash, b.renderable(b.material.datablock)); err != nil {
-		r.reportFailure(p.use(b, nil), err)
+	if b.own, b.invalid = r.handle(p.hash, b.renderable(b.material.datablock)); b.invalid != nil {
+		r.reportFailure(failureKey{invalid: d.material}, p.use(b, nil), b.invalid)
 	}
 	return b
 }
@@ -183,7 +183,7 @@ func (p *Pass) predict(b *binding) (done bool) {
 	r := p.stage.resources
 	r.pool.Queue(b.own, pso.Predicted)
 	r.wantMesh(b.drawable.mesh)
-	return b.material.load(r) && b.drawable.mesh.whole && !b.own.Pending()
+	return b.material.preload(r) && b.drawable.mesh.whole && !b.own.Pending()
 }
 
 // Preload has the meshes and textures of every bound surface uploaded.
@@ -191,7 +191,7 @@ func (p *Pass) Preload() {
 	for _, b := range p.bindings {
 		if b != nil && b.own != nil {
 			p.stage.resources.wantMesh(b.drawable.mesh)
-			b.material.load(p.stage.resources)
+			b.material.preload(p.stage.resources)
 		}
 	}
 }
@@ -206,6 +206,9 @@ func (p *Pass) Await(surface *scene.Surface) (done bool, err error) {
 		return false, nil // the next Prepare will see it
 	}
 	b := p.binding(surface.ID)
+	if b.invalid != nil {
+		return true, &Failure{Use: p.use(b, nil), Err: b.invalid}
+	}
 	if b.own != nil && b.own.Err() != nil {
 		return true, &Failure{Use: p.use(b, b.own), Err: b.own.Err()}
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
-	"github.com/kiln-render/kiln/internal/shading"
 	"github.com/kiln-render/kiln/pso"
 	"github.com/kiln-render/kiln/scene"
 )
@@ -136,8 +135,9 @@ func (q *Quad) WaitForHlmsJobs() error {
 	return nil
 }
 
-// Upload writes the quad's uniforms. It stands outside passes.
-func (q *Quad) Upload(in *shading.PassInput) error {
+// Upload writes the quad's uniforms, and the bytes of gpu.PassBlock as far as
+// shaders read them. It stands outside passes.
+func (q *Quad) Upload(block []byte) error {
 	r := q.resources
 	if _, err := r.triangle.upload(r.device, nil); err != nil {
 		return err
@@ -151,7 +151,7 @@ func (q *Quad) Upload(in *shading.PassInput) error {
 	if err := q.material.writeUniforms(r); err != nil {
 		return err
 	}
-	return q.block.write(r.device, in)
+	return q.block.write(r.device, block)
 }
 
 // Draw comes inside a pass, after the gate and Upload.

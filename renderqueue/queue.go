@@ -1,6 +1,7 @@
 package renderqueue
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/kiln-render/kiln/gpu"
@@ -89,6 +90,12 @@ func (q *Queue) Cull(view *scene.View, parallel scene.Parallel) {
 // Resolve asks for the PSO of each visible item. It never waits.
 func (q *Queue) Resolve() {
 	p, r := q.pass, q.pass.stage.resources
+	if p.policy == Fallback && !p.ladder.built {
+		// Ahead of the items' own PSOs, which the gate must not wait behind.
+		for _, group := range q.groups {
+			p.ladder.include(p, p.binding(int(group>>1)))
+		}
+	}
 	q.bindings = q.bindings[:0]
 	for _, group := range q.groups {
 		b := p.binding(int(group >> 1))
@@ -153,8 +160,9 @@ func (q *Queue) Record(parallel scene.Parallel) {
 	}
 }
 
-// Upload writes the instances and the pass's uniforms. It stands outside passes.
-func (q *Queue) Upload(in *shading.PassInput) error {
+// Upload writes the instances, and the bytes of gpu.PassBlock as far as shaders
+// read them. It stands outside passes.
+func (q *Queue) Upload(block []byte) error {
 	device := q.pass.stage.resources.device
 	if !q.uploaded {
 		if err := q.instanceBuffer.write(device, gpu.VertexBuffer, gpu.Bytes(q.instances)); err != nil {
@@ -162,7 +170,7 @@ func (q *Queue) Upload(in *shading.PassInput) error {
 		}
 		q.uploaded = true
 	}
-	return q.block.write(device, in)
+	return q.block.write(device, block)
 }
 
 // Release frees the queue's buffers.
@@ -172,19 +180,21 @@ func (q *Queue) Release() {
 	q.uploaded = false
 }
 
-// passBlock is PassBlock, on the CPU and on the device.
+// passBlock is gpu.PassBlock. It has the size that shaders declare, however little is written.
 type passBlock struct {
-	values shading.PassBlock
 	buffer gpu.Buffer
 }
 
-func (b *passBlock) write(device gpu.Device, in *shading.PassInput) (err error) {
+func (b *passBlock) write(device gpu.Device, block []byte) (err error) {
+	if len(block) > shading.PassBlockSize {
+		return fmt.Errorf("the pass block has %d bytes, and the limit is %d", len(block), shading.PassBlockSize)
+	}
 	if b.buffer == nil {
 		if b.buffer, err = device.NewBuffer(gpu.UniformBuffer, shading.PassBlockSize); err != nil {
 			return err
 		}
 	}
-	b.buffer.Write(0, b.values.Set(in))
+	b.buffer.Write(0, block)
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package renderqueue
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -48,7 +49,15 @@ type Failure struct {
 
 func (f *Failure) Error() string { return fmt.Sprintf("%s: %v", f.Use, f.Err) }
 
-// Unwrap returns the cause.
+// Cause returns a text that is equal for the failures which one mistake has caused.
+func (f *Failure) Cause() string {
+	if shader := new(pso.ShaderError); errors.As(f.Err, &shader) {
+		return shader.Place + ": " + shader.Cause.Message // the generated line differs
+	}
+	return f.Err.Error()
+}
+
+// Unwrap returns Err.
 func (f *Failure) Unwrap() error { return f.Err }
 
 // Stall explains why a frame waited for a PSO, or did without it.
@@ -78,14 +87,28 @@ func (s Stall) String() string {
 type report struct {
 	stalls    []Stall
 	slowDraws int
-	failures  []error
+	failures  []*Failure
 	// failed keeps each failure from being reported at every frame.
-	failed map[failureKey]struct{}
+	failed map[failureKey]*Failure
+	// causes have been logged. One mistake in a template fails every material.
+	causes map[string]bool
 }
 
+// failureKey has one field set.
 type failureKey struct {
-	pso      pso.Key
-	material string
+	pso pso.Key
+	// invalid could not be turned into a request.
+	invalid *material
+	// fallback is the cause for a fallback that could not.
+	fallback string
+}
+
+// forgetInvalid withdraws the failure of a datablock that has changed or gone.
+func (r *report) forgetInvalid(m *material) {
+	if failure, ok := r.failed[failureKey{invalid: m}]; ok {
+		delete(r.failed, failureKey{invalid: m})
+		r.failures = slices.DeleteFunc(r.failures, func(other *Failure) bool { return other == failure })
+	}
 }
 
 // Stalls returns the latest stalls, oldest first, and the count of slow first draws.
@@ -102,10 +125,17 @@ func (r *Resources) LatestStall() (Stall, bool) {
 }
 
 // Failures returns a *Failure for each material that could not be drawn.
-func (r *Resources) Failures() []error { return slices.Clone(r.report.failures) }
+func (r *Resources) Failures() (failures []error) {
+	for _, failure := range r.report.failures {
+		failures = append(failures, failure)
+	}
+	return failures
+}
 
 // ForgetFailures empties that list, for when the templates have changed.
-func (r *Resources) ForgetFailures() { r.report.failures, r.report.failed = nil, nil }
+func (r *Resources) ForgetFailures() {
+	r.report.failures, r.report.failed, r.report.causes = nil, nil, nil
+}
 
 func (r *Resources) reportStall(use Use, kind pso.Stall) {
 	name := "missed"
@@ -135,23 +165,24 @@ func (r *Resources) addStall(use Use, kind string, differences []string) {
 
 func (r *Resources) checkFailure(use Use) {
 	if err := use.Handle.Err(); err != nil {
-		r.reportFailure(use, err)
+		r.reportFailure(failureKey{pso: use.Handle.Key()}, use, err)
 	}
 }
 
-func (r *Resources) reportFailure(use Use, err error) {
-	key := failureKey{material: use.Material}
-	if use.Handle != nil {
-		key = failureKey{pso: use.Handle.Key()}
-	}
+func (r *Resources) reportFailure(key failureKey, use Use, err error) {
 	if _, seen := r.report.failed[key]; seen || len(r.report.failures) == reportLimit {
 		return
 	}
 	if r.report.failed == nil {
-		r.report.failed = map[failureKey]struct{}{}
+		r.report.failed, r.report.causes = map[failureKey]*Failure{}, map[string]bool{}
 	}
-	r.report.failed[key] = struct{}{}
 	failure := &Failure{Use: use, Err: err}
+	r.report.failed[key] = failure
 	r.report.failures = append(r.report.failures, failure)
+	if r.report.causes[failure.Cause()] {
+		r.log.Debug("another material cannot be drawn, for a cause given above", "material", use.Material, "mesh", use.Mesh)
+		return
+	}
+	r.report.causes[failure.Cause()] = true
 	r.log.Error("a material cannot be drawn", "cause", failure)
 }

@@ -98,7 +98,8 @@ func NewResources(device gpu.Device, h *hlms.Hlms, pool *pso.Pool, log *slog.Log
 func (r *Resources) Prepare(frame Frame) {
 	r.frame, r.counts, r.uploads = frame, Counts{}, budget{left: uploadBudget}
 	for _, m := range r.materials {
-		if m.version != m.datablock.Version() {
+		if m.outdated() {
+			r.report.forgetInvalid(m)
 			m.refresh(r)
 			r.revision++
 		}
@@ -119,6 +120,16 @@ func (r *Resources) Counts() Counts { return r.counts }
 // Uploads returns how many meshes and textures are wanted and not yet on the device.
 func (r *Resources) Uploads() int { return len(r.meshBacklog) + r.loader.backlog() }
 
+// Settled reports that a later frame would draw every item as the last one did.
+func (r *Resources) Settled() bool {
+	for _, m := range r.materials {
+		if m.outdated() {
+			return false
+		}
+	}
+	return !r.counts.Unsettled && r.Uploads() == 0
+}
+
 // FinishUploads returns once Uploads is 0.
 func (r *Resources) FinishUploads(ctx context.Context) error {
 	if err := r.upload(nil); err != nil {
@@ -127,14 +138,18 @@ func (r *Resources) FinishUploads(ctx context.Context) error {
 	return r.loader.wait(ctx, func() bool { return r.loader.backlog() == 0 })
 }
 
+// upload takes textures first: the meshes in view have had their turn at the gates.
 func (r *Resources) upload(b *budget) error {
+	if err := r.loader.pump(b); err != nil {
+		return err
+	}
 	for len(r.meshBacklog) > 0 {
 		if whole, err := r.meshBacklog[0].upload(r.device, b); err != nil || !whole {
 			return err
 		}
 		r.meshBacklog[0], r.meshBacklog = nil, r.meshBacklog[1:]
 	}
-	return r.loader.pump(b)
+	return nil
 }
 
 // Close waits for the decoders. Stages, passes and quads must have been released.

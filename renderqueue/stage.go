@@ -37,9 +37,6 @@ type drawable struct {
 // NewStage returns the mirror of a scene.
 func (r *Resources) NewStage(s *scene.Scene) *Stage { return &Stage{resources: r, scene: s} }
 
-// Scene returns the scene.
-func (s *Stage) Scene() *scene.Scene { return s.scene }
-
 // Sync catches up with the scene, after its Update.
 func (s *Stage) Sync() error {
 	if version := s.scene.SurfacesVersion(); version != s.surfacesVersion {

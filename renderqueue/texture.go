@@ -8,6 +8,7 @@ import (
 	"image/color"
 	"log/slog"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/go-gl/mathgl/mgl32"
@@ -24,6 +25,9 @@ const (
 	bytesPerTexel = 10
 	// tinyTexels is the size up to which a decode needs no core of its own.
 	tinyTexels = 64 * 64
+	// placeholderSide keeps the shape that PSOs were built for, and not the size,
+	// which a broken file may only claim.
+	placeholderSide = 8
 )
 
 // texture is an hlms.Texture on the device, or on its way there.
@@ -31,8 +35,9 @@ type texture struct {
 	source *hlms.Texture
 	users  int
 	gpu    gpu.Texture
-	wanted bool
-	whole  bool
+	// wanted textures are on their way, and the needed ones among them go first.
+	wanted, needed bool
+	whole          bool
 	// average is the mean colour, once the texture is whole.
 	average mgl32.Vec4
 
@@ -56,6 +61,8 @@ type loader struct {
 	decoded   chan *texture
 	uploading []*texture
 	memory    int
+	// unsorted says that a needed texture may stand behind one that is not.
+	unsorted bool
 }
 
 // maxDecoders bounds the goroutines, tiny decodes included.
@@ -92,12 +99,34 @@ func (l *loader) want(t *texture) {
 	}
 }
 
+func (l *loader) need(t *texture) {
+	if l.want(t); !t.needed {
+		t.needed, l.unsorted = true, true
+	}
+}
+
+func neededFirst(a, b *texture) int {
+	switch {
+	case a.needed == b.needed:
+		return 0
+	case a.needed:
+		return -1
+	default:
+		return 1
+	}
+}
+
 func (l *loader) backlog() int { return len(l.waiting) + l.decoding + len(l.uploading) }
 
 // pump uploads what has been decoded and starts more decoders. It never blocks.
 func (l *loader) pump(b *budget) error {
 	for len(l.decoded) > 0 {
 		l.receive(<-l.decoded)
+	}
+	if l.unsorted {
+		l.unsorted = false
+		slices.SortStableFunc(l.waiting, neededFirst)
+		slices.SortStableFunc(l.uploading, neededFirst)
 	}
 	for len(l.uploading) > 0 {
 		t := l.uploading[0]
@@ -143,7 +172,7 @@ func (l *loader) startDecoders(cores int) {
 
 func (l *loader) receive(t *texture) {
 	l.decoding--
-	l.uploading = append(l.uploading, t)
+	l.uploading, l.unsorted = append(l.uploading, t), l.unsorted || t.needed
 }
 
 // wait loads at full speed until done, or until nothing is left to load.
@@ -163,6 +192,9 @@ func (l *loader) wait(ctx context.Context, done func() bool) error {
 
 func (l *loader) decode(t *texture) {
 	source := t.source
+	if t.memory() > decodeMemory {
+		runtime.GC() // or the last giant's remains would double the peak
+	}
 	t.desc = mipmap.Fit(source.Desc(), l.device.Caps().MaxTextureSize)
 	if t.desc.Width != source.Width || t.desc.Height != source.Height {
 		l.log.Warn("texture is over the device's limit, and is scaled down", "texture", source.Name,
@@ -173,6 +205,7 @@ func (l *loader) decode(t *texture) {
 		l.log.Warn("texture cannot be decoded, and a placeholder is drawn", "texture", source.Name, "cause", err)
 		placeholder := image.NewNRGBA(image.Rect(0, 0, 1, 1))
 		placeholder.Set(0, 0, color.White)
+		t.desc = mipmap.Fit(t.desc, placeholderSide)
 		t.levels = mipmap.Build(placeholder, t.desc)
 	}
 	l.decoded <- t

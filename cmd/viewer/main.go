@@ -33,7 +33,7 @@ func run() (status int) {
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted")
 	}
-	fmt.Fprintln(os.Stderr, "viewer:", app.Printable(err.Error()))
+	fmt.Fprintln(os.Stderr, "viewer:", app.Explain(err))
 	if usage := new(app.UsageError); errors.As(err, &usage) {
 		fmt.Fprintf(os.Stderr, "Run \"%s --help\" for usage.\n", cmd.CommandPath())
 		return 2

@@ -21,6 +21,7 @@ type quadPass struct {
 	attachments
 	inputs []*target
 	in     shading.PassInput
+	block  shading.PassBlock
 }
 
 func (b *instantiator) addQuadPass(n *node, p *pass, planned *script.PlanPass) {
@@ -108,7 +109,7 @@ func (q *quadPass) upload() error {
 	if len(q.inputs) > 0 {
 		q.in.Samples = q.compositor.Device.Caps().Samples(q.inputs[0].samples)
 	}
-	return q.quad.Upload(&q.in)
+	return q.quad.Upload(q.block.Set(&q.in))
 }
 
 func (q *quadPass) draw(*canvas) error {

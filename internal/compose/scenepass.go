@@ -20,6 +20,7 @@ type scenePass struct {
 	bindings *renderqueue.Pass
 	queue    *renderqueue.Queue
 	in       shading.PassInput
+	block    shading.PassBlock
 
 	// Each of these may be nil.
 	shadows    *shadowPass
@@ -145,10 +146,11 @@ func (s *scenePass) upload() error {
 	if s.shadows != nil {
 		s.bindings.Inputs = append(s.bindings.Inputs, s.shadows.pass.depth.texture())
 	}
-	if err := s.sky.upload(&s.in); err != nil {
+	block := s.block.Set(&s.in)
+	if err := s.sky.upload(s.in.Environment, block); err != nil {
 		return err
 	}
-	return s.queue.Upload(&s.in)
+	return s.queue.Upload(block)
 }
 
 func (s *scenePass) draw(c *canvas) error {

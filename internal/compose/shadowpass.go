@@ -23,6 +23,7 @@ type shadowPass struct {
 	bindings *renderqueue.Pass
 	queues   [shading.MaxShadowMaps]*renderqueue.Queue
 	in       shading.PassInput
+	block    shading.PassBlock
 }
 
 // shadowsFor returns the shadow pass that a scene pass reads, and adds it if it is new.
@@ -114,7 +115,7 @@ func (s *shadowPass) upload() error {
 	for i, q := range s.inUse() {
 		m := &s.plan.Maps[i]
 		s.in = shading.PassInput{View: &m.View, Width: m.Size, Height: m.Size, Time: float32(s.owner.compositor.frame.Time)}
-		if err := q.Upload(&s.in); err != nil {
+		if err := q.Upload(s.block.Set(&s.in)); err != nil {
 			return err
 		}
 	}

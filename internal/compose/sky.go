@@ -3,6 +3,7 @@ package compose
 import (
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/internal/ibl"
 	"github.com/kiln-render/kiln/internal/shading"
 	"github.com/kiln-render/kiln/renderqueue"
 )
@@ -50,15 +51,15 @@ func (s *sky) gate() error {
 	return s.quad.WaitForHlmsJobs()
 }
 
-func (s *sky) upload(in *shading.PassInput) (err error) {
+func (s *sky) upload(environment *ibl.Maps, block []byte) (err error) {
 	if s == nil || !s.shown {
 		return nil
 	}
 	c := s.compositor
-	if s.quad.Inputs[0], err = c.environment.skyOf(c.Device, in.Environment); err != nil {
+	if s.quad.Inputs[0], err = c.environment.skyOf(c.Device, environment); err != nil {
 		return err
 	}
-	return s.quad.Upload(in)
+	return s.quad.Upload(block)
 }
 
 func (s *sky) draw() {
