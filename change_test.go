@@ -46,8 +46,10 @@ func TestAReusedSurfaceIDDrawsTheNewMaterial(t *testing.T) {
 	r := newRig(t, kiln.Options{})
 	for _, name := range []string{"// first", "// second", "// third"} {
 		node, _ := r.add(marked(name), 0, 0, 0)
-		if !r.drew(name) || !r.drew(name) {
-			t.Errorf("%q is not drawn", name)
+		for frame := range 2 { // the second keeps its command buffer
+			if !r.drew(name) {
+				t.Errorf("%q is not drawn in frame %d", name, frame)
+			}
 		}
 		check(t, r.Scene().RemoveNode(node))
 	}

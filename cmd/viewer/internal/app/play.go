@@ -43,13 +43,13 @@ func (f *Flags) OpenPlayer(ctx context.Context, name string, log *slog.Logger, a
 	var environment *kiln.Environment
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	read := make(chan error, 1)
+	var readErr error
+	read := make(chan struct{})
 	go func() {
-		var err error
-		if source, err = f.Read(ctx, name, log, nil); err == nil && f.Environment != "" {
-			environment, err = kiln.LoadEnvironment(ctx, f.Environment, options.Cache)
+		defer close(read)
+		if source, readErr = f.Read(ctx, name, log, nil); readErr == nil && f.Environment != "" {
+			environment, readErr = kiln.LoadEnvironment(ctx, f.Environment, options.Cache)
 		}
-		read <- err
 	}()
 	engine, err := f.OpenHeadless(options)
 	if err != nil {
@@ -58,7 +58,8 @@ func (f *Flags) OpenPlayer(ctx context.Context, name string, log *slog.Logger, a
 		return nil, err
 	}
 	p := &Player{Engine: engine, flags: f}
-	if err = <-read; err == nil {
+	<-read
+	if err = readErr; err == nil {
 		p.Settings.Environment = environment
 		err = p.load(source)
 	}
