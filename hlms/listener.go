@@ -83,6 +83,7 @@ func (p *Pass) SetUniform(name string, value mgl32.Vec4) {
 
 // Renderable is what an item adds to a PSO.
 type Renderable struct {
+	// Datablock is the renderer's copy, so its address identifies nothing.
 	Datablock *Datablock
 	Layout    gpu.Layout
 	Topology  gpu.Topology
