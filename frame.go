@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"image"
-	"runtime"
 	"time"
 
 	"github.com/kiln-render/kiln/compositor"
@@ -27,9 +26,6 @@ func (r *Renderer) Frame(ctx context.Context, step time.Duration) (FrameStats, e
 	var cpu time.Duration
 	err := r.withDevice(func() (err error) {
 		r.shown = false
-		if r.frames == 0 {
-			r.pool.LimitBusy(runtime.GOMAXPROCS(0) - 1)
-		}
 		r.clock += step.Seconds()
 		r.describeFrame(ctx)
 		r.frame.Step, r.frame.Deadline = step.Seconds(), start.Add(r.Settings.Deadline)

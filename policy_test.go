@@ -241,3 +241,37 @@ func TestAwait(t *testing.T) {
 		t.Errorf("for a removed item, Await = %v", err)
 	}
 }
+
+func TestALoadingScreenEnds(t *testing.T) {
+	for _, mode := range []hlms.Threading{hlms.ThreadingOn, hlms.ThreadingOff} {
+		t.Run(mode.String(), func(t *testing.T) {
+			r := newRig(t, kiln.Options{Threading: mode, Settings: kiln.Settings{Policy: kiln.Fallback}})
+			for _, name := range []string{"one", "two", "three"} {
+				r.add(marked(name), 0, 0, 100) // out of view
+			}
+			r.until("the progress is complete", func(kiln.FrameStats) bool { return r.Progress().Fraction() == 1 })
+			r.Settings.CameraWorld, r.Settings.Policy = [16]float32{}, kiln.Wait
+			if stats := r.frame(); stats.Instances != 3 || stats.Wait != 0 {
+				t.Errorf("after the loading screen, stats = %+v", stats)
+			}
+		})
+	}
+}
+
+func TestLargeTexturesAndBuildsBothFinishInTheBackground(t *testing.T) {
+	r := newRig(t, kiln.Options{Settings: kiln.Settings{Policy: kiln.Fallback}})
+	r.frame()
+	for i := range 4 {
+		m := pbs.Default()
+		m.BaseColorMap.Texture = checker(256, 256, true, red, green)
+		d := m.Datablock()
+		d.SetPiece("custom_ps_functions", strings.Repeat("//\n", i))
+		r.add(d, 0, 0, 0)
+	}
+	r.until("all is loaded", func(stats kiln.FrameStats) bool {
+		if stats.Wait > 0 || stats.Instances != 4 {
+			t.Fatalf("while loading, stats = %+v", stats)
+		}
+		return stats.Fallback == 0 && r.Progress().Fraction() == 1
+	})
+}

@@ -61,5 +61,8 @@ func (p Progress) Fraction() float64 {
 // asked for, so draw a frame after adding to the scene.
 func (r *Renderer) Progress() Progress {
 	s := r.pool.Stats()
+	if r.pool.Workers() == 0 {
+		s.Pending -= s.Background // no frame will stall for these, so they are never done
+	}
 	return Progress{Done: s.Built + s.Restored + s.Failed, Pending: s.Pending, Uploads: r.resources.Uploads()}
 }

@@ -38,8 +38,10 @@ func TestLeastRecentlyUsedGoFirst(t *testing.T) {
 
 	c := open(t, dir, Options{})
 	got := [...]int{held(c, programs, 20, 22), held(c, programs, 0, 1), held(c, requests, 10, 14), held(c, programs, 10, 14), held(c, programs, 1, 4)}
-	if want := [...]int{2, 1, 4, 1, 0}; got != want || c.Info().Bytes > 10*block {
-		t.Errorf("kept %v in %d bytes, want %v", got, c.Info().Bytes, want)
+	// The writer may evict between the last two puts, and the second then fits beside what stayed.
+	together, apart := [...]int{2, 1, 4, 1, 0}, [...]int{2, 1, 4, 2, 0}
+	if got != together && got != apart || c.Info().Bytes > 10*block {
+		t.Errorf("kept %v in %d bytes, want %v or %v", got, c.Info().Bytes, together, apart)
 	}
 }
 

@@ -49,4 +49,6 @@ type Stats struct {
 	Expanded, StagesCompiled int
 	// Pending and Resident are the PSOs now queued or building, and now ready.
 	Pending, Resident int
+	// Of those pending, Background are queued at priority Replay, and Building are on a worker.
+	Background, Building int
 }

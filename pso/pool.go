@@ -199,6 +199,7 @@ func (p *Pool) Stats() Stats {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	stats := p.stats
+	stats.Background, stats.Building = p.queues[Replay].Len(), p.busy
 	stats.Resident = p.resident.Len()
 	stats.Expanded = int(p.builder.expanded.Load())
 	stats.StagesCompiled = int(p.builder.stagesCompiled.Load())

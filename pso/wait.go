@@ -65,13 +65,13 @@ func (p *Pool) addWaiter(delta int) {
 	p.dispatch()
 }
 
-// LimitBusy lets only n workers, and at least one, start jobs while nobody is in
+// LimitBusy lets only n workers, perhaps none, start jobs while nobody is in
 // Wait, which leaves a core to the frames. Thread priorities would do, but only
 // root can undo them.
 func (p *Pool) LimitBusy(n int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.busyLimit = max(n, 1)
+	p.busyLimit = max(n, 0)
 	p.dispatch()
 }
 

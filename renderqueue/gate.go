@@ -144,7 +144,7 @@ func (q *Queue) wait(patient, loaded, forced bool) error {
 
 	// Textures first: they need this thread, and the workers go on meanwhile.
 	next := 0
-	err := r.loader.wait(r.frame.Context, func() bool {
+	err := r.waitForTextures(r.frame.Context, func() bool {
 		for ; next < len(q.bindings); next++ {
 			if b := q.bindings[next]; b.own != nil {
 				if _, m := p.aim(b, forced); !m.load(r) {

@@ -111,6 +111,7 @@ func (r *Resources) Prepare(frame Frame) {
 // FinishFrame spends what is left of the frame's budget on uploads.
 func (r *Resources) FinishFrame() error {
 	r.number++
+	r.shareCores()
 	return r.upload(&r.uploads)
 }
 
@@ -135,7 +136,7 @@ func (r *Resources) FinishUploads(ctx context.Context) error {
 	if err := r.upload(nil); err != nil {
 		return err
 	}
-	return r.loader.wait(ctx, func() bool { return r.loader.backlog() == 0 })
+	return r.waitForTextures(ctx, func() bool { return r.loader.backlog() == 0 })
 }
 
 // upload takes textures first: the meshes in view have had their turn at the gates.

@@ -24,7 +24,7 @@ const (
 	// bytesPerTexel allows for the decoder's image, its RGBA copy and the mipmaps.
 	bytesPerTexel = 10
 	// tinyTexels is the size up to which a decode needs no core of its own.
-	tinyTexels = 64 * 64
+	tinyTexels = 128 * 256
 	// placeholderSide keeps the shape that PSOs were built for, and not the size,
 	// which a broken file may only claim.
 	placeholderSide = 8
@@ -50,6 +50,14 @@ type texture struct {
 
 func (t *texture) memory() int { return t.source.Width * t.source.Height * bytesPerTexel }
 
+// cores is 1 for a texture whose decode would be felt in a frame, and otherwise 0.
+func (t *texture) cores() int {
+	if t.source.Width*t.source.Height > tinyTexels {
+		return 1
+	}
+	return 0
+}
+
 // loader decodes textures on other goroutines, and uploads them on the render thread.
 type loader struct {
 	device   gpu.Device
@@ -61,6 +69,8 @@ type loader struct {
 	decoded   chan *texture
 	uploading []*texture
 	memory    int
+	// large counts the decoders at work that need a core, and cores is how many may be, in a frame.
+	large, cores int
 	// unsorted says that a needed texture may stand behind one that is not.
 	unsorted bool
 }
@@ -118,6 +128,15 @@ func neededFirst(a, b *texture) int {
 
 func (l *loader) backlog() int { return len(l.waiting) + l.decoding + len(l.uploading) }
 
+// demand returns how many cores the decoders could use, up to limit.
+func (l *loader) demand(limit int) int {
+	cores := l.large
+	for i := 0; i < len(l.waiting) && cores < limit; i++ {
+		cores += l.waiting[i].cores()
+	}
+	return min(cores, limit)
+}
+
 // pump uploads what has been decoded and starts more decoders. It never blocks.
 func (l *loader) pump(b *budget) error {
 	for len(l.decoded) > 0 {
@@ -145,9 +164,9 @@ func (l *loader) pump(b *budget) error {
 
 	cores := runtime.GOMAXPROCS(0)
 	if b != nil {
-		cores = max(cores/2, 1) // frames are being shown, and PSOs built
+		cores = l.cores
 	}
-	l.startDecoders(min(cores, maxDecoders))
+	l.startDecoders(cores)
 	return nil
 }
 
@@ -155,14 +174,11 @@ func (l *loader) startDecoders(cores int) {
 	for len(l.waiting) > 0 {
 		t := l.waiting[0]
 		if t.users > 0 {
-			limit := cores
-			if t.source.Width*t.source.Height <= tinyTexels {
-				limit = maxDecoders
-			}
-			if l.decoding >= limit || l.memory > 0 && l.memory+t.memory() > decodeMemory {
+			if l.decoding == maxDecoders || t.cores() > 0 && l.large >= cores || l.memory > 0 && l.memory+t.memory() > decodeMemory {
 				return
 			}
 			l.decoding++
+			l.large += t.cores()
 			l.memory += t.memory()
 			go l.decode(t)
 		}
@@ -172,6 +188,7 @@ func (l *loader) startDecoders(cores int) {
 
 func (l *loader) receive(t *texture) {
 	l.decoding--
+	l.large -= t.cores()
 	l.uploading, l.unsorted = append(l.uploading, t), l.unsorted || t.needed
 }
 

@@ -28,7 +28,7 @@ type Instance struct {
 	ID  int            // from 0
 	Def *execgraph.Def // this copy's graph, empty at first
 
-	session *session
+	testRun *testRun
 	yield   func(request) bool
 }
 
@@ -40,8 +40,8 @@ const (
 	evaluateAll request = true
 )
 
-// A session is the state that the instances of one test share.
-type session struct {
+// A testRun is the state that the instances of one test share.
+type testRun struct {
 	t        testing.TB
 	count    int
 	graph    *execgraph.Graph
@@ -69,7 +69,7 @@ func Serial(t testing.TB, opts Options, test func(*Instance)) {
 func run(t testing.TB, opts Options, workers int, test func(*Instance)) {
 	t.Helper()
 	top := execgraph.NewDef("graphtest")
-	s := &session{t: t, count: opts.Instances, fixtures: make(map[string]any)}
+	s := &testRun{t: t, count: opts.Instances, fixtures: make(map[string]any)}
 	s.graph = execgraph.New(top, execgraph.Options{Pipeline: opts.Pipeline, Workers: workers, Eager: true})
 	defer s.graph.Close()
 	if opts.Instances > 1 {
@@ -78,7 +78,7 @@ func run(t testing.TB, opts Options, workers int, test func(*Instance)) {
 
 	var running []func() (request, bool)
 	for id := range opts.Instances {
-		in := &Instance{ID: id, Def: execgraph.NewDef("instance"), session: s}
+		in := &Instance{ID: id, Def: execgraph.NewDef("instance"), testRun: s}
 		s.must(top.Edit(func(b *execgraph.Builder) { b.Add(execgraph.Spec{Name: in.name(), Def: in.Def}) }))
 		resume, stop := iter.Pull(func(yield func(request) bool) { in.run(test, yield) })
 		defer stop()
@@ -97,7 +97,7 @@ func run(t testing.TB, opts Options, workers int, test func(*Instance)) {
 	}
 }
 
-func (s *session) must(err error) {
+func (s *testRun) must(err error) {
 	s.t.Helper()
 	if err != nil {
 		s.t.Fatalf("graphtest: %v", err)
@@ -127,8 +127,8 @@ func (in *Instance) name() string { return "instance " + strconv.Itoa(in.ID) }
 
 // Edit changes this instance's graph, and fails the test if it cannot.
 func (in *Instance) Edit(change func(*execgraph.Builder)) {
-	in.session.t.Helper()
-	in.session.must(in.Def.Edit(change))
+	in.testRun.t.Helper()
+	in.testRun.must(in.Def.Edit(change))
 }
 
 // EvaluateAll waits for the other instances, then executes the graphs of all
@@ -140,7 +140,7 @@ func (in *Instance) EvaluateAll() { in.pause(evaluateAll) }
 func (in *Instance) WaitFrame() { in.pause(waitFrame) }
 
 // Frame returns how many times EvaluateAll and WaitFrame have returned.
-func (in *Instance) Frame() int { return in.session.frame }
+func (in *Instance) Frame() int { return in.testRun.frame }
 
 // First calls step in the first instance only, before any other gets this far.
 func (in *Instance) First(step func()) {
@@ -151,7 +151,7 @@ func (in *Instance) First(step func()) {
 
 // Last calls step in the last instance only, after every other got this far.
 func (in *Instance) Last(step func()) {
-	if in.ID == in.session.count-1 {
+	if in.ID == in.testRun.count-1 {
 		step()
 	}
 }
@@ -160,15 +160,15 @@ func (in *Instance) Last(step func()) {
 // setting ports. Ports declared by Def lose their values when any instance
 // edits its graph, so call WaitFrame between editing and setting them.
 func (in *Instance) Built() *execgraph.Instance {
-	in.session.t.Helper()
-	plan, err := in.session.graph.Build()
-	in.session.must(err)
+	in.testRun.t.Helper()
+	plan, err := in.testRun.graph.Build()
+	in.testRun.must(err)
 	return plan.Root().Find(in.name())
 }
 
 // Shared returns the fixture that all instances know by key. The first to ask creates it.
 func Shared[T any](in *Instance, key string, create func() T) T {
-	s := in.session
+	s := in.testRun
 	s.t.Helper()
 	if _, ok := s.fixtures[key]; !ok {
 		s.fixtures[key] = new(create())

@@ -15,7 +15,7 @@ import (
 
 // Options configures a device. The zero value builds pipelines at once.
 type Options struct {
-	// BuildTime is how long Compiler.Prime sleeps, in place of a driver's work.
+	// BuildTime is how long a pipeline's first Compiler.Prime sleeps, in place of a driver's work.
 	BuildTime time.Duration
 }
 

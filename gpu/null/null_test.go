@@ -46,10 +46,12 @@ func TestResidentFollowsRelease(t *testing.T) {
 	}
 }
 
-func TestPrimeSleeps(t *testing.T) {
+func TestPrimeSleepsOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
-		err := Open(Options{BuildTime: time.Hour}).SerialCompiler().Prime(nil)
+		compiler := Open(Options{BuildTime: time.Hour}).SerialCompiler()
+		pipeline, err := compiler.NewPipeline(nil, &gpu.PipelineState{})
+		err = errors.Join(err, compiler.Prime(pipeline), compiler.Prime(pipeline))
 		if err != nil || time.Since(start) != time.Hour {
 			t.Errorf("Prime took %v on the fake clock: %v", time.Since(start), err)
 		}
