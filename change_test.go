@@ -115,7 +115,8 @@ func TestOneCauseIsLoggedOnce(t *testing.T) {
 }
 
 func TestTheFirstFrameHasALastRungForLinesAndPoints(t *testing.T) {
-	r := newRig(t, kiln.Options{Threads: 4, Settings: kiln.Settings{Policy: kiln.Fallback}})
+	// More workers than builds can be held: the two materials, and each ubershader.
+	r := newRig(t, kiln.Options{Threads: 12, Settings: kiln.Settings{Policy: kiln.Fallback}})
 	defer r.device.Hold("baseColorMap")()
 	node, err := r.Scene().AddNode(scene.Node{}, scene.At(0, 0, 0))
 	check(t, err)
