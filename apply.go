@@ -3,6 +3,7 @@ package kiln
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/kiln-render/kiln/pso"
@@ -100,20 +101,12 @@ func (r *Renderer) replay(key pso.Key, applied *Applied) *pso.Handle {
 		err = r.pool.Check(request)
 	}
 	if err != nil {
-		applied.Kept = append(applied.Kept, &keptError{key, err})
+		applied.Kept = append(applied.Kept, fmt.Errorf("PSO %s: %w", key, err))
 		return nil
 	}
 	applied.Queued++
 	return r.pool.Request(request, pso.Replay)
 }
-
-type keptError struct {
-	key   pso.Key
-	cause error
-}
-
-func (e *keptError) Error() string { return "PSO " + e.key.String() + ": " + e.cause.Error() }
-func (e *keptError) Unwrap() error { return e.cause }
 
 // releaseBackground lets go of replayed PSOs as they finish, so that they can be evicted.
 func (r *Renderer) releaseBackground() {

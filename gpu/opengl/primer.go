@@ -7,6 +7,7 @@ import (
 	"github.com/go-gl/mathgl/mgl32"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/priming"
 )
 
 // primer makes a context's priming draws. It keeps a tiny stand-in for each
@@ -52,7 +53,7 @@ func (p *primer) draw(pipeline *pipeline) error {
 	}
 	var textures [gpu.MaxTextures]gpu.Texture
 	for slot := range state.Textures {
-		if textures[slot], err = p.texture(standIn(state.Textures[slot].Shape)); err != nil {
+		if textures[slot], err = p.texture(priming.StandIn(state.Textures[slot].Shape)); err != nil {
 			return err
 		}
 	}
@@ -98,21 +99,6 @@ func (p *primer) passFor(state *gpu.PipelineState) (*gpu.Pass, error) {
 	pass.Color, colorErr = attachment(state.Target.Color)
 	pass.Depth, depthErr = attachment(state.Target.Depth)
 	return pass, cmp.Or(colorErr, depthErr)
-}
-
-// standIn describes a small texture of the given shape.
-func standIn(shape gpu.TextureShape) gpu.TextureDesc {
-	desc := gpu.TextureDesc{Format: shape.Format, Width: 3, Height: 3, Samples: int(shape.Samples)}
-	if shape.PowerOfTwoWidth {
-		desc.Width = 4
-	}
-	if shape.PowerOfTwoHeight {
-		desc.Height = 4
-	}
-	if shape.Mipmapped {
-		desc.Levels = 2
-	}
-	return desc
 }
 
 func (p *primer) texture(desc gpu.TextureDesc) (gpu.Texture, error) {

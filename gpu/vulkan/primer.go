@@ -7,6 +7,7 @@ import (
 
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/internal/mesa"
+	"github.com/kiln-render/kiln/internal/priming"
 )
 
 // primeHere draws on the render thread's own device.
@@ -87,7 +88,7 @@ func (p *primer) draw(pipeline *pipeline) error {
 	var textures [gpu.MaxTextures]gpu.Texture
 	for slot := range textures {
 		if pipeline.layout.mask>>(firstTextureBinding+slot)&1 != 0 {
-			textures[slot] = p.texture(standIn(pipeline.textures[slot].Shape))
+			textures[slot] = p.texture(priming.StandIn(pipeline.textures[slot].Shape))
 		}
 	}
 	if d.err != nil {
@@ -167,19 +168,4 @@ func (p *primer) texture(desc gpu.TextureDesc) *texture {
 	}
 	p.textures[desc] = t
 	return t
-}
-
-// standIn describes a tiny texture of the given shape.
-func standIn(shape gpu.TextureShape) gpu.TextureDesc {
-	desc := gpu.TextureDesc{Format: shape.Format, Width: 3, Height: 3, Samples: int(shape.Samples)}
-	if shape.PowerOfTwoWidth {
-		desc.Width = 4
-	}
-	if shape.PowerOfTwoHeight {
-		desc.Height = 4
-	}
-	if shape.Mipmapped {
-		desc.Levels = 2
-	}
-	return desc
 }
