@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/kiln-render/kiln/gpu"
-	"github.com/kiln-render/kiln/internal/gputest"
+	"github.com/kiln-render/kiln/gpu/internal/gputest"
 )
 
 // mainThread runs what GLFW allows on no other.

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/kiln-render/kiln/gpu"
-	"github.com/kiln-render/kiln/internal/gputest"
+	"github.com/kiln-render/kiln/gpu/internal/gputest"
 )
 
 func TestConformance(t *testing.T) {

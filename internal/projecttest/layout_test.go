@@ -18,7 +18,7 @@ func layerOf(dir string) int {
 }
 
 // Everything else asks the device for a capability, never for its name.
-var mayNameBackEnds = []string{"gpu", "examples", "internal/glslang", "internal/gputest", "cmd/viewer/internal/app/backend.go"}
+var mayNameBackEnds = []string{"gpu", "examples", "internal/glslang", "cmd/viewer/internal/app/backend.go"}
 
 // importFaults returns the rules that a file's imports break.
 func importFaults(s source) (faults []string) {
