@@ -19,9 +19,10 @@ test:
 lint:
 	@scripts/check.sh format types lint
 
-# Record the exported API in api/v1.txt.
+# At a release: freeze the exported API and the examples, in api/.
 api:
-	go test ./internal/projecttest -v -run TestAPI -update
+	go test ./internal/projecttest -run 'TestAPI$$' -release
+	find examples -mindepth 2 -type f | LC_ALL=C sort | xargs sha256sum >api/examples.sha256
 
 # A .tar.gz and a .deb, in dist/.
 dist:
