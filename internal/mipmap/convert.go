@@ -9,10 +9,10 @@ import (
 // convert returns img with straight alpha. The standard library's conversions
 // pass through premultiplied colour, which would blacken transparent texels, and
 // take most types a pixel at a time.
-func convert(img image.Image) level {
+func convert(img image.Image) *rows {
 	bounds := img.Bounds()
 	if bounds.Empty() {
-		return level{1, 1, make([]byte, 4)}
+		return &rows{width: 1, height: 1, texels: make([]byte, 4)}
 	}
 	switch img := img.(type) {
 	case *image.NRGBA:
@@ -44,48 +44,42 @@ func convert(img image.Image) level {
 			}
 		})
 	case *image.NYCbCrA:
-		l := convert(&img.YCbCr)
-		for y := range l.height {
-			out := l.row(y)
-			for x, alpha := range img.A[y*img.AStride:][:l.width] {
+		return lazy(bounds, func(out []byte, y int) {
+			drawRow(out, &img.YCbCr, y)
+			for x, alpha := range img.A[y*img.AStride:][:len(out)/4] {
 				out[4*x+3] = alpha
 			}
-		}
-		return l
+		})
 	case *image.YCbCr, *image.Gray, *image.CMYK:
-		rgba := image.NewRGBA(bounds)
-		draw.Draw(rgba, bounds, img, bounds.Min, draw.Src)
-		return packed(rgba.Pix, rgba.Stride, bounds)
+		return lazy(bounds, func(out []byte, y int) { drawRow(out, img, y) })
 	}
-
-	l := newLevel(bounds)
-	for y := range l.height {
-		out := l.row(y)
-		for x := range l.width {
+	return lazy(bounds, func(out []byte, y int) {
+		for x := range len(out) / 4 {
 			*(*[4]byte)(out[4*x:]) = straight(img.At(bounds.Min.X+x, bounds.Min.Y+y))
 		}
-	}
-	return l
+	})
 }
 
-func newLevel(bounds image.Rectangle) level {
-	return level{bounds.Dx(), bounds.Dy(), make([]byte, 4*bounds.Dx()*bounds.Dy())}
+func lazy(bounds image.Rectangle, fill func(out []byte, y int)) *rows {
+	return &rows{width: bounds.Dx(), height: bounds.Dy(), fill: fill}
+}
+
+// drawRow converts a row of an opaque image.
+func drawRow(out []byte, img image.Image, y int) {
+	row := &image.RGBA{Pix: out, Stride: len(out), Rect: image.Rect(0, 0, len(out)/4, 1)}
+	draw.Draw(row, row.Rect, img, img.Bounds().Min.Add(image.Pt(0, y)), draw.Src)
 }
 
 // packed shares RGBA8 pixels, unless there are gaps between their rows.
-func packed(pixels []byte, stride int, bounds image.Rectangle) level {
+func packed(pixels []byte, stride int, bounds image.Rectangle) *rows {
 	if stride == 4*bounds.Dx() {
-		return level{bounds.Dx(), bounds.Dy(), pixels[:stride*bounds.Dy()]}
+		return &rows{width: bounds.Dx(), height: bounds.Dy(), texels: pixels[:stride*bounds.Dy()]}
 	}
 	return convertRows(pixels, stride, bounds, func(out, in []byte) { copy(out, in) })
 }
 
-func convertRows(pixels []byte, stride int, bounds image.Rectangle, convertRow func(out, in []byte)) level {
-	l := newLevel(bounds)
-	for y := range l.height {
-		convertRow(l.row(y), pixels[y*stride:])
-	}
-	return l
+func convertRows(pixels []byte, stride int, bounds image.Rectangle, convertRow func(out, in []byte)) *rows {
+	return lazy(bounds, func(out []byte, y int) { convertRow(out, pixels[y*stride:]) })
 }
 
 func highBytes(out, in []byte) {

@@ -6,24 +6,20 @@ import (
 )
 
 // halve returns the next level.
-func (l level) halve(curve *curve) level {
-	width, height := max(l.width/2, 1), max(l.height/2, 1)
-	if l.width%2 == 1 || l.height%2 == 1 {
+func (r *rows) halve(curve *curve) *rows {
+	width, height := max(r.width/2, 1), max(r.height/2, 1)
+	if r.width%2 == 1 || r.height%2 == 1 {
 		// Dropping the odd row would shift the picture a little at each level.
-		return l.resample(width, height, curve)
+		return r.resample(width, height, curve)
 	}
-	half := level{width, height, make([]byte, 4*width*height)}
-	for y := range height {
+	return &rows{width: width, height: height, fill: func(out []byte, y int) {
 		if curve == linearCurve() {
-			halveLinear(half.row(y), l.row(2*y), l.row(2*y+1))
+			halveLinear(out, r.row(2*y), r.row(2*y+1))
 		} else {
-			halveCurved(half.row(y), l.row(2*y), l.row(2*y+1), curve)
+			halveCurved(out, r.row(2*y), r.row(2*y+1), curve)
 		}
-	}
-	return half
+	}}
 }
-
-func (l level) row(y int) []byte { return l.texels[4*y*l.width:][:4*l.width] }
 
 // halveLinear adds up all four channels at once, each in 16 bits of its own.
 func halveLinear(out, top, bottom []byte) {
@@ -37,15 +33,13 @@ func halveLinear(out, top, bottom []byte) {
 }
 
 func halveCurved(out, top, bottom []byte, curve *curve) {
-	linear := &curve.toLinear
-	mean := func(a, b, c, d byte) byte {
-		return curve.encode((uint32(linear[a]) + uint32(linear[b]) + uint32(linear[c]) + uint32(linear[d])) / 4)
-	}
-	for ; len(out) >= 4 && len(top) >= 8 && len(bottom) >= 8; out, top, bottom = out[4:], top[8:], bottom[8:] {
-		out[0] = mean(top[0], top[4], bottom[0], bottom[4])
-		out[1] = mean(top[1], top[5], bottom[1], bottom[5])
-		out[2] = mean(top[2], top[6], bottom[2], bottom[6])
-		out[3] = byte((uint32(top[3]) + uint32(top[7]) + uint32(bottom[3]) + uint32(bottom[7]) + 2) / 4)
+	linear, bottom := &curve.toLinear, bottom[:len(top)]
+	for at := 0; at+8 <= len(top); at += 8 {
+		a, b, texel := top[at:at+8:at+8], bottom[at:at+8:at+8], out[at/2:at/2+4:at/2+4]
+		texel[0] = curve.encode((linear[a[0]] + linear[a[4]] + linear[b[0]] + linear[b[4]]) / 4)
+		texel[1] = curve.encode((linear[a[1]] + linear[a[5]] + linear[b[1]] + linear[b[5]]) / 4)
+		texel[2] = curve.encode((linear[a[2]] + linear[a[6]] + linear[b[2]] + linear[b[6]]) / 4)
+		texel[3] = byte((uint32(a[3]) + uint32(a[7]) + uint32(b[3]) + uint32(b[7]) + 2) / 4)
 	}
 }
 
@@ -79,41 +73,49 @@ func spans(from, to int) []span {
 	return list
 }
 
-func unweigh(sum uint32) uint32 { return (sum + 1<<(weightBits-1)) >> weightBits }
+// light is a texel in linear light, with 32 bits for each channel, so that one
+// multiplication weighs two of them.
+type light struct{ rg, ba uint64 }
 
-// resample filters down the columns, a row at a time, and then along that row.
-func (l level) resample(width, height int, curve *curve) level {
-	out := level{width, height, make([]byte, 4*width*height)}
-	columns := spans(l.width, width)
-	sums := make([][4]uint32, l.width)
-	alpha := linearCurve()
-	for y, rows := range spans(l.height, height) {
-		clear(sums)
-		for i, weight := range rows.weights {
-			addRow(sums, l.row(rows.first+i), weight, curve)
-		}
-		row := out.row(y)
-		for x, column := range columns {
-			var r, g, b, a uint32
-			for i, weight := range column.weights {
-				sum := &sums[column.first+i]
-				r, g, b, a = r+unweigh(sum[0])*weight, g+unweigh(sum[1])*weight, b+unweigh(sum[2])*weight, a+unweigh(sum[3])*weight
-			}
-			texel := row[4*x:][:4]
-			texel[0], texel[1], texel[2] = curve.encode(unweigh(r)), curve.encode(unweigh(g)), curve.encode(unweigh(b))
-			texel[3] = alpha.encode(unweigh(a))
-		}
-	}
-	return out
+func (l light) plus(other light, weight uint32) light {
+	return light{l.rg + other.rg*uint64(weight), l.ba + other.ba*uint64(weight)}
 }
 
-func addRow(sums [][4]uint32, row []byte, weight uint32, curve *curve) {
+// unweighed returns a weighted sum to 16 bits a channel.
+func (l light) unweighed() light {
+	const both = 1<<32 | 1
+	const half, mask = both << (weightBits - 1), both * math.MaxUint16
+	return light{(l.rg + half) >> weightBits & mask, (l.ba + half) >> weightBits & mask}
+}
+
+// resample filters down the columns, a row at a time, and then along that row.
+func (r *rows) resample(width, height int, curve *curve) *rows {
+	across, down := spans(r.width, width), spans(r.height, height)
+	sums := make([]light, r.width)
+	alpha := linearCurve()
+	return &rows{width: width, height: height, fill: func(out []byte, y int) {
+		clear(sums)
+		for i, weight := range down[y].weights {
+			addRow(sums, r.row(down[y].first+i), weight, curve)
+		}
+		for x, column := range across {
+			var sum light
+			for i, weight := range column.weights {
+				sum = sum.plus(sums[column.first+i].unweighed(), weight)
+			}
+			sum = sum.unweighed()
+			texel := out[4*x : 4*x+4 : 4*x+4]
+			texel[0], texel[1] = curve.encode(uint32(sum.rg)), curve.encode(uint32(sum.rg>>32))
+			texel[2], texel[3] = curve.encode(uint32(sum.ba)), alpha.encode(uint32(sum.ba>>32))
+		}
+	}}
+}
+
+func addRow(sums []light, row []byte, weight uint32, curve *curve) {
 	linear := &curve.toLinear
-	for x := 0; x < len(sums) && len(row) >= 4; x, row = x+1, row[4:] {
-		sum := &sums[x]
-		sum[0] += uint32(linear[row[0]]) * weight
-		sum[1] += uint32(linear[row[1]]) * weight
-		sum[2] += uint32(linear[row[2]]) * weight
-		sum[3] += uint32(row[3]) * 0x101 * weight
+	for x := range sums {
+		t := row[4*x : 4*x+4 : 4*x+4]
+		texel := light{uint64(linear[t[0]]) | uint64(linear[t[1]])<<32, uint64(linear[t[2]]) | uint64(t[3])*0x101<<32}
+		sums[x] = sums[x].plus(texel, weight)
 	}
 }

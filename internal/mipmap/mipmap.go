@@ -14,27 +14,31 @@ import (
 	"github.com/kiln-render/kiln/gpu"
 )
 
-// level is tightly packed RGBA8.
-type level struct {
-	width, height int
-	texels        []byte
+// Build returns all the levels of a texture.
+func Build(img image.Image, desc gpu.TextureDesc) [][]byte {
+	return Levels(img, desc, 0, max(desc.Levels, 1)-1)
 }
 
-// Build returns the levels of a texture, resampling img if its size differs.
-// Level 0 may share img's memory. An empty image gives transparent black.
-func Build(img image.Image, desc gpu.TextureDesc) [][]byte {
+// Levels returns the levels of a texture from first to last, resampling img if
+// its size differs. Finer levels take no memory. Level 0 may share img's. An empty
+// image gives transparent black.
+func Levels(img image.Image, desc gpu.TextureDesc, first, last int) [][]byte {
 	curve := curveOf(desc.Format)
-	l := convert(img)
-	for l.width >= 2*desc.Width && l.height >= 2*desc.Height {
-		l = l.halve(curve)
+	r := convert(img)
+	for r.width >= 2*desc.Width && r.height >= 2*desc.Height {
+		r = r.halve(curve)
 	}
-	if l.width != desc.Width || l.height != desc.Height {
-		l = l.resample(desc.Width, desc.Height, curve)
+	if r.width != desc.Width || r.height != desc.Height {
+		r = r.resample(desc.Width, desc.Height, curve)
 	}
-	levels := [][]byte{l.texels}
-	for len(levels) < desc.Levels {
-		l = l.halve(curve)
-		levels = append(levels, l.texels)
+	var levels [][]byte
+	for level := 0; level <= last; level++ {
+		if level > 0 {
+			r = r.halve(curve)
+		}
+		if level >= first {
+			levels = append(levels, r.whole())
+		}
 	}
 	return levels
 }
@@ -80,7 +84,7 @@ func halveSide(side int, powerOfTwo bool) int {
 
 // curve converts between stored bytes and 16-bit linear light.
 type curve struct {
-	toLinear   [256]uint16
+	toLinear   [256]uint32
 	fromLinear [1 << 13]byte
 }
 
@@ -89,7 +93,7 @@ func (c *curve) encode(linear uint32) byte { return c.fromLinear[uint16(linear)>
 func newCurve(decode func(float64) float64) *curve {
 	c := new(curve)
 	for i := range c.toLinear {
-		c.toLinear[i] = uint16(decode(float64(i)/255)*math.MaxUint16 + 0.5)
+		c.toLinear[i] = uint32(decode(float64(i)/255)*math.MaxUint16 + 0.5)
 	}
 	stored := 0
 	for i := range c.fromLinear {
@@ -128,7 +132,7 @@ func Unpremultiply(texels []byte) {
 	for at := 0; at < len(texels); at += 4 {
 		if alpha := uint32(texels[at+3]); alpha != 0 && alpha != 255 {
 			for c := at; c < at+3; c++ {
-				texels[c] = curve.encode(min(uint32(curve.toLinear[texels[c]])*255/alpha, math.MaxUint16))
+				texels[c] = curve.encode(min(curve.toLinear[texels[c]]*255/alpha, math.MaxUint16))
 			}
 		}
 	}

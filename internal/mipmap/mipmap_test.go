@@ -8,6 +8,8 @@ import (
 	"math"
 	"math/bits"
 	"math/rand/v2"
+	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/kiln-render/kiln/gpu"
@@ -58,6 +60,11 @@ func TestAFlatColourSurvivesExactly(t *testing.T) {
 	}
 }
 
+type level struct {
+	width, height int
+	texels        []byte
+}
+
 // boxMean is the exact mean light of one channel under a texel of a smaller level.
 func boxMean(l level, width, height, texel, channel int, format gpu.Format) (mean float64) {
 	// Scaled by both sizes, every edge is at a whole number.
@@ -67,13 +74,13 @@ func boxMean(l level, width, height, texel, channel int, format gpu.Format) (mea
 	for i := range l.width * l.height {
 		weight := overlap(i%l.width, l.width, texel%width, width) * overlap(i/l.width, l.height, texel/width, height)
 		if weight > 0 {
-			mean += weight * light(float64(l.texels[4*i+channel]), channel, format)
+			mean += weight * lightOf(float64(l.texels[4*i+channel]), channel, format)
 		}
 	}
 	return mean
 }
 
-func light(stored float64, channel int, format gpu.Format) float64 {
+func lightOf(stored float64, channel int, format gpu.Format) float64 {
 	if format == gpu.RGBA8SRGB && channel < 3 {
 		return DecodeSRGB(stored / 255)
 	}
@@ -93,7 +100,7 @@ func TestEachLevelIsTheBoxFilterOfTheLast(t *testing.T) {
 				}
 				for i, got := range texels {
 					want := boxMean(last, next.width, next.height, i/4, i%4, format)
-					if want < light(float64(got)-0.8, i%4, format) || want > light(float64(got)+0.8, i%4, format) {
+					if want < lightOf(float64(got)-0.8, i%4, format) || want > lightOf(float64(got)+0.8, i%4, format) {
 						t.Fatalf("%v %v: byte %d of the %dx%d level is %d, want the light %g", size, format, i, next.width, next.height, got, want)
 					}
 				}
@@ -122,6 +129,32 @@ func TestAnImageOfAnotherSizeIsResampled(t *testing.T) {
 				t.Errorf("%s: got %v, want the reds %v", name, texels, test.want)
 			}
 		}
+	}
+}
+
+func TestSomeLevelsAreThoseOfTheWholeChain(t *testing.T) {
+	for _, img := range append(decoded(16), decoded(21)...) {
+		for _, desc := range []gpu.TextureDesc{chain(gpu.RGBA8SRGB, 16, 16), chain(gpu.RGBA8, 50, 7)} {
+			all := Build(img, desc)
+			for first := range all {
+				for last := first; last < len(all); last++ {
+					if !slices.EqualFunc(Levels(img, desc, first, last), all[first:last+1], bytes.Equal) {
+						t.Fatalf("%T as %+v: levels %d to %d differ", img, desc, first, last)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestSkippedLevelsTakeNoMemory(t *testing.T) {
+	img := image.NewYCbCr(image.Rect(0, 0, 512, 512), image.YCbCrSubsampleRatio420)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	Levels(img, chain(gpu.RGBA8, 512, 512), 5, 9)
+	runtime.ReadMemStats(&after)
+	if took, second := after.TotalAlloc-before.TotalAlloc, uint64(4*256*256); took > second/2 {
+		t.Errorf("the small levels took %d bytes, and level 1 would take %d", took, second)
 	}
 }
 
@@ -224,18 +257,21 @@ func TestUnpremultiplyDividesLight(t *testing.T) {
 	}
 }
 
-func BenchmarkBuild(b *testing.B) {
+func BenchmarkLevels(b *testing.B) {
 	run := func(img image.Image, format gpu.Format) {
 		side := img.Bounds().Dx()
-		b.Run(fmt.Sprintf("%d/%v/%T", side, format, img), func(b *testing.B) {
-			for b.Loop() {
-				Build(img, chain(format, side, side))
-			}
-		})
+		desc := chain(format, side, side)
+		for _, first := range []int{0, 5} {
+			b.Run(fmt.Sprintf("%d/%v/%T/from%d", side, format, img, first), func(b *testing.B) {
+				for b.Loop() {
+					Levels(img, desc, first, desc.Levels-1)
+				}
+			})
+		}
 	}
-	images := decoded(4096)
+	images := decoded(2048)
 	run(images[0], gpu.RGBA8)
-	run(&image.NRGBA{Pix: images[0].(*image.NRGBA).Pix, Stride: 4 * 4095, Rect: image.Rect(0, 0, 4095, 4095)}, gpu.RGBA8SRGB)
+	run(&image.NRGBA{Pix: images[0].(*image.NRGBA).Pix, Stride: 4 * 2047, Rect: image.Rect(0, 0, 2047, 2047)}, gpu.RGBA8SRGB)
 	for _, img := range images {
 		run(img, gpu.RGBA8SRGB)
 	}
