@@ -12,10 +12,11 @@ type Stage uint8
 const (
 	VertexStage Stage = iota
 	PixelStage
+	ComputeStage
 )
 
-// String returns "vertex" or "pixel".
-func (s Stage) String() string { return [...]string{"vertex", "pixel"}[s] }
+// String returns "vertex", "pixel" or "compute".
+func (s Stage) String() string { return name(s, "vertex", "pixel", "compute") }
 
 // Shader is one stage of a program.
 //
@@ -26,7 +27,9 @@ func (s Stage) String() string { return [...]string{"vertex", "pixel"}[s] }
 //
 // to turn Kiln's clip space into the API's. Inputs and outputs have explicit
 // locations. Uniforms are samplers, or members of the blocks named by [Block];
-// neither has a binding qualifier, for they are bound by name.
+// neither has a binding qualifier, for they are bound by name. A compute stage,
+// or a program with storage buffers, is GLSL 4.30; its images and storage blocks
+// are bound by name too.
 type Shader struct {
 	Source string
 	// Code is what Compile returned for Source.
@@ -38,9 +41,16 @@ type ProgramDesc struct {
 	Shaders [2]Shader
 	// Samplers names the sampler uniform of each texture slot.
 	Samplers []string
+
+	// Compute, if it has Source, takes the place of Shaders.
+	Compute Shader
+	// Images and Buffers name the uniform or block of each storage slot. A binary
+	// remembers them, and Name, which is for graphics debuggers.
+	Images, Buffers []string
+	Name            string
 }
 
-// Program is a linked pair of stages, usable from any compiler of its device.
+// Program is linked stages, usable from any compiler of its device.
 type Program interface {
 	// Release may be called from any goroutine, after its pipelines' Release.
 	Release()
@@ -59,7 +69,7 @@ type Compiler interface {
 	// Detach frees the compiler, from that thread. It is valid after a failed Attach.
 	Detach()
 
-	// Compile runs source through glslang. It returns the code that Link needs,
+	// Compile checks source. It returns the code that Link needs,
 	// which may be empty, or a *CompileError.
 	Compile(stage Stage, source string) (code []byte, err error)
 	// Link makes a program. It also returns a binary for Restore, if the device
@@ -78,7 +88,7 @@ type Compiler interface {
 	// The draw covers the target if the vertex stage keeps to the convention that
 	// PassBlock starts with the view-projection matrix: that matrix, the instance
 	// and the first three texels of an RGBA32F texture are the identity, and all
-	// other uniforms are zero.
+	// other uniforms are zero. A compute pipeline runs one work group, on zeros.
 	Prime(pipeline Pipeline) error
 }
 

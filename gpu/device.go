@@ -19,9 +19,9 @@
 // the picture, and has v = 0. A triangle that is counter-clockwise in the
 // picture faces front.
 //
-// It leaves out compute, storage buffers, stencil, cube maps, multiple colour
-// targets and built-in resolves: GL 4.1 lacks some, and drivers compile hidden
-// shaders for others on the render thread.
+// What goes beyond that is among the [Features], some with an interface of their
+// own. There are no built-in resolves or mipmap generation: drivers compile hidden
+// shaders for those on the render thread.
 package gpu
 
 import "errors"
@@ -29,6 +29,10 @@ import "errors"
 // ErrDeviceLost reports that the driver reset or removed the device. The only
 // useful call afterwards is Close.
 var ErrDeviceLost = errors.New("the graphics device was lost")
+
+// ErrOutOfMemory reports that the device had no room for a buffer or texture.
+// Nothing else is harmed, and the same call may succeed after a Release.
+var ErrOutOfMemory = errors.New("the graphics device is out of memory")
 
 // Device is an open render system. All methods belong to the thread that opened
 // it, the render thread, except where noted.
@@ -76,7 +80,7 @@ type Device interface {
 }
 
 // Encoder takes a frame's commands. Bindings last until EndPass; a change of
-// pipeline keeps them.
+// pipeline keeps them. Binding what is already bound costs next to nothing.
 type Encoder interface {
 	// BeginPass starts drawing, with the whole target as viewport and a zero Raster.
 	BeginPass(pass *Pass)
@@ -128,6 +132,13 @@ type Caps struct {
 	MaxWorkers int `json:"max_workers"`
 
 	Quirks []Quirk `json:"quirks"`
+
+	// Features is the device's claim, which [FeaturesOf] checks.
+	Features Features `json:"features"`
+	// Formats is what Can reads. Nil stands for the five that every device has.
+	Formats map[Format]FormatUse `json:"-"`
+	// Memory is the bytes that the device has for textures and buffers, or 0 if unknown.
+	Memory int64 `json:"memory"`
 }
 
 // Quirk is a driver behaviour that the back end works around.

@@ -12,8 +12,13 @@ func name[T ~uint8](value T, names ...string) string {
 }
 
 func (f Format) String() string {
-	return name(f, "none", "RGBA8", "RGBA8SRGB", "RGBA16F", "RGBA32F", "Depth32F")
+	if int(f) < len(formats) {
+		return formats[f].Name
+	}
+	return name(f)
 }
+
+func (k TextureKind) String() string { return name(k, "2D", "array", "cube") }
 
 func (w Wrap) String() string     { return name(w, "repeat", "clamp", "mirror") }
 func (f Filter) String() string   { return name(f, "linear", "nearest", "none") }
@@ -22,6 +27,9 @@ func (l Layout) String() string   { return name(l, "basic", "extra", "skin", "ex
 
 func (s TextureShape) String() string {
 	text := s.Format.String()
+	if s.Kind != Texture2D {
+		text += " " + s.Kind.String()
+	}
 	if s.Samples > 1 {
 		text += fmt.Sprintf(" x%d", s.Samples)
 	}
@@ -33,5 +41,12 @@ func (s TextureShape) String() string {
 }
 
 func (s Sampler) String() string {
-	return fmt.Sprintf("wrap %s/%s min %s mag %s mip %s", s.WrapU, s.WrapV, s.Min, s.Mag, s.Mip)
+	text := fmt.Sprintf("wrap %s/%s min %s mag %s mip %s", s.WrapU, s.WrapV, s.Min, s.Mag, s.Mip)
+	if s.Compare {
+		text += " compare"
+	}
+	if s.Anisotropy > 0 {
+		text += fmt.Sprintf(" anisotropy %d", s.Anisotropy)
+	}
+	return text
 }

@@ -38,10 +38,10 @@ type Blend struct {
 	SrcAlpha, DstAlpha Factor
 }
 
-// Compare is a depth test.
+// Compare is a depth or stencil test, of the new value against the stored one.
 type Compare uint8
 
-// The depth tests.
+// The tests.
 const (
 	LessEqual Compare = iota
 	Less
@@ -49,6 +49,8 @@ const (
 	GreaterEqual
 	Greater
 	Always
+	NotEqual
+	Never
 )
 
 // Depth is the depth state. The zero value tests and writes. It has no effect
@@ -58,11 +60,41 @@ type Depth struct {
 	ReadOnly bool
 }
 
+// StencilOp is a change to a stencil value.
+type StencilOp uint8
+
+// The stencil operations. Increment and decrement saturate, unless they wrap.
+const (
+	StencilKeep StencilOp = iota
+	StencilZero
+	StencilReplace
+	StencilIncrement
+	StencilDecrement
+	StencilInvert
+	StencilIncrementWrap
+	StencilDecrementWrap
+)
+
+// StencilFace tests Pass.StencilReference, and says what follows each outcome.
+type StencilFace struct {
+	Compare               Compare
+	Fail, DepthFail, Pass StencilOp
+}
+
+// StencilState is the stencil test. The zero value turns it off. It has no effect
+// on a target with no stencil.
+type StencilState struct {
+	Front, Back         StencilFace
+	ReadMask, WriteMask uint8
+}
+
 // Target describes a pass's attachments.
 type Target struct {
 	Color, Depth Format
 	// Samples of 0 means 1.
 	Samples uint8
+	// MoreColors are the formats of Pass.MoreColors. Blend applies to them all.
+	MoreColors [MaxColors - 1]Format
 }
 
 // MaxTextures is GL 4.1's guaranteed number of texture units.
@@ -75,12 +107,14 @@ type TextureShape struct {
 	Samples                           uint8
 	Mipmapped                         bool
 	PowerOfTwoWidth, PowerOfTwoHeight bool
+	Kind                              TextureKind
 }
 
 // Shape returns what the priming draw must reproduce of such a texture.
 func (d TextureDesc) Shape() TextureShape {
 	shape := TextureShape{
 		Format:           d.Format,
+		Kind:             d.Kind,
 		Mipmapped:        d.Levels > 1,
 		PowerOfTwoWidth:  bits.OnesCount(uint(d.Width)) == 1,
 		PowerOfTwoHeight: bits.OnesCount(uint(d.Height)) == 1,
@@ -99,8 +133,22 @@ type TextureSlot struct {
 	Sampler Sampler
 }
 
+// MaxImages and MaxBuffers are the storage slots that every device with those
+// features supports.
+const (
+	MaxImages  = 4
+	MaxBuffers = 4
+)
+
+// ImageSlot is an image uniform and what dispatches will bind to it. The
+// uniform's format qualifier must match.
+type ImageSlot struct {
+	Name  string
+	Shape TextureShape
+}
+
 // PipelineState is all that a driver may compile into a pipeline besides the
-// shaders. A draw that departs from it is correct on GL, but may stall.
+// shaders. A draw that departs from it is correct, but may stall.
 type PipelineState struct {
 	Layout    Layout
 	Topology  Topology
@@ -109,6 +157,13 @@ type PipelineState struct {
 	Wireframe bool
 	Target    Target
 	Textures  []TextureSlot
+
+	Stencil StencilState
+	// Buffers names the std430 storage block of each slot.
+	Buffers []string
+	// Compute makes a compute pipeline, whose state is only its slots.
+	Compute bool
+	Images  []ImageSlot
 }
 
 // Block identifies a std140 uniform block.

@@ -3,11 +3,19 @@ package gpu
 // BufferKind says how a buffer is bound.
 type BufferKind uint8
 
-// The kinds of buffer. Indices are always uint32, and instances go in a VertexBuffer.
+// The kinds of buffer. Instances go in a VertexBuffer.
 const (
 	VertexBuffer BufferKind = iota
 	IndexBuffer
 	UniformBuffer
+	// StorageBuffer may also serve as a VertexBuffer.
+	StorageBuffer
+
+	// PerFrame, or-ed with a kind other than StorageBuffer, marks a buffer that is
+	// refilled about once a frame. Its writes go round a ring, so that none waits
+	// for an earlier draw. In return, the first Write after a draw or dispatch that
+	// read the buffer leaves the bytes that it does not cover undefined.
+	PerFrame BufferKind = 1 << 7
 )
 
 // Buffer is device memory. It belongs to the render thread.
@@ -18,35 +26,23 @@ type Buffer interface {
 	Release()
 }
 
-// Format is a texel format. The numbers are stored in disk caches.
-type Format uint8
+// TextureKind says how a texture's layers are arranged. The numbers are stored
+// in disk caches.
+type TextureKind uint8
 
-// The formats. NoFormat marks an absent attachment.
+// The kinds of texture. Only a Texture2D can be multisampled.
 const (
-	NoFormat Format = iota
-	RGBA8
-	RGBA8SRGB
-	RGBA16F
-	// RGBA32F cannot be filtered or drawn to.
-	RGBA32F
-	Depth32F
+	Texture2D TextureKind = iota
+	// TextureArray is a sampler2DArray, even with one layer.
+	TextureArray
+	// TextureCube is a samplerCube: six square layers, facing +X, -X, +Y, -Y, +Z and -Z.
+	TextureCube
 )
 
-// TexelSize returns the bytes in one texel.
-func (f Format) TexelSize() int {
-	switch f {
-	case RGBA8, RGBA8SRGB, Depth32F:
-		return 4
-	case RGBA16F:
-		return 8
-	case RGBA32F:
-		return 16
-	default:
-		return 0
-	}
-}
+// MaxLayers is the length of array texture that every device supports.
+const MaxLayers = 256
 
-// TextureDesc describes a 2D texture.
+// TextureDesc describes a texture.
 type TextureDesc struct {
 	Format        Format
 	Width, Height int
@@ -54,17 +50,31 @@ type TextureDesc struct {
 	Levels int
 	// Samples above 1 make a target that shaders read as a sampler2DMS.
 	Samples int
-	// Target lets passes draw to level 0.
+	// Target lets passes draw to it.
 	Target bool
+
+	Kind TextureKind
+	// Layers is the length of a TextureArray; 0 means 1, or 6 for a cube.
+	Layers int
+	// Storage lets compute shaders use it as an image.
+	Storage bool
 }
 
-// Texture is a 2D image on the device. It belongs to the render thread.
+// LevelSize returns the width and height of a level.
+func (d TextureDesc) LevelSize(level int) (width, height int) {
+	return max(d.Width>>level, 1), max(d.Height>>level, 1)
+}
+
+// Texture is an image on the device. It belongs to the render thread.
+//
+// To Write and Read, the layers of a level lie one below the other, so layer n
+// starts at n times the count that [Format.Rows] gives.
 type Texture interface {
 	// Write copies whole, tightly packed rows to a level, from firstRow down.
 	// It stands outside passes.
 	Write(level, firstRow int, rows []byte)
-	// Read waits for earlier commands, then copies out a single-sampled colour
-	// target, top row first. It stands outside passes.
+	// Read waits for earlier commands, then copies out level 0 of a single-sampled,
+	// uncompressed colour texture, top row first. It stands outside passes.
 	Read(dst []byte) error
 	// Release frees the texture once the commands that use it are complete.
 	Release()
@@ -96,7 +106,13 @@ type Sampler struct {
 	Min, Mag, Mip Filter
 	// Compare makes a sampler2DShadow, which passes where reference <= texel.
 	Compare bool
+	// Anisotropy is the most samples to take along a slanted footprint, up to
+	// MaxAnisotropy. It applies when all three filters are Linear; 0 and 1 are off.
+	Anisotropy uint8
 }
+
+// MaxAnisotropy is the highest Sampler.Anisotropy. A device may use less.
+const MaxAnisotropy = 16
 
 // Load says what a pass finds in an attachment.
 type Load uint8
@@ -108,7 +124,8 @@ const (
 	DontCare
 )
 
-// Pass describes a run of draws to one target. Either attachment may be nil.
+// Pass describes a run of draws to one target. Either attachment may be nil,
+// and all have one size and sample count.
 type Pass struct {
 	Color, Depth         Texture
 	LoadColor, LoadDepth Load
@@ -120,6 +137,31 @@ type Pass struct {
 	// Reads lists the targets and copy destinations that the pass samples, for
 	// the back end's barriers. Textures filled by Write need not be listed.
 	Reads []Texture
+
+	// Name is for graphics debuggers.
+	Name string
+	// These choose the part of each texture that is drawn to.
+	ColorLevel, ColorLayer, DepthLevel, DepthLayer int
+	// MoreColors take the pixel shader's outputs from location 1, with no gaps.
+	MoreColors [MaxColors - 1]Attachment
+
+	// These apply if Depth has a stencil.
+	LoadStencil                    Load
+	ClearStencil, StencilReference uint8
+	DiscardStencil                 bool
+}
+
+// MaxColors is the number of colour targets that every device with
+// [MultipleTargets] supports.
+const MaxColors = 4
+
+// Attachment is a colour target after the first.
+type Attachment struct {
+	Texture      Texture
+	Level, Layer int
+	Load         Load
+	Clear        [4]float32
+	Discard      bool
 }
 
 // Cull says which triangles are dropped.

@@ -47,6 +47,8 @@ type Mesh struct {
 	Vertices, Extras, Skin Buffer
 	Indices                Buffer
 	IndexCount             int
+	// ShortIndices says that they are uint16, and not uint32.
+	ShortIndices bool
 }
 
 // Stream identifies a vertex buffer binding.

@@ -8,8 +8,8 @@ import (
 	"github.com/go-gl/gl/v4.1-core/gl"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/mesa"
 	"github.com/kiln-render/kiln/internal/glslang"
-	"github.com/kiln-render/kiln/internal/mesa"
 )
 
 // features is what the driver has beyond GL 4.1.

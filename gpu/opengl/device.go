@@ -9,7 +9,7 @@ import (
 	"github.com/go-gl/gl/v4.1-core/gl"
 
 	"github.com/kiln-render/kiln/gpu"
-	"github.com/kiln-render/kiln/internal/mesa"
+	"github.com/kiln-render/kiln/gpu/internal/mesa"
 	"github.com/kiln-render/kiln/internal/thread"
 )
 

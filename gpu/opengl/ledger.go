@@ -3,7 +3,7 @@ package opengl
 import (
 	"fmt"
 
-	"github.com/kiln-render/kiln/internal/mesa"
+	"github.com/kiln-render/kiln/gpu/internal/mesa"
 )
 
 // ledgerKey is 0 if the program has no identity that lasts between runs.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/kiln-render/kiln/gpu"
-	"github.com/kiln-render/kiln/internal/mesa"
+	"github.com/kiln-render/kiln/gpu/internal/mesa"
 )
 
 // emptyMesaCache applies to devices that open while no other is.

@@ -7,7 +7,7 @@ import (
 	"github.com/go-gl/mathgl/mgl32"
 
 	"github.com/kiln-render/kiln/gpu"
-	"github.com/kiln-render/kiln/internal/priming"
+	"github.com/kiln-render/kiln/gpu/internal/priming"
 )
 
 // primer makes a context's priming draws. It keeps a tiny stand-in for each

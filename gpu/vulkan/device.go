@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kiln-render/kiln/gpu"
-	"github.com/kiln-render/kiln/internal/mesa"
+	"github.com/kiln-render/kiln/gpu/internal/mesa"
 )
 
 var errClosed = errors.New("vulkan: the device is closed")

@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kiln-render/kiln/gpu"
-	"github.com/kiln-render/kiln/internal/mesa"
+	"github.com/kiln-render/kiln/gpu/internal/mesa"
 )
 
 // pipelineKey is the state that is baked into a VkPipeline. The rest is dynamic

@@ -6,8 +6,8 @@ import (
 	"github.com/go-gl/mathgl/mgl32"
 
 	"github.com/kiln-render/kiln/gpu"
-	"github.com/kiln-render/kiln/internal/mesa"
-	"github.com/kiln-render/kiln/internal/priming"
+	"github.com/kiln-render/kiln/gpu/internal/mesa"
+	"github.com/kiln-render/kiln/gpu/internal/priming"
 )
 
 // primeHere draws on the render thread's own device.

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/kiln-render/kiln/gpu"
-	"github.com/kiln-render/kiln/internal/mesa"
+	"github.com/kiln-render/kiln/gpu/internal/mesa"
 )
 
 // compiles returns how many shaders lavapipe generated code for during f. Each

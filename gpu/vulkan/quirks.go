@@ -5,7 +5,7 @@ import "C"
 
 import (
 	"github.com/kiln-render/kiln/gpu"
-	"github.com/kiln-render/kiln/internal/mesa"
+	"github.com/kiln-render/kiln/gpu/internal/mesa"
 )
 
 // quirks are the driver behaviours that the back end works around.

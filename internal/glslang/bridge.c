@@ -29,6 +29,18 @@ static const glslang_resource_t limits = {
 	.max_viewports = 16,
 	.max_patch_vertices = 32,
 	.max_samples = 4,
+	// What GL 4.3 guarantees of compute.
+	.max_compute_work_group_count_x = 65535,
+	.max_compute_work_group_count_y = 65535,
+	.max_compute_work_group_count_z = 65535,
+	.max_compute_work_group_size_x = 1024,
+	.max_compute_work_group_size_y = 1024,
+	.max_compute_work_group_size_z = 64,
+	.max_compute_uniform_components = 512,
+	.max_compute_texture_image_units = 16,
+	.max_compute_image_uniforms = 8,
+	.max_image_units = 8,
+	.max_combined_image_uniforms = 8,
 	.limits = {true, true, true, true, true, true, true, true, true},
 };
 
@@ -44,10 +56,10 @@ static void generate(glslang_program_t *program, glslang_stage_t stage, KilnResu
 	}
 }
 
-KilnResult kilnCompile(const char *source, bool pixel, bool vulkan) {
+KilnResult kilnCompile(const char *source, glslang_stage_t stage, bool vulkan) {
 	glslang_input_t input = {
 		.language = GLSLANG_SOURCE_GLSL,
-		.stage = pixel ? GLSLANG_STAGE_FRAGMENT : GLSLANG_STAGE_VERTEX,
+		.stage = stage,
 		.code = source,
 		.default_version = 410,
 		.default_profile = GLSLANG_CORE_PROFILE,

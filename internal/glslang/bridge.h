@@ -14,4 +14,4 @@ typedef struct {
 
 // kilnCompile does the whole job in one call, since glslang keeps its
 // allocator in thread-local storage and a goroutine may move between calls.
-KilnResult kilnCompile(const char *source, bool pixel, bool vulkan);
+KilnResult kilnCompile(const char *source, glslang_stage_t stage, bool vulkan);

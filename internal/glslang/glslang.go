@@ -40,6 +40,10 @@ func SPIRV(stage gpu.Stage, source string) ([]byte, error) {
 	return compile(stage, source, true)
 }
 
+var stages = [...]C.glslang_stage_t{
+	gpu.VertexStage: C.GLSLANG_STAGE_VERTEX, gpu.PixelStage: C.GLSLANG_STAGE_FRAGMENT, gpu.ComputeStage: C.GLSLANG_STAGE_COMPUTE,
+}
+
 var start = sync.OnceFunc(func() { C.glslang_initialize_process() })
 
 func compile(stage gpu.Stage, source string, vulkan bool) ([]byte, error) {
@@ -51,7 +55,7 @@ func compile(stage gpu.Stage, source string, vulkan bool) ([]byte, error) {
 
 	text := C.CString(source)
 	defer C.free(unsafe.Pointer(text))
-	result := C.kilnCompile(text, stage == gpu.PixelStage, C.bool(vulkan))
+	result := C.kilnCompile(text, stages[stage], C.bool(vulkan))
 	defer C.free(unsafe.Pointer(result.log))
 	defer C.free(result.code)
 
