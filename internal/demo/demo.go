@@ -3,9 +3,9 @@
 package demo
 
 import (
-	"errors"
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/go-gl/mathgl/mgl32"
@@ -13,8 +13,10 @@ import (
 	"github.com/kiln-render/kiln/scene"
 )
 
-// ErrUnknown reports a name that is not among [Names].
-var ErrUnknown = errors.New("unknown demo")
+// Builder adds a demo to a scene.
+type Builder func(*scene.Scene) (*Demo, error)
+
+var backdrop = mgl32.Vec4{0.012, 0.014, 0.02, 1}
 
 // Demo says how to show a scene that was built.
 type Demo struct {
@@ -29,8 +31,6 @@ type Demo struct {
 	Settled float64
 
 	Shadows bool
-	// Samples is the MSAA count, or 0 for the renderer's default.
-	Samples int
 	// Bare asks for no environment light, no tone curve and no antialiasing.
 	Bare bool
 	// Background is linear and opaque.
@@ -53,11 +53,12 @@ func (d *Demo) View(s *scene.Scene, seconds float64, aspect float32) scene.View 
 
 var demos = [...]struct {
 	name  string
-	build func(*scene.Scene) (*Demo, error)
+	build Builder
 }{
 	{"materials", materials},
 	{"streaming", streaming},
 	{"cubes", func(s *scene.Scene) (*Demo, error) { return Cubes(s, CubesOptions{}) }},
+	{"kinds", func(s *scene.Scene) (*Demo, error) { return kinds(s, 48) }},
 }
 
 // Names lists the demos. The first is the default.
@@ -69,14 +70,28 @@ func Names() []string {
 	return names
 }
 
-// Build adds the named demo to s. An empty name is the default.
-func Build(name string, s *scene.Scene) (*Demo, error) {
+// Find returns the demo of a name: one of [Names], "kinds-N" for N kinds of material,
+// or "" for the default.
+func Find(name string) (Builder, error) {
 	for _, d := range demos {
 		if name == d.name || name == "" {
-			return d.build(s)
+			return d.build, nil
 		}
 	}
-	return nil, fmt.Errorf("%w %q: choose from %s", ErrUnknown, name, strings.Join(Names(), ", "))
+	number, ok := strings.CutPrefix(name, "kinds-")
+	if count, err := strconv.Atoi(number); ok && err == nil && count >= 1 && count <= MaxKinds {
+		return func(s *scene.Scene) (*Demo, error) { return kinds(s, count) }, nil
+	}
+	return nil, fmt.Errorf("there is no demo %q: try %s, or kinds-N with N from 1 to %d", name, strings.Join(Names(), ", "), MaxKinds)
+}
+
+// Build adds the named demo to s.
+func Build(name string, s *scene.Scene) (*Demo, error) {
+	build, err := Find(name)
+	if err != nil {
+		return nil, err
+	}
+	return build(s)
 }
 
 // addLight adds a light that shines from one point towards another.

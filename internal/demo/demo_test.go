@@ -1,9 +1,9 @@
 package demo
 
 import (
-	"errors"
 	"fmt"
 	"image"
+	"maps"
 	"math"
 	"math/bits"
 	"reflect"
@@ -62,9 +62,28 @@ func inView(view scene.View, point mgl32.Vec3) bool {
 }
 
 func TestUnknownNameListsTheNames(t *testing.T) {
-	_, err := Build("teapot", scene.New())
-	if !errors.Is(err, ErrUnknown) || !strings.Contains(err.Error(), strings.Join(Names(), ", ")) {
-		t.Errorf("got %v", err)
+	for _, name := range []string{"teapot", "12", "kinds-", "kinds-0", "kinds--1", "kinds-10001", "kinds-1e3"} {
+		if _, err := Find(name); err == nil || !strings.Contains(err.Error(), strings.Join(Names(), ", ")) {
+			t.Errorf("%q: got %v", name, err)
+		}
+	}
+}
+
+func TestEachKindIsInViewAndNeedsItsOwnShader(t *testing.T) {
+	for name, count := range map[string]int{"kinds-1": 1, "kinds": 48, "kinds-2000": 2000} {
+		s, d := build(t, name)
+		if items, _ := drawn(s, d.View(s, 0, 1)); items != count || countShaders(s) != count {
+			t.Errorf("%s: %d items in view, %d shaders", name, items, countShaders(s))
+		}
+	}
+	used := map[string]int32{}
+	for _, d := range mixedKinds(48) {
+		maps.Copy(used, d.Properties)
+	}
+	for _, extension := range []string{"specular", "clearcoat", "sheen", "transmission", "volume", "iridescence", "anisotropy", "clearcoat_map"} {
+		if used[extension] == 0 {
+			t.Errorf("none of 48 kinds has %s", extension)
+		}
 	}
 }
 

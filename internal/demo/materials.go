@@ -59,6 +59,6 @@ func materials(s *scene.Scene) (*Demo, error) {
 		Aspect:     16.0 / 9,
 		Settled:    math.Inf(1),
 		Shadows:    true,
-		Background: mgl32.Vec4{0.012, 0.014, 0.02, 1},
+		Background: backdrop,
 	}, nil
 }

@@ -45,9 +45,7 @@ func streaming(s *scene.Scene) (*Demo, error) {
 	}
 	return &Demo{
 		Camera: flight, Lens: scene.Camera{FOV: math.Pi / 4}, Aspect: 1,
-		// With MSAA, a software rasteriser needs a whole 60 Hz frame just to draw it.
-		Samples: 1,
-		Step:    st.step, Settled: streamSettled, Background: mgl32.Vec4{0.012, 0.014, 0.02, 1},
+		Step: st.step, Settled: streamSettled, Background: backdrop,
 	}, nil
 }
 
@@ -112,10 +110,7 @@ var (
 // streamMaterial gives each kind its own pair of an alpha mode and a set of
 // glTF's five core maps: 3 and 32 have no common factor.
 func streamMaterial(kind int) *hlms.Datablock {
-	hue := func(shift float64) float32 {
-		return float32(0.5 + 0.42*math.Cos(2*math.Pi*(float64(kind)/math.Phi+shift)))
-	}
-	color := rgb{hue(0), hue(1.0 / 3), hue(2.0 / 3)}
+	color := hue(kind)
 	m := dielectric(color, 0.25+0.1*float32(kind%5))
 	m.Name = fmt.Sprint("kind ", kind)
 	m.Alpha, m.DoubleSided = hlms.AlphaMode(kind%3), kind%6 == 1

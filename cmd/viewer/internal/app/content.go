@@ -52,10 +52,8 @@ type Source struct {
 // Read reads a SCENE argument. Any goroutine may call it; progress may be nil.
 func (f *Flags) Read(ctx context.Context, name string, log *slog.Logger, progress func(done, total int64)) (Source, error) {
 	if which, ok := strings.CutPrefix(name, DemoPrefix); ok {
-		if which != "" && !slices.Contains(demo.Names(), which) {
-			return Source{}, fmt.Errorf("there is no demo %q: try demo:%s", which, strings.Join(demo.Names(), ", demo:"))
-		}
-		return Source{Name: name}, nil
+		_, err := demo.Find(which)
+		return Source{Name: name}, err
 	}
 	model, err := gltf.Load(ctx, name, gltf.Options{AllowOutside: f.AllowOutside, Logger: log, Progress: progress})
 	return Source{Name: name, Model: model}, err
@@ -105,9 +103,6 @@ func (f *Flags) Add(r *kiln.Renderer, source Source) (*Content, error) {
 func (f *Flags) SuitDemo(r *kiln.Renderer, d *demo.Demo) error {
 	if !f.Given("shadows") {
 		r.Settings.Shadows = d.Shadows
-	}
-	if !f.Given("msaa") {
-		r.Settings.Samples = d.Samples
 	}
 	if !f.Given("background") {
 		r.Settings.Background = d.Background
