@@ -19,6 +19,8 @@ const (
 	Predicted
 	// Urgent is for what this frame draws.
 	Urgent
+	// awaited is for what the render thread is blocked on.
+	awaited
 
 	priorities
 )
@@ -53,13 +55,17 @@ type Handle struct {
 	users    int
 	pinned   bool
 	priority Priority
+	// order and then ticket rank it within its priority, and index is its place in that queue.
+	order  float64
+	ticket uint64
+	index  int
 	// predicted records that something other than a frame asked first, and
 	// stalled that a frame has since found it pending.
 	predicted, stalled bool
 	// outdated marks a build that was running when a reload took effect.
 	outdated bool
 	queuedAt time.Time
-	// element is its place in a queue, or among the resident.
+	// element is its place among the resident.
 	element *list.Element
 	// done is closed when the handle stops being queued or building.
 	done chan struct{}
@@ -70,6 +76,7 @@ type Handle struct {
 // outcome is how a build ended. It keeps its sub-builds alive.
 type outcome struct {
 	err      error
+	took     time.Duration
 	source   *shared[source]
 	pipeline *shared[pipeline]
 }
@@ -98,6 +105,14 @@ func (h *Handle) Err() error {
 		return o.err
 	}
 	return nil
+}
+
+// Took returns how long a worker spent on the PSO, or 0 unless it is ready.
+func (h *Handle) Took() time.Duration {
+	if o := h.outcome.Load(); o != nil {
+		return o.took
+	}
+	return 0
 }
 
 // Drawn reports that the render thread has drawn with the pipeline. Priming makes

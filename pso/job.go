@@ -44,6 +44,7 @@ func (j *job) run(publish func(*outcome)) {
 	start := time.Now()
 	j.report(Event{Phase: Queued, Start: j.queuedAt, End: start})
 	built := guard(j.build)
+	j.result.took = time.Since(start)
 	j.report(Event{Phase: Done, Start: start, End: time.Now(), Err: built})
 	err = cmp.Or(built, j.observerErr)
 }

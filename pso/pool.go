@@ -10,6 +10,7 @@ package pso
 
 import (
 	"container/list"
+	"context"
 	"errors"
 	"sync"
 	"time"
@@ -58,7 +59,8 @@ type Pool struct {
 	generator     Generator
 	handles       map[Key]*Handle
 	// A queued handle is in one of the queues, and a ready one in resident.
-	queues   [priorities]list.List
+	queues   [priorities]queue
+	tickets  uint64
 	resident list.List
 	reload   *reload
 	stats    Stats
@@ -140,7 +142,19 @@ func (p *Pool) Queue(h *Handle, priority Priority) {
 	if h.state == dormant {
 		h.predicted = true
 	}
-	p.enqueue(h, priority)
+	p.enqueue(h, min(priority, Urgent))
+}
+
+// Move changes the place of a build that is queued, for better or worse. Within a
+// priority, a higher order goes first; all start at 0, in order of arrival.
+func (p *Pool) Move(h *Handle, priority Priority, order float64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if h.state == queued {
+		p.unqueue(h)
+		h.order = order
+		p.push(h, min(priority, Urgent))
+	}
 }
 
 // Stall says why a frame found a PSO pending.
@@ -208,20 +222,28 @@ func (p *Pool) Stats() Stats {
 
 // Close fails what is queued, waits for what is building and frees every PSO.
 // If it returns ErrHung, a thread is still in the driver: leave the device open.
-func (p *Pool) Close() error {
+func (p *Pool) Close() error { return p.Shutdown(context.Background()) }
+
+// Shutdown is a Close that, once ctx has ended, takes a running build for hung.
+func (p *Pool) Shutdown(ctx context.Context) error {
+	defer context.AfterFunc(ctx, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.stopped.Signal()
+	})()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.closed = true
 	p.abandonReload()
 	p.failQueued(ErrClosed)
 	p.jobs.Broadcast()
-	for p.running > 0 {
+	for p.running > 0 && (p.busy == 0 || ctx.Err() == nil) {
 		p.stopped.Wait()
 	}
 	for p.resident.Len() > 0 {
 		p.evict(p.resident.Front().Value.(*Handle))
 	}
-	if p.hung > 0 {
+	if p.hung+p.running > 0 {
 		return ErrHung
 	}
 	return nil

@@ -1,6 +1,8 @@
 package pso
 
 import (
+	"cmp"
+	"container/heap"
 	"container/list"
 	"errors"
 	"iter"
@@ -9,6 +11,32 @@ import (
 
 // This file moves handles from state to state. All of it needs the pool's mutex.
 
+// queue is a heap of the handles of one priority.
+type queue []*Handle
+
+func (q queue) Len() int { return len(q) }
+
+func (q queue) Less(i, j int) bool {
+	return cmp.Or(cmp.Compare(q[j].order, q[i].order), cmp.Compare(q[i].ticket, q[j].ticket)) < 0
+}
+
+func (q queue) Swap(i, j int) {
+	q[i], q[j] = q[j], q[i]
+	q[i].index, q[j].index = i, j
+}
+
+func (q *queue) Push(h any) {
+	h.(*Handle).index = len(*q)
+	*q = append(*q, h.(*Handle))
+}
+
+func (q *queue) Pop() any {
+	last := len(*q) - 1
+	h := (*q)[last]
+	(*q)[last], *q = nil, (*q)[:last]
+	return h
+}
+
 // enqueue queues a dormant handle, and promotes a queued one.
 func (p *Pool) enqueue(h *Handle, priority Priority) {
 	if h.state != dormant {
@@ -16,22 +44,28 @@ func (p *Pool) enqueue(h *Handle, priority Priority) {
 		return
 	}
 	h.queuedAt, h.done = time.Now(), make(chan struct{})
+	p.tickets++
+	h.order, h.ticket = 0, p.tickets
 	p.stats.Pending++
 	p.push(h, priority)
 }
 
 func (p *Pool) promote(h *Handle, priority Priority) {
 	if h.state == queued && priority > h.priority {
-		p.queues[h.priority].Remove(h.element)
+		p.unqueue(h)
+		p.tickets++
+		h.ticket = p.tickets
 		p.push(h, priority)
 	}
 }
 
 func (p *Pool) push(h *Handle, priority Priority) {
-	h.state, h.priority = queued, min(priority, Urgent)
-	h.element = p.queues[h.priority].PushBack(h)
+	h.state, h.priority = queued, priority
+	heap.Push(&p.queues[priority], h)
 	p.dispatch()
 }
+
+func (p *Pool) unqueue(h *Handle) { heap.Remove(&p.queues[h.priority], h.index) }
 
 // dispatch follows any change that may let a job start. It wakes one worker, who
 // dispatches again, so none wakes for nothing. If no worker will come, it fails the queue.
@@ -57,8 +91,8 @@ func (p *Pool) startable() *Handle {
 // first returns the head of the queue, if its priority is at least lowest.
 func (p *Pool) first(lowest Priority) *Handle {
 	for priority := priorities; priority > lowest; priority-- {
-		if front := p.queues[priority-1].Front(); front != nil {
-			return front.Value.(*Handle)
+		if q := p.queues[priority-1]; len(q) > 0 {
+			return q[0]
 		}
 	}
 	return nil
@@ -66,8 +100,8 @@ func (p *Pool) first(lowest Priority) *Handle {
 
 // take moves a queued handle to building, and returns its job.
 func (p *Pool) take(h *Handle) *job {
-	p.queues[h.priority].Remove(h.element)
-	h.state, h.element, h.outdated = building, nil, false
+	p.unqueue(h)
+	h.state, h.outdated = building, false
 	p.busy++
 	j := &job{builder: p.builder, generator: p.generator, key: h.key, request: h.request, queuedAt: h.queuedAt}
 	if h.reload != nil {
@@ -78,8 +112,8 @@ func (p *Pool) take(h *Handle) *job {
 
 func (p *Pool) cancel(h *Handle) {
 	if h.state == queued {
-		p.queues[h.priority].Remove(h.element)
-		h.state, h.element = dormant, nil
+		p.unqueue(h)
+		h.state = dormant
 		p.stats.Pending--
 		close(h.done)
 	}
@@ -126,8 +160,7 @@ func (p *Pool) publish(h *Handle, o *outcome) {
 
 func (p *Pool) failQueued(err error) {
 	for h := p.first(Replay); h != nil; h = p.first(Replay) {
-		p.queues[h.priority].Remove(h.element)
-		h.element = nil
+		p.unqueue(h)
 		p.publish(h, &outcome{err: err})
 	}
 }

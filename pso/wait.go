@@ -7,23 +7,24 @@ import (
 )
 
 // Wait returns once none of the handles is queued or building, or when ctx ends.
-// It makes them Urgent, so that it waits for nothing less, and lifts the limit of
+// It puts them ahead of all others, so that it waits for nothing else, and lifts the limit of
 // LimitBusy meanwhile. With no workers it builds the handles itself, at least one
 // before it heeds ctx, so the device must be between Begin and End.
 func (p *Pool) Wait(ctx context.Context, handles ...*Handle) error {
 	if !slices.ContainsFunc(handles, (*Handle).Pending) {
 		return nil
 	}
-	p.hurry(handles)
+	p.hurry(handles, awaited)
 	p.addWaiter(1)
 	defer p.addWaiter(-1)
 	return p.wait(ctx, handles)
 }
 
-// WaitUntil is a Wait that gives up, with no error, at the deadline. It keeps
-// the limit of LimitBusy, since a build that starts now would outlast the wait.
+// WaitUntil is a Wait that gives up, with no error, at the deadline. It only
+// makes them Urgent, and keeps the limit of LimitBusy, since a build that starts
+// now would outlast the wait.
 func (p *Pool) WaitUntil(ctx context.Context, deadline time.Time, handles ...*Handle) error {
-	p.hurry(handles)
+	p.hurry(handles, Urgent)
 	limited, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	if p.wait(limited, handles) != nil {
@@ -32,11 +33,11 @@ func (p *Pool) WaitUntil(ctx context.Context, deadline time.Time, handles ...*Ha
 	return nil
 }
 
-func (p *Pool) hurry(handles []*Handle) {
+func (p *Pool) hurry(handles []*Handle, priority Priority) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, h := range handles {
-		p.promote(h, Urgent)
+		p.promote(h, priority)
 	}
 }
 
