@@ -16,6 +16,10 @@ type Type struct {
 	// uniform values and texels only, or each costs a PSO of its own. It runs on
 	// the render thread. If it is nil or returns nil, the last rung draws.
 	Generalize func(*Datablock) *Datablock
+	// Covers reports whether a datablock's stand-in draws the same picture as its
+	// own PSO, so that it may do so for good. It runs on the render thread. Nil
+	// means whenever the datablock has no pieces.
+	Covers func(*Datablock) bool
 	// Caster returns what is left of a datablock in a shadow caster pass, so that
 	// many share one PSO, or nil if it casts no shadow. It runs on the render
 	// thread. If Caster is nil, the type casts no shadows.

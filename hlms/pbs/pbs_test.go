@@ -89,8 +89,32 @@ func TestStandInsShareOneRequest(t *testing.T) {
 	}
 	custom := pbs.Default().Datablock()
 	custom.SetPiece("custom_ps_posExecution", "discard;")
-	if generalize(custom) != nil {
-		t.Error("a datablock with a piece has a stand-in")
+	if got := request(generalize(custom)); got != want {
+		t.Errorf("a datablock with a piece has the stand-in %s", got)
+	}
+}
+
+func TestCovers(t *testing.T) {
+	covers := pbs.Type().Covers
+	m := pbs.Material{BaseColorMap: newMap(), NormalMap: newMap(), DoubleSided: true}
+	for _, m.Alpha = range []hlms.AlphaMode{hlms.Opaque, hlms.Mask, hlms.Blend} {
+		if !covers(m.Datablock()) {
+			t.Errorf("alpha mode %d is not covered", m.Alpha)
+		}
+	}
+	for name, change := range map[string]func(*hlms.Datablock){
+		"piece":     func(d *hlms.Datablock) { d.SetPiece("custom_ps_posExecution", "discard;") },
+		"property":  func(d *hlms.Datablock) { d.SetProperty("wet", 1) },
+		"uniform":   func(d *hlms.Datablock) { d.SetUniform("wave", mgl32.Vec4{}) },
+		"texture":   func(d *hlms.Datablock) { d.Textures[0].Name = "noise" },
+		"blend":     func(d *hlms.Datablock) { d.Blendblock.DstColor = gpu.One },
+		"depth":     func(d *hlms.Datablock) { d.Macroblock.Depth.Compare = gpu.Always },
+		"wireframe": func(d *hlms.Datablock) { d.Macroblock.Wireframe = true },
+	} {
+		d := m.Datablock()
+		if change(d); covers(d) {
+			t.Errorf("a datablock with its own %s is covered", name)
+		}
 	}
 }
 

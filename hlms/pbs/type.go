@@ -14,16 +14,16 @@ const Name = "Pbs"
 
 // Type describes the Pbs type. Renderers know it from the start.
 func Type() hlms.Type {
-	return hlms.Type{Name: Name, Templates: material.Templates(Name), Generalize: generalize, Caster: caster}
+	return hlms.Type{
+		Name: Name, Templates: material.Templates(Name), Generalize: generalize, Caster: caster,
+		Covers: func(d *hlms.Datablock) bool { return material.Covers(generalize(d), d) },
+	}
 }
 
 // generalize keeps core glTF and the index of refraction. It makes a
 // specular-glossiness material a dielectric, and drops the other extensions.
 func generalize(d *hlms.Datablock) *hlms.Datablock {
 	standIn := material.StandIn(d)
-	if standIn == nil {
-		return nil
-	}
 	keep := func(uniform string, otherwise float32) {
 		standIn.SetUniform(uniform, material.Uniform(d, uniform, mgl32.Vec4{otherwise}))
 	}

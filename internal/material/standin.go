@@ -22,11 +22,8 @@ var (
 )
 
 // StandIn returns the part of d's ubershader datablock that Pbs and Unlit have
-// in common, or nil if d has pieces, whose effect cannot be guessed.
+// in common.
 func StandIn(d *hlms.Datablock) *hlms.Datablock {
-	if len(d.Pieces) > 0 {
-		return nil
-	}
 	standIn := Blank(d.Type, d)
 	standIn.SetProperty("ubershader", 1)
 	standIn.SetProperty(AlphaTest, 1)
@@ -38,6 +35,26 @@ func StandIn(d *hlms.Datablock) *hlms.Datablock {
 	standIn.SetUniform(AlphaCutoff, cutoff)
 	BaseColorSlot.Generalize(standIn, d, BaseColorSlot, true)
 	return standIn
+}
+
+// Covers reports whether standIn has all of d.
+func Covers(standIn, d *hlms.Datablock) bool {
+	for name, value := range d.Properties {
+		if value != 0 && standIn.Properties[name] == 0 {
+			return false
+		}
+	}
+	for _, u := range d.Uniforms {
+		if _, ok := standIn.Uniform(u.Name); !ok {
+			return false
+		}
+	}
+	for _, b := range d.Textures {
+		if _, ok := Binding(standIn, b.Name); !ok {
+			return false
+		}
+	}
+	return len(d.Pieces) == 0 && d.Macroblock == standIn.Macroblock && d.Blendblock == standIn.Blendblock && d.Refracts == standIn.Refracts
 }
 
 // binding returns the texture that d's shader reads for this slot.

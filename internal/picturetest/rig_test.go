@@ -54,7 +54,7 @@ type rig struct {
 	added []scene.Node
 }
 
-func newRig(t *testing.T) *rig {
+func newRig(t *testing.T, types ...hlms.Type) *rig {
 	t.Helper()
 	t.Log("on", backend.name)
 	device, err := backend.open()
@@ -63,7 +63,7 @@ func newRig(t *testing.T) *rig {
 	}
 	r := &rig{t: t}
 	t.Cleanup(func() { r.check(device.Close()) })
-	r.Renderer, err = kiln.New(device, kiln.Options{NoPrediction: true, Settings: kiln.Settings{
+	r.Renderer, err = kiln.New(device, kiln.Options{NoPrediction: true, Types: types, Settings: kiln.Settings{
 		Width: size, Height: size, Samples: 1, Policy: kiln.Wait, ToneMap: kiln.Linear, NoEnvironment: true,
 		Camera: scene.Camera{OrthoHeight: 1},
 	}})

@@ -11,6 +11,7 @@ import (
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/hlms/pbs"
 	"github.com/kiln-render/kiln/hlms/unlit"
 	"github.com/kiln-render/kiln/scene"
 )
@@ -85,10 +86,11 @@ func TestUbershaderMatchesOwnPSO(t *testing.T) {
 }
 
 func TestLastRungKeepsShapeAndColor(t *testing.T) {
-	r, m := newRig(t), matte(1)
+	bare := hlms.Type{Name: "Bare", Templates: pbs.Type().Templates} // it has no ubershader
+	r, m := newRig(t, bare), matte(1)
 	m.BaseColor, m.BaseColorMap = mgl32.Vec4{1, 0.5, 0, 1}, solid(true, 255, 200, 255, 255)
 	d := m.Datablock()
-	d.SetPiece("custom_ps_posExecution", "outColor.b = 1.0;") // so it has no ubershader
+	d.Type = bare.Name
 	r.add(square(), d, scene.At(0.5, 0, 0))
 	r.draw()
 	r.Settings.ForceFallback = true
