@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kiln-render/kiln/internal/gltftest"
-	"github.com/kiln-render/kiln/internal/xvfb"
+	"github.com/kiln-render/kiln/internal/testkit/gltftest"
+	"github.com/kiln-render/kiln/internal/testkit/xvfb"
 )
 
 // hangTimeout only ends a program that would never finish.

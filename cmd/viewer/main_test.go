@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
-	"github.com/kiln-render/kiln/internal/gltftest"
+	"github.com/kiln-render/kiln/internal/testkit/gltftest"
 )
 
 // TestMain lets the test binary stand in for the viewer.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/gpu/internal/mesa"
-	"github.com/kiln-render/kiln/internal/xvfb"
+	"github.com/kiln-render/kiln/internal/testkit/xvfb"
 )
 
 // inWindow runs f on the main thread, with a new window on a new X server.

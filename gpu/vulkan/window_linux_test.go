@@ -10,7 +10,7 @@ import (
 	"github.com/go-gl/glfw/v3.3/glfw"
 
 	"github.com/kiln-render/kiln/gpu"
-	"github.com/kiln-render/kiln/internal/xvfb"
+	"github.com/kiln-render/kiln/internal/testkit/xvfb"
 )
 
 // screenPixel returns a pixel of the X server's screen, as 0xRRGGBB.

@@ -2,19 +2,57 @@ package projecttest
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"testing"
 )
 
-// A package imports only from its own layer and those after it. internal/ stands outside.
+// A package imports only from its own layer and those after it. A folder takes
+// its sub-folders along, unless they are named themselves.
 var layers = [][]string{
-	{"cmd", "examples"}, {"."}, {"compositor"}, {"diskcache"}, {"renderqueue"}, {"scene"},
-	{"hlms"}, {"pso"}, {"gpu"}, {"execgraph"}, {"shaders", "assets"},
+	{"internal/projecttest", "internal/picturetest"},
+	{"cmd", "examples"},
+	{"internal/demo"},
+	{"."},
+	{"internal/compose"},
+	{"compositor"},
+	{"diskcache"},
+	{"renderqueue"},
+	{"internal/tier"},
+	{"internal/residency"},
+	{"internal/shading"},
+	{"scene/gltf"},
+	{"scene"},
+	{"hlms/pbs", "hlms/unlit", "hlms/compat"},
+	{"internal/material"},
+	{"hlms"},
+	{"internal/ibl"},
+	{"internal/schedule"},
+	{"pso"},
+	{"internal/mipmap", "internal/ktx"},
+	{"gpu/opengl", "gpu/vulkan", "gpu/null"},
+	{"gpu/internal", "internal/glslang"},
+	{"gpu/internal/hal"},
+	{"gpu"},
+	{"execgraph"},
+	{"shaders", "assets", "hlms/template", "internal/atomicfile", "internal/thread", "internal/watch"},
 }
 
+// Rigs stand outside the layers, since only tests import them.
+var rigs = []string{
+	"internal/testkit", "internal/spy", "gpu/internal/gputest",
+	"scene/gltf/internal/draco/dracotest", "scene/gltf/internal/meshopt/meshopttest",
+}
+
+// layerOf returns -1 for a folder that has no layer.
 func layerOf(dir string) int {
-	return slices.IndexFunc(layers, func(layer []string) bool { return within(dir, layer...) })
+	for {
+		layer := slices.IndexFunc(layers, func(layer []string) bool { return slices.Contains(layer, dir) })
+		if dir = path.Dir(dir); layer >= 0 || dir == "." {
+			return layer
+		}
+	}
 }
 
 // Everything else asks the device for a capability, never for its name.
@@ -22,12 +60,16 @@ var mayNameBackEnds = []string{"gpu", "examples", "internal/glslang", "cmd/viewe
 
 // importFaults returns the rules that a file's imports break.
 func importFaults(s source) (faults []string) {
-	own := layerOf(s.dir())
-	if own < 0 && !within(s.name, "internal") {
-		faults = append(faults, "its folder is in no layer")
+	own, rig := layerOf(s.dir()), within(s.name, rigs...)
+	if own < 0 && !rig {
+		faults = append(faults, "its folder is in no layer: add it to those in internal/projecttest")
 	}
 	for _, imported := range s.imports() {
-		if layer := layerOf(imported); layer >= 0 && layer < own {
+		switch layer := layerOf(imported); {
+		case rig:
+		case within(imported, rigs...):
+			faults = append(faults, fmt.Sprintf("it imports %q, which is for tests", imported))
+		case layer >= 0 && layer < own:
 			faults = append(faults, fmt.Sprintf("it imports %q, which is above it", imported))
 		}
 		if within(imported, "gpu/opengl", "gpu/vulkan") && !within(s.name, mayNameBackEnds...) {
@@ -71,7 +113,12 @@ func TestImportRulesCatchFaults(t *testing.T) {
 	for _, c := range []struct{ file, text, want string }{
 		{"pso/a.go", `import "` + module + `/hlms/pbs"`, "above it"},
 		{"compositor/a.go", `import "` + module + `"`, "above it"},
+		{"internal/schedule/a.go", `import "` + module + `/hlms"`, "above it"},
+		{"hlms/a.go", `import "` + module + `/internal/material"`, "above it"},
+		{"gpu/internal/hal/a.go", `import "` + module + `/gpu/internal/device"`, "above it"},
 		{"audio/a.go", ``, "no layer"},
+		{"internal/audio/a.go", ``, "no layer"},
+		{"scene/a.go", `import "` + module + `/internal/testkit/xvfb"`, "for tests"},
 		{"a.go", `import "` + module + `/gpu/vulkan"`, "names the back end"},
 		{"gpu/opengl/a.go", `import "` + module + `/gpu/vulkan"`, "other back end"},
 		{"internal/demo/a.go", `import "github.com/go-gl/gl/v4.1-core/gl"`, "OpenGL"},

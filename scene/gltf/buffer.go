@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/kiln-render/kiln/internal/meshopt"
+	"github.com/kiln-render/kiln/scene/gltf/internal/meshopt"
 )
 
 // buffer is a glTF buffer, or why it cannot be read. That is a fault only once

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/kiln-render/kiln/internal/draco"
+	"github.com/kiln-render/kiln/scene/gltf/internal/draco"
 )
 
 const dracoField = ".extensions.KHR_draco_mesh_compression"

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/kiln-render/kiln/internal/gltftest"
+	"github.com/kiln-render/kiln/internal/testkit/gltftest"
 	"github.com/kiln-render/kiln/scene"
 	"github.com/kiln-render/kiln/scene/gltf"
 )

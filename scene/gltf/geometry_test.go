@@ -10,10 +10,10 @@ import (
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms/pbs"
 	"github.com/kiln-render/kiln/hlms/unlit"
-	"github.com/kiln-render/kiln/internal/draco/dracotest"
-	"github.com/kiln-render/kiln/internal/gltftest"
-	"github.com/kiln-render/kiln/internal/meshopt/meshopttest"
+	"github.com/kiln-render/kiln/internal/testkit/gltftest"
 	"github.com/kiln-render/kiln/scene"
+	"github.com/kiln-render/kiln/scene/gltf/internal/draco/dracotest"
+	"github.com/kiln-render/kiln/scene/gltf/internal/meshopt/meshopttest"
 )
 
 func positions(m *scene.Mesh) []mgl32.Vec3 {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kiln-render/kiln/internal/gltftest"
+	"github.com/kiln-render/kiln/internal/testkit/gltftest"
 	"github.com/kiln-render/kiln/scene/gltf"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/hlms/pbs"
 	"github.com/kiln-render/kiln/hlms/unlit"
-	"github.com/kiln-render/kiln/internal/gltftest"
+	"github.com/kiln-render/kiln/internal/testkit/gltftest"
 	"github.com/kiln-render/kiln/scene/gltf"
 )
 

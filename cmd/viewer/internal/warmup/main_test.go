@@ -22,7 +22,7 @@ import (
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
 	"github.com/kiln-render/kiln/diskcache"
 	"github.com/kiln-render/kiln/gpu"
-	"github.com/kiln-render/kiln/internal/gltftest"
+	"github.com/kiln-render/kiln/internal/testkit/gltftest"
 	"github.com/kiln-render/kiln/pso"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/kiln-render/kiln/diskcache"
 	"github.com/kiln-render/kiln/gpu/null"
-	"github.com/kiln-render/kiln/internal/gltftest"
+	"github.com/kiln-render/kiln/internal/testkit/gltftest"
 )
 
 // patience bounds a wait for something that should happen. No test depends on it.

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kiln-render/kiln/internal/xvfb"
+	"github.com/kiln-render/kiln/internal/testkit/xvfb"
 )
 
 // childVariable makes the test binary run the viewer, on its first thread.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/kiln-render/kiln/internal/draco"
-	"github.com/kiln-render/kiln/internal/draco/dracotest"
+	"github.com/kiln-render/kiln/scene/gltf/internal/draco"
+	"github.com/kiln-render/kiln/scene/gltf/internal/draco/dracotest"
 )
 
 var (

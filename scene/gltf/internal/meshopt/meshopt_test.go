@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/kiln-render/kiln/internal/gltftest"
-	"github.com/kiln-render/kiln/internal/meshopt"
-	"github.com/kiln-render/kiln/internal/meshopt/meshopttest"
+	"github.com/kiln-render/kiln/internal/testkit/gltftest"
+	"github.com/kiln-render/kiln/scene/gltf/internal/meshopt"
+	"github.com/kiln-render/kiln/scene/gltf/internal/meshopt/meshopttest"
 )
 
 // version1 is pattern(), as meshoptimizer 1.3 encodes it at level 3 and version 1.
