@@ -8,8 +8,8 @@ import (
 )
 
 // Texture is an immutable image for datablocks. Its size is known at once and
-// its texels only on demand, so PSOs build while images decode, and no decoded
-// copy outlives the upload.
+// its texels only on demand, so PSOs build while images decode, and only the
+// small levels outlive the upload.
 type Texture struct {
 	// Name appears in messages.
 	Name          string
@@ -21,6 +21,11 @@ type Texture struct {
 	// perhaps more than once. An image of another size is resampled to
 	// Width by Height. If it fails, a placeholder is drawn and a warning logged.
 	Decode func() (image.Image, error)
+	// Fingerprint, unless nil, lets the disk cache keep the small levels, so that a
+	// later run is textured before anything decodes. It returns a text that differs
+	// whenever Decode's image would, such as a hash of the file, and runs on any
+	// goroutine. Whoever replaces Decode must replace or clear it.
+	Fingerprint func() (string, error)
 }
 
 // NewTexture returns a mipmapped texture of an image that will not change.

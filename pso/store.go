@@ -27,6 +27,8 @@ const (
 	DriverLayer
 	// AssetLayer holds other derived data, such as prefiltered environments.
 	AssetLayer
+	// TextureLayer holds the small levels of textures. They are the first to be evicted.
+	TextureLayer
 )
 
 // Store keeps records between runs. It is safe for concurrent use, and never

@@ -1,0 +1,115 @@
+package residency
+
+import (
+	"math"
+
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/hlms"
+)
+
+// Maps is the textures of one datablock.
+type Maps struct {
+	set  *Set
+	uses []use
+}
+
+// use is a texture as a datablock reads it.
+type use struct {
+	*texture
+	uvSet int
+	// texels is how many of level 0 lie along one unit of the UV set. It is 0 if
+	// the shader may read them anywhere.
+	texels float32
+	// literal says that the shader may count texels, as it does in a look-up
+	// table, so that a coarser level would be wrong and not just blurred.
+	literal bool
+}
+
+// Maps acquires the textures of a datablock that will not change, leaving out nil ones.
+func (s *Set) Maps(d *hlms.Datablock) *Maps {
+	m := &Maps{set: s}
+	for _, binding := range d.Textures {
+		if binding.Texture == nil {
+			continue
+		}
+		// A map is what has a UV transform: see shaders/Common/Maps_piece_ps.glsl.
+		rowU, hasU := d.Uniform(binding.Name + "U")
+		rowV, hasV := d.Uniform(binding.Name + "V")
+		u := use{texture: s.acquire(binding.Texture), literal: !hasU || !hasV}
+		if whole := u.descs[0]; !u.literal {
+			area := math.Abs(float64(rowU[0]*rowV[1]-rowU[1]*rowV[0])) * float64(whole.Width) * float64(whole.Height)
+			u.texels, u.uvSet = float32(math.Sqrt(area)), min(max(int(rowU[3]), 0), uvSets-1)
+		}
+		m.uses = append(m.uses, u)
+	}
+	return m
+}
+
+// Release starts the grace period of the textures that have no other user.
+func (m *Maps) Release() {
+	for _, u := range m.uses {
+		u.release()
+	}
+	m.uses = nil
+}
+
+// Want asks for the textures ahead of need, as finely as there is room for.
+func (m *Maps) Want() {
+	for _, u := range m.uses {
+		u.ask()
+	}
+}
+
+// Need says that this frame shows the textures on a mesh, which may be nil.
+func (m *Maps) Need(mesh *Mesh, f Footprint) {
+	m.set.startFrame()
+	for _, u := range m.uses {
+		if !u.inView() {
+			u.ask()
+			u.neededAt, u.pixels, u.scale = m.set.frame, 0, 0
+		}
+		scale := float32(magnified)
+		if u.literal {
+			scale = literalScale
+		} else if mesh != nil && f.Zoom > 0 {
+			if measured := f.Zoom / (u.texels * mesh.density(u.uvSet)); measured < scale { // NaN is not
+				scale = measured
+			}
+		}
+		u.pixels, u.scale = u.pixels+f.Pixels, max(u.scale, scale)
+	}
+}
+
+// Drawable reports whether each texture has some levels.
+func (m *Maps) Drawable() bool {
+	for _, u := range m.uses {
+		if u.gpu == nil || u.literal && !u.sharp() {
+			return false
+		}
+	}
+	return true
+}
+
+// Sharp reports whether each texture has what the last Plan granted for the view.
+func (m *Maps) Sharp() bool { return m.blurred() == nil }
+
+// Missing returns the name of a texture that is not sharp, or "".
+func (m *Maps) Missing() string {
+	if t := m.blurred(); t != nil {
+		return t.source.Name
+	}
+	return ""
+}
+
+func (m *Maps) blurred() *texture {
+	for _, u := range m.uses {
+		if !u.sharp() {
+			return u.texture
+		}
+	}
+	return nil
+}
+
+// At returns a texture of maps that this frame needs and can draw. Any Plan or
+// upload may replace it.
+func (m *Maps) At(i int) gpu.Texture { return m.uses[i].gpu }

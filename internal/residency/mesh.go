@@ -1,0 +1,127 @@
+package residency
+
+import (
+	"fmt"
+
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/schedule"
+	"github.com/kiln-render/kiln/scene"
+)
+
+// secondsPerByte is about what filling new device memory takes.
+const secondsPerByte = 0.5e-9
+
+// Mesh is a scene.Mesh on the device, or on its way there.
+type Mesh struct {
+	lease
+	set    *Set
+	source *scene.Mesh
+	bytes  int
+	gpu    gpu.Mesh
+	whole  bool
+
+	transfer *transfer
+	// retryAt is the frame from which to try again, if the device had no room.
+	retryAt int
+
+	neededAt  int
+	pixels    float32
+	densities [uvSets]float32
+	measured  [uvSets]bool
+}
+
+// Mesh acquires a mesh.
+func (s *Set) Mesh(source *scene.Mesh) *Mesh {
+	m := s.meshes[source]
+	if m == nil {
+		m = &Mesh{set: s, source: source}
+		for _, stream := range m.streams() {
+			m.bytes += len(stream.data)
+		}
+		s.meshes[source] = m
+	}
+	s.idleMeshes.acquire(&m.lease)
+	return m
+}
+
+func (m *Mesh) streams() [4]stream {
+	return [...]stream{
+		{kind: gpu.VertexBuffer, data: gpu.Bytes(m.source.Vertices)},
+		{kind: gpu.VertexBuffer, data: gpu.Bytes(m.source.Extras)},
+		{kind: gpu.VertexBuffer, data: gpu.Bytes(m.source.Skin)},
+		{kind: gpu.IndexBuffer, data: gpu.Bytes(m.source.Indices)},
+	}
+}
+
+// Release starts the grace period, unless the mesh has another user.
+func (m *Mesh) Release() {
+	if m.set.idleMeshes.release(&m.lease, m, m.set.frame, int64(m.bytes)) && !m.whole && m.bytes <= uploadChunk {
+		m.free()
+	}
+}
+
+func (m *Mesh) free() {
+	m.set.idleMeshes.remove(&m.lease)
+	delete(m.set.meshes, m.source)
+	if m.transfer != nil {
+		m.transfer.cancel()
+	}
+	releaseBuffers(m.gpu.Vertices, m.gpu.Extras, m.gpu.Skin, m.gpu.Indices)
+	m.gpu, m.whole, m.transfer = gpu.Mesh{}, false, nil
+}
+
+// Want has the mesh uploaded ahead of need.
+func (m *Mesh) Want() {
+	if !m.whole && m.transfer == nil && m.start() {
+		m.set.scheduler.Load(&m.transfer.load, schedule.Rank{Class: schedule.Predicted})
+	}
+}
+
+// Need says that this frame shows the mesh. A small one is uploaded at once,
+// whatever the frame's budget.
+func (m *Mesh) Need(f Footprint) error {
+	if m.whole || m.transfer == nil && !m.start() {
+		return nil
+	}
+	if m.bytes <= uploadChunk {
+		return m.transfer.rush()
+	}
+	if m.set.startFrame(); m.neededAt != m.set.frame {
+		m.neededAt, m.pixels = m.set.frame, 1
+	}
+	m.pixels += f.Pixels
+	m.set.scheduler.Load(&m.transfer.load, schedule.Rank{Class: schedule.Appears, Worth: m.pixels / (float32(m.bytes) * secondsPerByte)})
+	return nil
+}
+
+func (m *Mesh) start() bool {
+	if m.set.frame < m.retryAt {
+		return false
+	}
+	streams := m.streams()
+	m.transfer = m.set.newTransfer(streams[:], m.bytes > uploadChunk, m.finish)
+	return true
+}
+
+// finish reports only the first failure, so that later frames go on without the mesh.
+func (m *Mesh) finish(streams []stream, err error) error {
+	m.transfer = nil
+	if err == nil {
+		m.whole, m.gpu = true, gpu.Mesh{
+			Vertices: streams[0].buffer, Extras: streams[1].buffer, Skin: streams[2].buffer,
+			Indices: streams[3].buffer, IndexCount: len(m.source.Indices),
+		}
+		return nil
+	}
+	first := m.retryAt == 0
+	if m.retryAt = m.set.frame + retryFrames; first {
+		return fmt.Errorf("mesh %q: %w", m.source.Name, err)
+	}
+	return nil
+}
+
+// Whole reports whether the mesh can be drawn.
+func (m *Mesh) Whole() bool { return m.whole }
+
+// GPU returns the buffers of a whole mesh.
+func (m *Mesh) GPU() *gpu.Mesh { return &m.gpu }

@@ -1,0 +1,70 @@
+package residency
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/scene"
+)
+
+func largeMesh(bytes int) *scene.Mesh {
+	m := quad(1)
+	for i := range uint32(bytes / 12 * 3) {
+		m.Indices = append(m.Indices, i/7%4)
+	}
+	return m
+}
+
+func TestSmallMeshIsNeverLeftOut(t *testing.T) {
+	r := newRig(t, Options{})
+	for i := range 500 {
+		m := r.Mesh(quad(1))
+		if i%2 == 0 {
+			m.Want()
+		}
+		if r.must(m.Need(Footprint{})); !m.Whole() || m.GPU().IndexCount != 6 {
+			t.Fatalf("mesh %d is not whole", i)
+		}
+	}
+	if loads := r.scheduler.Loads(); loads != 0 {
+		t.Errorf("%d loads are left", loads)
+	}
+}
+
+func TestLargeMeshGoesUpInPartsAndOnce(t *testing.T) {
+	r := newRig(t, Options{})
+	source := largeMesh(2 * mib)
+	m := r.Mesh(source)
+	if r.must(m.Need(Footprint{})); m.Whole() {
+		t.Error("it went up at once")
+	}
+	r.finish()
+	if !m.Whole() || r.meter.largestWrite > uploadChunk || !bytes.Equal(m.GPU().Indices.(*meteredBuffer).data, gpu.Bytes(source.Indices)) {
+		t.Errorf("whole: %v, in writes of up to %d", m.Whole(), r.meter.largestWrite)
+	}
+	m.Release()
+	r.finish()
+	if !r.Mesh(source).Whole() {
+		t.Error("it did not outlive one frame with no user")
+	}
+}
+
+func TestMeshThatCannotFitFailsOneFrame(t *testing.T) {
+	r := newRig(t, Options{})
+	r.meter.limit = mib
+	m, failures := r.Mesh(largeMesh(2*mib)), 0
+	for frame := range 3 * retryFrames {
+		if frame == 3*retryFrames/2 {
+			r.meter.limit = 0
+		}
+		r.must(m.Need(Footprint{}))
+		if r.scheduler.AwaitLoads(t.Context(), m.Whole) != nil {
+			failures++
+		}
+		r.FinishFrame()
+	}
+	if failures != 1 || !m.Whole() {
+		t.Errorf("%d frames failed; whole once there is room: %v", failures, m.Whole())
+	}
+}
