@@ -62,6 +62,14 @@ type policy struct {
 	readAll  bool            // find all damage first, so that it takes no record's room
 }
 
+// yields is 1 for a record that gets only the room that the others leave.
+func (it item) yields() int {
+	if it.layer == pso.TextureLayer {
+		return 1
+	}
+	return 0
+}
+
 // choose returns the items to keep. It reorders and reuses items.
 func (p policy) choose(items []item) []item {
 	now := time.Now().UnixNano()
@@ -79,7 +87,7 @@ func (p policy) choose(items []item) []item {
 		return 1
 	}
 	slices.SortFunc(items, func(a, b item) int {
-		return cmp.Or(cmp.Compare(b.last, a.last), rank(a)-rank(b), cmp.Compare(b.runs, a.runs), cmp.Compare(b.offset, a.offset))
+		return cmp.Or(a.yields()-b.yields(), cmp.Compare(b.last, a.last), rank(a)-rank(b), cmp.Compare(b.runs, a.runs), cmp.Compare(b.offset, a.offset))
 	})
 	spared := func(it item) bool { return p.spare != nil && p.spare(it) }
 	room := p.maxBytes - int64(len(signature))
@@ -122,13 +130,24 @@ func (c *Cache) trim() error {
 	p := policy{maxBytes: c.maxBytes, used: c.usedNow(), expiry: math.MinInt64}
 	p.spare = func(it item) bool {
 		_, used := p.used[it.id]
-		return used || !c.keepSince.IsZero() && it.last >= c.keepSince.UnixNano()
+		return it.yields() == 0 && (used || !c.keepSince.IsZero() && it.last >= c.keepSince.UnixNano())
 	}
 	c.own.mu.RLock()
 	items, size, live, wasteful := c.own.items(), c.own.size, c.own.live+int64(len(signature)), c.own.wasteful()
 	c.own.mu.RUnlock()
 	if size > c.maxBytes {
 		p.maxBytes -= c.maxBytes / 8 // or a full cache would be rewritten by every run
+		var firm, yielding int64 = int64(len(signature)), 0
+		for _, it := range items {
+			if it.yields() == 0 {
+				firm += it.size()
+			} else {
+				yielding += it.size()
+			}
+		}
+		if yielding > 0 && firm <= c.maxBytes { // it is the textures that took it over the cap
+			p.maxBytes = max(p.maxBytes, firm)
+		}
 	}
 	if live > c.maxBytes && !wasteful && !slices.ContainsFunc(items, func(it item) bool { return !p.spare(it) }) {
 		c.warnOverCap.Do(func() {

@@ -136,3 +136,16 @@ func TestPrune(t *testing.T) {
 		t.Errorf("the folder has %d files", len(files(t, dir)))
 	}
 }
+
+func TestTexturesPushNothingElseOut(t *testing.T) {
+	for _, kept := range []int{4, 19} {
+		dir, capped := t.TempDir(), Options{MaxBytes: 20 * block}
+		run(t, dir, capped, func(c *Cache) { putBlocks(c, programs, 0, kept) })
+		run(t, dir, capped, func(c *Cache) { putBlocks(c, pso.TextureLayer, 0, 50) })
+		c := open(t, dir, Options{})
+		shaders, textures := held(c, programs, 0, kept), held(c, pso.TextureLayer, 0, 50)
+		if shaders != kept || textures < 17-kept || c.Info().Bytes > capped.MaxBytes {
+			t.Errorf("kept %d of %d programs and %d textures, in %d bytes", shaders, kept, textures, c.Info().Bytes)
+		}
+	}
+}

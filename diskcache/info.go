@@ -42,6 +42,7 @@ var layerNames = map[pso.Layer]string{
 	pso.ProgramLayer: "program",
 	pso.DriverLayer:  "driver",
 	pso.AssetLayer:   "asset",
+	pso.TextureLayer: "texture",
 }
 
 // Info waits for pending writes and counts the records, without reading them.
