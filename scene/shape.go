@@ -3,27 +3,69 @@ package scene
 import (
 	"errors"
 	"fmt"
+	"runtime"
+	"sync"
+	"weak"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/glance"
 )
+
+// largeMesh is the number of vertices and indices from which measures are kept.
+const largeMesh = 1 << 14
 
 // shape is a mesh that has been checked and measured.
 type shape struct {
-	mesh      *Mesh
+	mesh *Mesh
+	measures
+	surfaces int
+}
+
+type measures struct {
 	bounds    extent
 	influence influence
-	surfaces  int
+	glance    uint64
+}
+
+// measured maps weak pointers to large meshes to their measures.
+var measured sync.Map
+
+// Measure checks the mesh and finds its bounds, which would otherwise fall to the
+// render thread when a scene first holds it: about 10 ms for two million triangles.
+// Any goroutine may call it, and package gltf does. The work is done again if
+// the mesh has since been replaced or transformed, but an edit to only a few
+// elements of a large mesh goes unnoticed, and belongs in a copy of the Mesh.
+func (m *Mesh) Measure() error {
+	_, err := newShape(m)
+	return err
 }
 
 func newShape(mesh *Mesh) (*shape, error) {
 	if mesh == nil {
 		return nil, errors.New("no mesh")
 	}
-	if err := mesh.check(); err != nil {
+	if err := mesh.checkLengths(); err != nil {
 		return nil, fmt.Errorf("mesh %q: %w", mesh.Name, err)
 	}
-	s := &shape{mesh: mesh, bounds: boundsOf(mesh.Vertices)}
+	s, large := &shape{mesh: mesh}, len(mesh.Vertices)+len(mesh.Indices) >= largeMesh
+	if large {
+		s.glance = glance.At(gpu.Bytes(mesh.Vertices), gpu.Bytes(mesh.Skin), gpu.Bytes(mesh.Indices))
+		if known, ok := measured.Load(weak.Make(mesh)); ok && known.(measures).glance == s.glance {
+			s.measures = known.(measures)
+			return s, nil
+		}
+	}
+	if err := mesh.checkValues(); err != nil {
+		return nil, fmt.Errorf("mesh %q: %w", mesh.Name, err)
+	}
+	s.bounds = boundsOf(mesh.Vertices)
 	s.influence.measure(mesh.Vertices, mesh.Skin)
+	if large {
+		key := weak.Make(mesh)
+		if _, replaced := measured.Swap(key, s.measures); !replaced {
+			runtime.AddCleanup(mesh, func(key weak.Pointer[Mesh]) { measured.Delete(key) }, key)
+		}
+	}
 	return s, nil
 }
 
@@ -35,7 +77,7 @@ func boundsOf(vertices []gpu.Vertex) extent {
 	return box.extent()
 }
 
-func (m *Mesh) check() error {
+func (m *Mesh) checkLengths() error {
 	if m.Topology > gpu.Points {
 		return fmt.Errorf("unknown topology %d", m.Topology)
 	}
@@ -59,6 +101,11 @@ func (m *Mesh) check() error {
 			return fmt.Errorf("morph target %d is not as long as the %d vertices", i, count)
 		}
 	}
+	return nil
+}
+
+func (m *Mesh) checkValues() error {
+	count := len(m.Vertices)
 	for i, index := range m.Indices {
 		if uint(index) >= uint(count) {
 			return fmt.Errorf("index %d is %d, but there are %d vertices", i, index, count)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/glance"
 	"github.com/kiln-render/kiln/internal/schedule"
 	"github.com/kiln-render/kiln/scene"
 )
@@ -17,6 +18,8 @@ type Mesh struct {
 	set    *Set
 	source *scene.Mesh
 	bytes  int
+	// glance tells whether the source was edited while no scene held it.
+	glance uint64
 	gpu    gpu.Mesh
 	whole  bool
 
@@ -33,12 +36,16 @@ type Mesh struct {
 // Mesh acquires a mesh.
 func (s *Set) Mesh(source *scene.Mesh) *Mesh {
 	m := s.meshes[source]
+	if m != nil && m.users == 0 && m.glance != m.look() {
+		m.free()
+		m = nil
+	}
 	if m == nil {
 		m = &Mesh{set: s, source: source}
 		for _, stream := range m.streams() {
 			m.bytes += len(stream.data)
 		}
-		s.meshes[source] = m
+		m.glance, s.meshes[source] = m.look(), m
 	}
 	s.idleMeshes.acquire(&m.lease)
 	return m
@@ -51,6 +58,11 @@ func (m *Mesh) streams() [4]stream {
 		{kind: gpu.VertexBuffer, data: gpu.Bytes(m.source.Skin)},
 		{kind: gpu.IndexBuffer, data: gpu.Bytes(m.source.Indices)},
 	}
+}
+
+func (m *Mesh) look() uint64 {
+	s := m.streams()
+	return glance.At(s[0].data, s[1].data, s[2].data, s[3].data)
 }
 
 // Release starts the grace period, unless the mesh has another user.

@@ -45,8 +45,12 @@ func TestLargeMeshGoesUpInPartsAndOnce(t *testing.T) {
 	}
 	m.Release()
 	r.finish()
-	if !r.Mesh(source).Whole() {
+	if m = r.Mesh(source); !m.Whole() {
 		t.Error("it did not outlive one frame with no user")
+	}
+	m.Release()
+	if source.Vertices[2].Position[0]++; r.Mesh(source).Whole() {
+		t.Error("it is stale after an edit")
 	}
 }
 

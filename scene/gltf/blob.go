@@ -7,6 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"time"
+
+	"github.com/zeebo/xxh3"
 )
 
 // blob is a run of bytes, in memory or in a file. A file is open only while it
@@ -99,6 +101,16 @@ func (b blob) read() ([]byte, error) {
 		_, err := io.ReadFull(r, data)
 		return err
 	})
+}
+
+// fingerprint hashes the bytes, since an edit may keep a file's size and time.
+func (b blob) fingerprint() (string, error) {
+	hash := xxh3.New()
+	err := b.use(func(r io.Reader) error {
+		_, err := io.Copy(hash, r)
+		return err
+	})
+	return fmt.Sprintf("glTF image %x", hash.Sum128().Bytes()), err
 }
 
 // head returns enough of the start to tell what the bytes are.

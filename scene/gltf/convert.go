@@ -93,6 +93,7 @@ func (job *meshJob) convert(slots uvSlots, report *reporter) error {
 		generateTangents(mesh, job.needs.tangentUV)
 	}
 	mendTangents(mesh)
+	_ = mesh.Measure() // Scene.Add reports a fault, with the node that has it
 	job.mesh = mesh
 	return nil
 }

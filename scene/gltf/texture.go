@@ -166,7 +166,7 @@ func mostPixels(format string, model color.Model, size int) int {
 // by the renderer, which would not know what placeholder suits the role.
 func (p *picture) texture(r role, report *reporter) *hlms.Texture {
 	return &hlms.Texture{
-		Name: p.name, Width: p.width, Height: p.height, SRGB: r.srgb,
+		Name: p.name, Width: p.width, Height: p.height, SRGB: r.srgb, Fingerprint: p.source.fingerprint,
 		Decode: func() (image.Image, error) {
 			img, err := p.decode()
 			if err != nil {
