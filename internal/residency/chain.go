@@ -89,7 +89,9 @@ func (c *chain) bytes(level int) int64 {
 	return c.sizes[level]
 }
 
-func (c *chain) holds(fine, coarse int) bool { return holds(c.descs[fine], c.descs[coarse], coarse-fine) }
+func (c *chain) holds(fine, coarse int) bool {
+	return holds(c.descs[fine], c.descs[coarse], coarse-fine)
+}
 
 // build returns the texels of the texture from a level on.
 func (c *chain) build(img image.Image, level int) [][]byte {

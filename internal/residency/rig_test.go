@@ -2,6 +2,7 @@ package residency
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"image"
 	"log/slog"
@@ -93,6 +94,10 @@ func (b *meteredBuffer) Release() {
 	b.Buffer.Release()
 }
 
+type noShaders struct{ pso.Generator }
+
+func (noShaders) Attach(int) {}
+
 type rig struct {
 	*Set
 	t       *testing.T
@@ -110,7 +115,8 @@ func newRig(t *testing.T, o Options) *rig {
 }
 
 func (r *rig) open(device gpu.Device, o Options) {
-	pool := newPool(r.t, device)
+	pool, err := pso.New(device, noShaders{}, pso.Options{})
+	r.must(err)
 	scheduler := schedule.New(pool)
 	r.Set = New(device, scheduler, slog.New(slog.NewTextHandler(&r.logged, nil)))
 	r.Configure(o)
@@ -118,6 +124,7 @@ func (r *rig) open(device gpu.Device, o Options) {
 	r.must(device.Begin())
 	r.t.Cleanup(func() {
 		r.Close()
+		scheduler.Close(context.Background())
 		r.must(device.End())
 		if left := device.Resident(); left.Textures+left.Buffers > 0 || r.used != 0 {
 			r.t.Errorf("after Close the device holds %+v, and %d bytes are on account", left, r.used)

@@ -80,7 +80,9 @@ func (t *texture) ask() {
 
 func (t *texture) inView() bool { return t.neededAt == t.set.frame }
 
-func (t *texture) sharp() bool { return t.gpu != nil && t.level <= t.enough }
+func (t *texture) sharp() bool {
+	return t.gpu != nil && t.level <= t.enough && (t.inView() || t.job == nil || t.level <= t.grant)
+}
 
 // replace swaps what is on the device.
 func (t *texture) replace(made gpu.Texture, level int) {
