@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kiln-render/kiln/compositor/script"
+	"github.com/kiln-render/kiln/internal/bom"
 )
 
 // maxShaderFile is far above any shader written by hand.
@@ -74,5 +75,5 @@ func readShader(name string, open opener) (source, shownAs string, err error) {
 	if err == nil && len(data) > maxShaderFile {
 		err = fmt.Errorf("%q is over the limit of %d MiB", shownAs, maxShaderFile>>20)
 	}
-	return strings.TrimPrefix(string(data), "\ufeff"), shownAs, err
+	return string(bom.Decode(data)), shownAs, err
 }

@@ -34,7 +34,7 @@ type lexer struct {
 var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 func newLexer(file, source string) *lexer {
-	return &lexer{lineEndings.Replace(strings.TrimPrefix(source, "\ufeff")), Pos{file, 1, 1}}
+	return &lexer{lineEndings.Replace(source), Pos{file, 1, 1}}
 }
 
 // take consumes and returns n bytes.

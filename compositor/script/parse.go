@@ -7,6 +7,8 @@ import (
 	"math"
 	"os"
 	"slices"
+
+	"github.com/kiln-render/kiln/internal/bom"
 )
 
 const maxScriptBytes = 1 << 20
@@ -30,7 +32,7 @@ func Parse(file string, source []byte) (*Script, error) {
 	if len(source) > maxScriptBytes {
 		return nil, errorAt(Pos{File: file}, "the script is larger than %d bytes", maxScriptBytes)
 	}
-	statements, err := readStatements(newLexer(file, string(source)), Pos{}, 0)
+	statements, err := readStatements(newLexer(file, string(bom.Decode(source))), Pos{}, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -69,7 +69,7 @@ func (l *linter) encoding() {
 	switch b := l.text.bytes; {
 	case hasPrefix(b, "\xff\xfe") || hasPrefix(b, "\xfe\xff"):
 		l.warn(0, "the file is UTF-16, in which no directive is recognised: save it as UTF-8")
-	case hasPrefix(b, byteOrderMark) && l.file.isTemplate:
+	case hasPrefix(b, "\ufeff") && l.file.isTemplate:
 		l.warn(0, "the byte order mark is copied into the shader, where compilers reject it: save the file without one")
 	}
 }

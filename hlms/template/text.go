@@ -5,9 +5,9 @@ import (
 	"sort"
 	"strconv"
 	"unicode/utf8"
-)
 
-const byteOrderMark = "\xef\xbb\xbf"
+	"github.com/kiln-render/kiln/internal/bom"
+)
 
 // An origin numbers the bytes of all sources, laid end to end.
 type origin uint32
@@ -27,8 +27,7 @@ func (s *source) text() text {
 }
 
 func (s *source) position(o origin) Position {
-	before := s.data[:min(int(o-s.base), len(s.data))]
-	before = bytes.TrimPrefix(before, []byte(byteOrderMark))
+	before := bom.Decode(s.data[:min(int(o-s.base), len(s.data))])
 	line := before[bytes.LastIndexByte(before, '\n')+1:]
 	return Position{s.name, 1 + bytes.Count(before, []byte("\n")), 1 + utf8.RuneCount(line)}
 }
