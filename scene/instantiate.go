@@ -3,6 +3,8 @@ package scene
 import (
 	"fmt"
 	"slices"
+
+	"github.com/kiln-render/kiln/scene/internal/forest"
 )
 
 // Add puts the default scene of a model under the root, in its rest pose.
@@ -40,13 +42,13 @@ func (s *Scene) AddScene(m *Model, index int, parent Node) (*Instance, error) {
 	s.instancesAdded++
 	b := builder{in, checked, map[*Skin]*skin{}}
 	shown, needed := checked.selectNodes(index)
-	for _, i := range checked.order {
+	for _, i := range checked.Order {
 		if !needed[i] {
 			continue
 		}
 		parent := in.root
-		if checked.parents[i] != noParent {
-			parent = in.nodes[checked.parents[i]]
+		if checked.Parents[i] != forest.NoParent {
+			parent = in.nodes[checked.Parents[i]]
 		}
 		in.nodes[i] = s.addNode(parent, m.Nodes[i].Transform)
 	}
@@ -69,13 +71,13 @@ func (c *checkedModel) selectNodes(scene int) (shown, needed []bool) {
 	}
 	needed = make([]bool, len(c.Nodes))
 	need := func(i int) {
-		for ; i != noParent && !needed[i]; i = c.parents[i] {
+		for ; i != forest.NoParent && !needed[i]; i = c.Parents[i] {
 			needed[i] = true
 		}
 	}
 	seen := map[*Skin]bool{nil: true}
-	for _, i := range c.order {
-		if parent := c.parents[i]; parent != noParent && shown[parent] {
+	for _, i := range c.Order {
+		if parent := c.Parents[i]; parent != forest.NoParent && shown[parent] {
 			shown[i] = true
 		}
 		if !shown[i] {

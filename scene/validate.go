@@ -5,27 +5,25 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-)
 
-// noParent marks a model's node that is no other's child.
-const noParent = -1
+	"github.com/kiln-render/kiln/scene/internal/forest"
+)
 
 // checkedModel is what checking a model found out. Adding one cannot fail, so a
 // bad model leaves the scene as it was.
 type checkedModel struct {
 	*Model
-	parents []int
-	// order has every node, after its parent.
-	order  []int
+	forest.Forest
 	shapes map[*Mesh]*shape
 	skins  map[*Skin]bool
 }
 
 func (s *Scene) checkModel(m *Model) (*checkedModel, error) {
-	c := &checkedModel{Model: m, shapes: map[*Mesh]*shape{}, skins: map[*Skin]bool{}}
-	if err := c.sortNodes(); err != nil {
-		return nil, err
+	trees, fault := forest.New(len(m.Nodes), func(i int) []int { return m.Nodes[i].Children })
+	if fault != nil {
+		return nil, fmt.Errorf("node %d %q: %s", fault.Node, m.Nodes[fault.Node].Name, fault.Cause)
 	}
+	c := &checkedModel{Model: m, Forest: trees, shapes: map[*Mesh]*shape{}, skins: map[*Skin]bool{}}
 	for i, scene := range m.Scenes {
 		for _, root := range scene.Roots {
 			if !c.hasNode(root) {
@@ -49,40 +47,6 @@ func (s *Scene) checkModel(m *Model) (*checkedModel, error) {
 }
 
 func (m *Model) hasNode(i int) bool { return i >= 0 && i < len(m.Nodes) }
-
-func (c *checkedModel) sortNodes() error {
-	c.parents = slices.Repeat([]int{noParent}, len(c.Nodes))
-	for i := range c.Nodes {
-		for _, child := range c.Nodes[i].Children {
-			switch {
-			case !c.hasNode(child):
-				return fmt.Errorf("node %d %q: there is no child %d", i, c.Nodes[i].Name, child)
-			case c.parents[child] != noParent:
-				return fmt.Errorf("node %d is a child of both %d and %d", child, c.parents[child], i)
-			}
-			c.parents[child] = i
-		}
-	}
-	c.order = make([]int, 0, len(c.Nodes))
-	for i, parent := range c.parents {
-		if parent == noParent {
-			c.order = append(c.order, i)
-		}
-	}
-	reached := make([]bool, len(c.Nodes))
-	for i := 0; i < len(c.order); i++ {
-		reached[c.order[i]] = true
-		c.order = append(c.order, c.Nodes[c.order[i]].Children...)
-	}
-	if node := slices.Index(reached, false); node >= 0 {
-		// It may only hang from a cycle, but so many steps up must end on one.
-		for range c.Nodes {
-			node = c.parents[node]
-		}
-		return fmt.Errorf("node %d %q is its own ancestor", node, c.Nodes[node].Name)
-	}
-	return nil
-}
 
 func (c *checkedModel) checkNode(n *ModelNode, surfaces *surfaceTable) error {
 	if !n.Transform.finite() {

@@ -45,6 +45,9 @@ func (l *loader) addAnimations(ctx context.Context, model *scene.Model) error {
 			}
 			if len(channel.Values) > 0 {
 				out.Channels = append(out.Channels, channel)
+				for _, channel.Node = range l.copies[channel.Node] {
+					out.Channels = append(out.Channels, channel)
+				}
 			}
 		}
 		model.Animations = append(model.Animations, out)

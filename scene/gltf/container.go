@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+
+	"github.com/kiln-render/kiln/internal/bom"
 )
 
 const (
@@ -22,7 +24,7 @@ func splitContainer(file blob) (text blob, bin *blob, err error) {
 		return blob{}, nil, err
 	}
 	if !bytes.HasPrefix(head, []byte("glTF")) {
-		return file, nil, checkText(head)
+		return file, nil, checkText(bom.Decode(head))
 	}
 	if len(head) < glbHeaderSize+chunkHeaderSize {
 		return blob{}, nil, errors.New("the GLB is cut short in its header")
@@ -74,7 +76,7 @@ func checkText(head []byte) error {
 	if err := identify(head); err != nil {
 		return err
 	}
-	start := bytes.TrimLeft(head, " \t\r\n\x00\xef\xbb\xbf\xfe\xff")
+	start := bytes.TrimLeft(head, " \t\r\n\x00")
 	if len(start) > 0 && start[0] != '{' {
 		return fmt.Errorf("not a glTF or GLB file: it starts with %q", start[:min(len(start), 16)])
 	}

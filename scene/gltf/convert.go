@@ -52,7 +52,7 @@ func (l *loader) convertMeshes(ctx context.Context) error {
 }
 
 func (job *meshJob) convert(slots uvSlots, report *reporter) error {
-	indices, err := job.readIndices()
+	indices, err := job.readIndices(report)
 	if err != nil || len(indices) == 0 {
 		return err
 	}
@@ -99,7 +99,7 @@ func (job *meshJob) convert(slots uvSlots, report *reporter) error {
 }
 
 // readIndices returns a checked list of points, lines or triangles.
-func (job *meshJob) readIndices() (indices []uint32, err error) {
+func (job *meshJob) readIndices(report *reporter) (indices []uint32, err error) {
 	switch {
 	case job.draco != nil:
 		indices, err = job.decompress()
@@ -113,12 +113,30 @@ func (job *meshJob) readIndices() (indices []uint32, err error) {
 		return nil, err
 	}
 	count := job.attributes["POSITION"].count
+	var list []uint32
+	start := 0
 	for i, index := range indices {
-		if int(index) >= count {
+		if int(index) < count {
+			continue
+		}
+		if !job.restartsAt(index) {
 			return nil, errorAt(job.path+".indices", "element %d is %d, which is out of range for %d vertices", i, index, count)
 		}
+		if start == 0 {
+			report.warn(job.path+".indices", "glTF has no restart index, but %d is taken as one", index)
+		}
+		list, start = append(list, toList(job.mode, indices[start:i])...), i+1
 	}
-	return toList(job.mode, indices), nil
+	if start == 0 {
+		return toList(job.mode, indices), nil
+	}
+	return append(list, toList(job.mode, indices[start:])...), nil
+}
+
+// restartsAt reports whether graphics APIs would begin a new strip, fan or loop at an index.
+func (job *meshJob) restartsAt(index uint32) bool {
+	isList := job.mode == points || job.mode == lines || job.mode == triangles
+	return !isList && job.indices != nil && index == math.MaxUint32>>(32-8*job.indices.component.size())
 }
 
 // finiteShapes returns the indices of the shapes whose positions are all finite.

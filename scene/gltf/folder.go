@@ -41,8 +41,8 @@ func followHostLinks(name string) (string, error) {
 	return filepath.ToSlash(name), err
 }
 
-// followLinks is filepath.EvalSymlinks for an fs.FS. A link that leaves fsys
-// gives a name that is not valid in it.
+// followLinks is filepath.EvalSymlinks for an fs.FS, which os.Root cannot confine.
+// A link that leaves fsys gives a name that is not valid in it.
 func followLinks(fsys fs.FS, name string) (string, error) {
 	if _, hasLinks := fsys.(fs.ReadLinkFS); !hasLinks {
 		return name, nil
@@ -102,32 +102,67 @@ func (f *folder) open(uri string) (blob, error) {
 	return found, nil
 }
 
-// find tries the URI as the specification spells it, then as people do.
-func (f *folder) find(uri string) (blob, error) {
-	spellings := []string{uri}
-	if decoded, err := url.PathUnescape(uri); err == nil && decoded != uri {
-		spellings = []string{decoded, uri}
+// openImage is open, but forgives an absolute path from the author's machine:
+// the image is then the file of that name beside the model, or is missing.
+func (f *folder) openImage(uri string) (found blob, beside bool, err error) {
+	if found, err = f.open(uri); err == nil || isDataURI(uri) {
+		return found, false, err
 	}
+	live := false
+	for _, name := range spellings(uri) {
+		if !isAbsolute(name) {
+			return found, false, err
+		}
+		if local, err := f.openAnyCase(path.Join(f.dir, path.Base(name))); err == nil {
+			return local, true, nil
+		}
+		if filepath.IsAbs(name) && !remoteURI.MatchString(name) {
+			_, err := fs.Stat(f.fsys, name)
+			live = live || err == nil
+		}
+	}
+	if errors.Is(err, ErrOutsideFolder) && !live {
+		err = fmt.Errorf("%.300q: %w, there or beside the model", uri, fs.ErrNotExist)
+	}
+	return found, false, err
+}
+
+// spellings returns the file that a URI names as the specification spells it, then as people do.
+func spellings(uri string) []string {
+	names := []string{uri}
+	if decoded, err := url.PathUnescape(uri); err == nil && decoded != uri {
+		names = []string{decoded, uri}
+	}
+	for i, name := range names {
+		names[i] = fileURI.ReplaceAllString(strings.ReplaceAll(name, `\`, "/"), "$3$4")
+	}
+	return names
+}
+
+func (f *folder) find(uri string) (blob, error) {
 	var firstErr error
-	for _, name := range spellings {
-		name = fileURI.ReplaceAllString(strings.ReplaceAll(name, `\`, "/"), "$3$4")
+	for _, name := range spellings(uri) {
 		if remoteURI.MatchString(name) {
 			return blob{}, errors.New("URIs are never fetched from the network; save the file beside the model")
 		}
 		if !isAbsolute(name) {
 			name = path.Join(f.dir, name)
 		}
-		name = path.Clean(name)
-		found, err := f.openFile(name)
-		if errors.Is(err, fs.ErrNotExist) {
-			found, err = f.openFile(f.respell(name))
-		}
+		found, err := f.openAnyCase(path.Clean(name))
 		if !errors.Is(err, fs.ErrNotExist) {
 			return found, err
 		}
 		firstErr = cmp.Or(firstErr, err)
 	}
 	return blob{}, firstErr
+}
+
+func (f *folder) openAnyCase(name string) (blob, error) {
+	found, err := f.openFile(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return f.openFile(f.respell(name))
+	}
+	return found, err
 }
 
 func (f *folder) openFile(name string) (blob, error) {

@@ -19,6 +19,8 @@ const (
 	baseAllowance       = 512 << 20
 	plainExpansion      = 16
 	compressedExpansion = 128
+	// nodeBytes is about what a node takes, in the document and in the model.
+	nodeBytes = 400
 	// An accessor with no buffer view may have this many elements, or one for
 	// each byte of the files.
 	freeZeroElements = 1 << 20

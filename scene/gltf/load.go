@@ -79,6 +79,8 @@ type loader struct {
 	buffers  []buffer
 	uvSlots  uvSlots
 	jobs     []*meshJob
+	// copies has, for a node that scenes share, those made for the other scenes.
+	copies map[int][]int
 
 	// What the file shares, the model shares.
 	views        memo[int, *view]
@@ -114,6 +116,7 @@ func (l *loader) load(ctx context.Context, name string) (*scene.Model, error) {
 	if err := l.checkExtensions(); err != nil {
 		return nil, err
 	}
+	l.mendSlips()
 	if err := validate(l.doc); err != nil {
 		return nil, err
 	}
@@ -139,7 +142,11 @@ func (l *loader) load(ctx context.Context, name string) (*scene.Model, error) {
 	if err := l.convertMeshes(ctx); err != nil {
 		return nil, err
 	}
-	return model, l.attachMeshes(model)
+	if err := l.attachMeshes(model); err != nil {
+		return nil, err
+	}
+	l.warnOfEmptyScene(model)
+	return model, nil
 }
 
 func isCompression(extension string) bool {

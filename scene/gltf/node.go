@@ -23,8 +23,11 @@ func (l *loader) showLooseMeshes() {
 }
 
 // addNodes fills in the model's nodes and scenes, and plans their meshes. Nodes
-// keep their indices in the file; helpers for shear come after them.
+// keep their indices in the file; copies for other scenes and helpers for shear come after them.
 func (l *loader) addNodes(ctx context.Context, model *scene.Model) error {
+	if err := l.separateScenes(); err != nil {
+		return err
+	}
 	roots, err := findRoots(l.doc.Nodes)
 	if err != nil {
 		return err
@@ -68,69 +71,6 @@ func (l *loader) addNodes(ctx context.Context, model *scene.Model) error {
 	}
 	l.addScenes(model, roots, outermost)
 	return nil
-}
-
-// findRoots checks that nodes form trees, and returns the root of each one's tree.
-func findRoots(nodes []nodeJSON) ([]int, error) {
-	parents := slices.Repeat([]int{-1}, len(nodes))
-	for i := range nodes {
-		for k, child := range nodes[i].Children {
-			if parent := parents[int(child)]; parent >= 0 {
-				return nil, errorAt(item(item("nodes", i)+".children", k), "nodes[%d] is already a child of nodes[%d], so the nodes have a cycle or a shared child", int(child), parent)
-			}
-			parents[int(child)] = i
-		}
-	}
-	roots, depths := slices.Repeat([]int{-1}, len(nodes)), make([]int, len(nodes))
-	var queue []int
-	for i, parent := range parents {
-		if parent < 0 {
-			roots[i], queue = i, append(queue, i)
-		}
-	}
-	for ; len(queue) > 0; queue = queue[1:] {
-		i := queue[0]
-		if depths[i] >= maxNodeDepth {
-			return nil, errorAt(item("nodes", i), "%w: nodes may nest %d deep", ErrLimit, maxNodeDepth)
-		}
-		for _, child := range nodes[i].Children {
-			roots[int(child)], depths[int(child)], queue = roots[i], depths[i]+1, append(queue, int(child))
-		}
-	}
-	if i := slices.Index(roots, -1); i >= 0 {
-		for range nodes { // from a node that hangs off the cycle to one on it
-			i = parents[i]
-		}
-		return nil, errorAt(item("nodes", i), "the node is its own ancestor: the nodes have a cycle")
-	}
-	return roots, nil
-}
-
-func (l *loader) addScenes(model *scene.Model, roots, outermost []int) {
-	if len(l.doc.Scenes) == 0 {
-		var all scene.ModelScene
-		for i, root := range roots {
-			if root == i {
-				all.Roots = append(all.Roots, outermost[i])
-			}
-		}
-		model.Scenes = []scene.ModelScene{all}
-		return
-	}
-	model.DefaultScene = l.doc.Scene.or(0)
-	for s, desc := range l.doc.Scenes {
-		out, seen := scene.ModelScene{Name: desc.Name}, map[int]bool{}
-		for _, listed := range desc.Nodes {
-			root := roots[int(listed)]
-			if root != int(listed) {
-				l.warn(item("scenes", s), "nodes[%d] is not a root, so it is shown as part of nodes[%d]", int(listed), root)
-			}
-			if !seen[root] {
-				seen[root], out.Roots = true, append(out.Roots, outermost[root])
-			}
-		}
-		model.Scenes = append(model.Scenes, out)
-	}
 }
 
 // addMesh gives a node all that goes with its mesh, and returns how many primitives it draws.

@@ -7,8 +7,7 @@ import (
 	"fmt"
 	"reflect"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/kiln-render/kiln/internal/bom"
 )
 
 // parseDocument decodes glTF 2.0 JSON.
@@ -20,12 +19,7 @@ func parseDocument(source blob) (*document, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(text) > 0 && text[0] != '{' { // spares most files a copy
-		if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
-			return nil, err
-		}
-	}
-	text = bytes.TrimRight(text, "\x00") // some writers pad a GLB's JSON so
+	text = bytes.TrimRight(bom.Decode(text), "\x00") // some writers pad a GLB's JSON so
 	if err := checkStructure(text); err != nil {
 		return nil, err
 	}
@@ -42,11 +36,8 @@ func parseDocument(source blob) (*document, error) {
 		return nil, locate("asset.version", errVersion1)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		end := min(int(wrong.Offset), len(text))
-		if wrong.Value == "array" || wrong.Value == "object" {
-			end = max(end-1, 0) // the offset is just inside it
-		}
-		return nil, errorAt(pathAtEnd(text[:end]), "expected %s, found %s", describeType(wrong.Type), wrong.Value)
+		// The offset is at the value's end, or just inside an array or object.
+		return nil, errorAt(pathOfLast(text, wrong.Offset), "expected %s, found %s", describeType(wrong.Type), wrong.Value)
 	}
 	if err != nil {
 		return nil, err

@@ -84,8 +84,13 @@ func (l *loader) planMesh(index int) (*meshPlan, error) {
 		}
 		for i := range desc.Primitives {
 			p, path := &desc.Primitives[i], item(item("meshes", index)+".primitives", i)
-			if _, ok := p.Attributes["POSITION"]; !ok {
+			positions, ok := p.Attributes["POSITION"]
+			if !ok {
 				l.warn(path, "the primitive has no POSITION, so it is skipped")
+				continue
+			}
+			if l.doc.Accessors[int(positions)].Count == 0 || p.Indices != nil && l.doc.Accessors[int(*p.Indices)].Count == 0 {
+				l.warn(path, "the primitive is empty, so it is skipped")
 				continue
 			}
 			job := &meshJob{path: path, name: cmp.Or(desc.Name, item("meshes", index)), mode: mode(p.Mode.or(int(triangles)))}

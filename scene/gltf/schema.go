@@ -3,6 +3,7 @@ package gltf
 import (
 	"encoding/json"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/go-gl/mathgl/mgl32"
@@ -34,12 +35,14 @@ func (n *number) or(absent float32) float32 {
 	return n.float()
 }
 
-// vector is a JSON array of numbers. Components that it lacks keep their defaults.
-type vector []number
+// vector is a JSON array of numbers. Components that it lacks, or that are null, keep their defaults.
+type vector []*number
+
+func (v vector) hasNull() bool { return slices.Contains(v, nil) }
 
 func (v vector) fill(dst []float32) {
 	for i := range min(len(v), len(dst)) {
-		dst[i] = v[i].float()
+		dst[i] = v[i].or(dst[i])
 	}
 }
 
@@ -323,51 +326,52 @@ func (m *mapJSON) texCoord() integer {
 // maps returns the material's maps by their paths from it.
 func (m *materialJSON) maps() []namedMap {
 	var found []namedMap
-	add := func(path string, info *mapJSON) {
-		if info != nil {
-			found = append(found, namedMap{path, info})
+	add := func(path string, holder **mapJSON) {
+		if *holder != nil {
+			found = append(found, namedMap{path, holder, *holder})
 		}
 	}
-	add("pbrMetallicRoughness.baseColorTexture", m.PBR.BaseColorTexture)
-	add("pbrMetallicRoughness.metallicRoughnessTexture", m.PBR.MetallicRoughnessTexture)
-	add("normalTexture", m.NormalTexture)
-	add("occlusionTexture", m.OcclusionTexture)
-	add("emissiveTexture", m.EmissiveTexture)
+	add("pbrMetallicRoughness.baseColorTexture", &m.PBR.BaseColorTexture)
+	add("pbrMetallicRoughness.metallicRoughnessTexture", &m.PBR.MetallicRoughnessTexture)
+	add("normalTexture", &m.NormalTexture)
+	add("occlusionTexture", &m.OcclusionTexture)
+	add("emissiveTexture", &m.EmissiveTexture)
 	const khr = "extensions.KHR_materials_"
 	if e := m.Extensions.Specular; e != nil {
-		add(khr+"specular.specularTexture", e.SpecularTexture)
-		add(khr+"specular.specularColorTexture", e.SpecularColorTexture)
+		add(khr+"specular.specularTexture", &e.SpecularTexture)
+		add(khr+"specular.specularColorTexture", &e.SpecularColorTexture)
 	}
 	if e := m.Extensions.Clearcoat; e != nil {
-		add(khr+"clearcoat.clearcoatTexture", e.ClearcoatTexture)
-		add(khr+"clearcoat.clearcoatRoughnessTexture", e.ClearcoatRoughnessTexture)
-		add(khr+"clearcoat.clearcoatNormalTexture", e.ClearcoatNormalTexture)
+		add(khr+"clearcoat.clearcoatTexture", &e.ClearcoatTexture)
+		add(khr+"clearcoat.clearcoatRoughnessTexture", &e.ClearcoatRoughnessTexture)
+		add(khr+"clearcoat.clearcoatNormalTexture", &e.ClearcoatNormalTexture)
 	}
 	if e := m.Extensions.Sheen; e != nil {
-		add(khr+"sheen.sheenColorTexture", e.SheenColorTexture)
-		add(khr+"sheen.sheenRoughnessTexture", e.SheenRoughnessTexture)
+		add(khr+"sheen.sheenColorTexture", &e.SheenColorTexture)
+		add(khr+"sheen.sheenRoughnessTexture", &e.SheenRoughnessTexture)
 	}
 	if e := m.Extensions.Transmission; e != nil {
-		add(khr+"transmission.transmissionTexture", e.TransmissionTexture)
+		add(khr+"transmission.transmissionTexture", &e.TransmissionTexture)
 	}
 	if e := m.Extensions.Volume; e != nil {
-		add(khr+"volume.thicknessTexture", e.ThicknessTexture)
+		add(khr+"volume.thicknessTexture", &e.ThicknessTexture)
 	}
 	if e := m.Extensions.Iridescence; e != nil {
-		add(khr+"iridescence.iridescenceTexture", e.IridescenceTexture)
-		add(khr+"iridescence.iridescenceThicknessTexture", e.IridescenceThicknessTexture)
+		add(khr+"iridescence.iridescenceTexture", &e.IridescenceTexture)
+		add(khr+"iridescence.iridescenceThicknessTexture", &e.IridescenceThicknessTexture)
 	}
 	if e := m.Extensions.Anisotropy; e != nil {
-		add(khr+"anisotropy.anisotropyTexture", e.AnisotropyTexture)
+		add(khr+"anisotropy.anisotropyTexture", &e.AnisotropyTexture)
 	}
 	if e := m.Extensions.SpecularGlossiness; e != nil {
-		add(khr+"pbrSpecularGlossiness.diffuseTexture", e.DiffuseTexture)
-		add(khr+"pbrSpecularGlossiness.specularGlossinessTexture", e.SpecularGlossinessTexture)
+		add(khr+"pbrSpecularGlossiness.diffuseTexture", &e.DiffuseTexture)
+		add(khr+"pbrSpecularGlossiness.specularGlossinessTexture", &e.SpecularGlossinessTexture)
 	}
 	return found
 }
 
 type namedMap struct {
-	path string
+	path   string
+	holder **mapJSON
 	*mapJSON
 }

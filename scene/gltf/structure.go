@@ -3,78 +3,67 @@ package gltf
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-// cursor is the arrays and objects that are open at a place in JSON text, outermost first.
+// cursor is a place in JSON text: the arrays and objects around it, outermost first.
 type cursor []level
 
 type level struct {
 	array bool
 	index int
-	key   []byte // of the member being read; for an array, of the member that holds it
+	key   string // of the member being read; for an array, of the member that holds it
 }
 
-// scan follows the structure of text, which need not be valid. It calls step
-// with each bracket that opens, each comma and the n of each null, until step returns false.
-func scan(text []byte, step func(at cursor, mark byte) bool) cursor {
-	var open cursor
-	var lastString []byte
-	for i := 0; i < len(text); i++ {
-		top := len(open) - 1
-		switch c := text[i]; {
-		case c == '"':
-			end := stringEnd(text, i+1)
-			lastString, i = text[i+1:end], end
-		case c == '{' || c == '[':
-			inner := level{array: c == '['}
-			if inner.array && top >= 0 && !open[top].array {
-				inner.key = open[top].key
+// values yields the place and the kind of each value in text, as it begins. If
+// the text is bad or cut short, the last is the place of the fault, of kind 0.
+func values(text []byte) iter.Seq2[cursor, jsontext.Kind] {
+	return func(yield func(cursor, jsontext.Kind) bool) {
+		// As lenient as encoding/json, or a file could slip past the limits.
+		d := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+		var at cursor
+		for {
+			top, isName := &level{}, false
+			if depth := len(at); depth > 0 {
+				_, read := d.StackIndex(depth)
+				top = &at[depth-1]
+				top.index, isName = int(read), !top.array && read%2 == 0
 			}
-			if open = append(open, inner); !step(open, c) {
-				return open
-			}
-		case top < 0:
-		case c == '}' || c == ']':
-			open = open[:top]
-		case c == 'n':
-			if !step(open, c) {
-				return open
-			}
-		case c == ':':
-			open[top].key = lastString
-		case c == ',':
-			if open[top].index++; !step(open, c) {
-				return open
+			token, err := d.ReadToken()
+			switch kind := token.Kind(); {
+			case err != nil:
+				yield(at, 0)
+				return
+			case kind == '}' || kind == ']':
+				at = at[:len(at)-1]
+			case isName:
+				top.key = token.String()
+			case !yield(at, kind):
+				return
+			case kind == '[' && !top.array:
+				at = append(at, level{array: true, key: top.key})
+			case kind == '[' || kind == '{':
+				at = append(at, level{array: kind == '['})
 			}
 		}
 	}
-	return open
 }
 
-// stringEnd returns the place of the quote that closes the string whose content begins at start.
-func stringEnd(text []byte, start int) int {
-	for i := start; ; i++ {
-		n := bytes.IndexByte(text[i:], '"')
-		if n < 0 {
-			return len(text)
-		}
-		i += n
-		if backslashes := i - start - len(bytes.TrimRight(text[start:i], `\`)); backslashes%2 == 0 {
-			return i
-		}
-	}
-}
+// deepestRead is deeper than anything that the loader reads.
+const deepestRead = 12
 
 func (c cursor) String() string {
 	var path string
-	for _, l := range c[:min(len(c), 12)] {
+	for _, l := range c[:min(len(c), deepestRead)] {
 		if l.array {
 			path = item(path, l.index)
-		} else if l.key != nil {
-			path = member(path, string(l.key))
+		} else if l.key != "" {
+			path = member(path, l.key)
 		}
 	}
 	return strings.TrimPrefix(path, ".")
@@ -90,58 +79,72 @@ func member(object, key string) string {
 	return fmt.Sprintf("%s[%.64q]", object, key)
 }
 
+// pathAtEnd returns the place of the value that would follow text.
 func pathAtEnd(text []byte) string {
-	return scan(text, func(cursor, byte) bool { return true }).String()
+	for at, kind := range values(text) {
+		if kind == 0 {
+			return at.String()
+		}
+	}
+	return ""
+}
+
+// pathOfLast returns the place of the last value that begins before end.
+func pathOfLast(text []byte, end int64) string {
+	var last cursor
+	for at, kind := range values(text[:min(int(end), len(text))]) {
+		if kind != 0 {
+			last = append(last[:0], at[:min(len(at), deepestRead)]...)
+		}
+	}
+	return last.String()
 }
 
 // checkStructure does what encoding/json cannot. It applies maxEntries and
 // maxJSONDepth before anything is allocated, and finds nulls that would be read as 0.
-func checkStructure(text []byte) (err error) {
+func checkStructure(text []byte) error {
 	counts := map[string]int{}
-	var name []byte
-	scan(text, func(c cursor, mark byte) bool {
-		switch top := c[len(c)-1]; {
-		case len(c) > maxJSONDepth:
-			err = errorAt(c.String(), "%w: JSON may nest %d deep", ErrLimit, maxJSONDepth)
-		case mark == 'n':
-			if c.needsNumber() {
-				err = errorAt(c.String(), "expected a number, found null")
+	for at, kind := range values(text) {
+		if len(at) > maxJSONDepth {
+			return errorAt(at.String(), "%w: JSON may nest %d deep", ErrLimit, maxJSONDepth)
+		}
+		if kind == 'n' && at.needsNumber() {
+			return errorAt(at.String(), "expected a number, found null")
+		}
+		if len(at) == 0 || kind == 0 {
+			continue
+		}
+		if top := at[len(at)-1]; top.array && len(top.key) < 16 {
+			name := strings.ToLower(top.key) // encoding/json ignores case
+			limit, limited := maxEntries[name]
+			if !limited || len(at) == 4 && name == "nodes" { // a scene's nodes are only numbers
+				continue
 			}
-		case top.array && len(top.key) < 16:
-			name = name[:0]
-			for _, letter := range top.key {
-				name = append(name, letter|0x20) // encoding/json ignores case
-			}
-			limit, limited := maxEntries[string(name)]
-			if !limited || len(c) == 4 && string(name) == "nodes" { // a scene's nodes are only numbers
-				break
-			}
-			if counts[string(name)]++; counts[string(name)] > limit {
-				err = errorAt(c.String(), "%w: a file may have %d %s", ErrLimit, limit, top.key)
+			if counts[name]++; counts[name] > limit {
+				return errorAt(at.String(), "%w: a file may have %d %s", ErrLimit, limit, top.key)
 			}
 		}
-		return err == nil
-	})
-	return err
+	}
+	return nil
 }
 
-var numberArray = regexp.MustCompile(`^(children|joints|nodes|variants|matrix|translation|rotation|scale|offset|weights|color|\w+(Factor|Color))$`)
+var numberArray = regexp.MustCompile(`^(children|joints|nodes|variants|scale|offset|weights|color|\w{1,32}(Factor|Color))$`)
 
 // needsNumber reports whether the loader reads a number here, and has no way to
 // take it as absent. JavaScript exporters write null for NaN.
 func (c cursor) needsNumber() bool {
-	if len(c) < 4 || len(c) > 10 {
+	if len(c) < 4 || len(c) > 10 || c[0].key == "nodes" && c[2].key == "scale" {
 		return false
 	}
 	for i, l := range c[1:] {
-		outer := string(c[i].key)
-		if outer == "extras" || outer == "extensions" && !slices.Contains(supportedExtensions, string(l.key)) {
+		outer := c[i].key
+		if outer == "extras" || outer == "extensions" && !slices.Contains(supportedExtensions, l.key) {
 			return false
 		}
 	}
 	if top := c[len(c)-1]; top.array {
-		return numberArray.Match(top.key)
+		return numberArray.MatchString(top.key)
 	}
-	holder := string(c[len(c)-2].key)
+	holder := c[len(c)-2].key
 	return holder == "attributes" || holder == "targets"
 }

@@ -94,7 +94,10 @@ func (l *loader) image(index int) (*picture, error) {
 				return nil, locate(item("bufferViews", int(*desc.BufferView)), err)
 			}
 		case desc.URI != "":
-			p.source, err = l.folder.open(desc.URI)
+			var beside bool
+			if p.source, beside, err = l.folder.openImage(desc.URI); beside {
+				l.warn(path, "%.300q is an absolute path, so the file of that name beside the model is used", desc.URI)
+			}
 			if !isDataURI(desc.URI) {
 				p.name = desc.URI
 			}
