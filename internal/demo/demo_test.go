@@ -77,7 +77,7 @@ func TestEachKindIsInViewAndNeedsItsOwnShader(t *testing.T) {
 		}
 	}
 	used := map[string]int32{}
-	for _, d := range mixedKinds(48) {
+	for _, d := range MixedKinds(48) {
 		maps.Copy(used, d.Properties)
 	}
 	for _, extension := range []string{"specular", "clearcoat", "sheen", "transmission", "volume", "iridescence", "anisotropy", "clearcoat_map"} {

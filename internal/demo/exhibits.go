@@ -61,7 +61,7 @@ type workshop struct {
 
 // exhibits returns rows of models, from the front. No two need the same shader.
 func exhibits() [][]*scene.Model {
-	w := workshop{size{128, 128}, ball(32), pebble(32), ring(32, 14)}
+	w := workshop{size{128, 128}, Ball(32), pebble(32), ring(32, 14)}
 	return [][]*scene.Model{w.frontRow(), w.secondRow(), w.thirdRow(), w.backRow()}
 }
 
@@ -108,7 +108,7 @@ func (w workshop) secondRow() []*scene.Model {
 				Factor: 1, IOR: 1.8, MinThickness: 180, MaxThickness: 620, ThicknessMap: w.data("film", clouds, rgb{}, white),
 			}
 		}),
-		morphing(primitive("gourd", ball(40), dielectric(rgb{0.02, 0.42, 0.4}, 0.25), func(m *pbs.Material) {
+		morphing(primitive("gourd", Ball(40), dielectric(rgb{0.02, 0.42, 0.4}, 0.25), func(m *pbs.Material) {
 			m.Specular = &pbs.Specular{Factor: 1, Color: rgb{2, 1.6, 0.8}}
 		})),
 		exhibit("filigree", w.ball, metal(gold, 0.3), func(m *pbs.Material) {

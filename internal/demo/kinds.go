@@ -18,8 +18,8 @@ const MaxKinds = 10_000
 // kinds is a square wall of balls, all in view. No two need the same shader.
 func kinds(s *scene.Scene, count int) (*Demo, error) {
 	const spacing, fov = 1.1, math.Pi / 6
-	side, mesh := int(math.Ceil(math.Sqrt(float64(count)))), ball(8)
-	for i, datablock := range mixedKinds(count) {
+	side, mesh := int(math.Ceil(math.Sqrt(float64(count)))), Ball(8)
+	for i, datablock := range MixedKinds(count) {
 		middle := float32(side-1) / 2
 		node, err := s.AddNode(scene.Node{}, scene.At((float32(i%side)-middle)*spacing, (middle-float32(i/side))*spacing-0.5, 0))
 		if err != nil {
@@ -39,9 +39,9 @@ func kinds(s *scene.Scene, count int) (*Demo, error) {
 	}, nil
 }
 
-// mixedKinds returns the first count of a fixed series of materials, each of which
+// MixedKinds returns the first count of a fixed series of materials, each of which
 // differs from the others in its maps, its extensions or its alpha mode.
-func mixedKinds(count int) []*hlms.Datablock {
+func MixedKinds(count int) []*hlms.Datablock {
 	m := mixer{Rand: rand.New(rand.NewPCG(1, 2)), shelf: map[string]hlms.Map{}}
 	datablocks, seen := make([]*hlms.Datablock, 0, count), map[string]bool{}
 	for len(datablocks) < count {

@@ -71,7 +71,8 @@ func globe(radius func(direction mgl64.Vec3) float64) patch {
 	}
 }
 
-func ball(columns int) *scene.Mesh {
+// Ball is a sphere, one unit wide, that stands on the origin.
+func Ball(columns int) *scene.Mesh {
 	return globe(func(mgl64.Vec3) float64 { return 0.5 }).mesh("ball", columns, columns/2, mgl32.Vec2{2, 1})
 }
 

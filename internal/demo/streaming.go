@@ -40,7 +40,7 @@ func streaming(s *scene.Scene) (*Demo, error) {
 	}
 
 	st := &stream{
-		shapes:   [...]*scene.Mesh{ball(12), ring(10, 5), pebble(12), drum("drum", 10, 0.4, 0.8, 0.08)},
+		shapes:   [...]*scene.Mesh{Ball(12), ring(10, 5), pebble(12), drum("drum", 10, 0.4, 0.8, 0.08)},
 		tentacle: tentacle(7, 7),
 	}
 	return &Demo{
@@ -81,7 +81,7 @@ func (st *stream) step(s *scene.Scene, seconds float64) error {
 }
 
 func (st *stream) model(kind int) *scene.Model {
-	p := scene.Primitive{Mesh: st.shapes[kind%len(st.shapes)], Datablock: streamMaterial(kind)}
+	p := scene.Primitive{Mesh: st.shapes[kind%len(st.shapes)], Datablock: CoreKind(kind)}
 	switch kind % 11 {
 	case 4:
 		p.Mesh = painted(p.Mesh, sunset)
@@ -107,9 +107,9 @@ var (
 	}
 )
 
-// streamMaterial gives each kind its own pair of an alpha mode and a set of
+// CoreKind returns a material with no extension. It gives each kind its own pair of an alpha mode and a set of
 // glTF's five core maps: 3 and 32 have no common factor.
-func streamMaterial(kind int) *hlms.Datablock {
+func CoreKind(kind int) *hlms.Datablock {
 	color := hue(kind)
 	m := dielectric(color, 0.25+0.1*float32(kind%5))
 	m.Name = fmt.Sprint("kind ", kind)

@@ -13,6 +13,17 @@ import (
 // FrameStep is the animation between two counted frames.
 const FrameStep = time.Second / 60
 
+// Pacer holds frames to 60 Hz. The zero value is ready to use.
+type Pacer struct{ due time.Time }
+
+// Wait sleeps until the next frame is due. A late one is not made up for, as on a display.
+func (p *Pacer) Wait() {
+	if p.due = p.due.Add(FrameStep); time.Now().After(p.due) {
+		p.due = time.Now()
+	}
+	time.Sleep(time.Until(p.due))
+}
+
 // Player draws one scene with no window.
 type Player struct {
 	*Engine
@@ -126,14 +137,10 @@ func (p *Player) Prepare(ctx context.Context) (err error) {
 
 // Play draws the frames that the flags ask for. after, unless nil, follows each.
 func (p *Player) Play(ctx context.Context, after func(frame int) error) error {
-	due := time.Now()
+	var pacer Pacer
 	for frame := range max(p.flags.Frames, 1) {
 		if p.flags.Realtime {
-			// A late frame is not made up for, as on a display.
-			if due = due.Add(FrameStep); frame == 0 || time.Now().After(due) {
-				due = time.Now()
-			}
-			time.Sleep(time.Until(due))
+			pacer.Wait()
 		}
 		if err := ctx.Err(); err != nil {
 			return err

@@ -12,6 +12,9 @@ import (
 	"github.com/kiln-render/kiln/internal/atomicfile"
 )
 
+// ProcessStart is before main, and after the dynamic loader.
+var ProcessStart = time.Now()
+
 // Stats is the file of --stats. Scripts rely on its keys.
 type Stats struct {
 	Backend           string       `json:"backend"`
@@ -19,6 +22,7 @@ type Stats struct {
 	Threads           int          `json:"threads"`
 	Policy            string       `json:"policy"`
 	WarmUpMS          float64      `json:"warmup_ms"`
+	FirstFrameMS      float64      `json:"first_frame_ms"`
 	StagesCompiled    int          `json:"stages_compiled"`
 	TemplatesExpanded int          `json:"templates_expanded"`
 	PSOs              PSOStats     `json:"psos"`
@@ -52,12 +56,20 @@ type FrameStats struct {
 // Milliseconds rounds to the microsecond.
 func Milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 
-// AddFrame records a frame.
-func (s *Stats) AddFrame(f kiln.FrameStats) {
-	s.Frames = append(s.Frames, FrameStats{
+// NewFrameStats describes a frame in the file's terms.
+func NewFrameStats(f kiln.FrameStats) FrameStats {
+	return FrameStats{
 		MS: Milliseconds(f.Total), CPUMS: Milliseconds(f.CPU), WaitMS: Milliseconds(f.Wait),
 		Draws: f.Draws, Instances: f.Instances, Skipped: f.Skipped, Fallback: f.Fallback, Pending: f.Pending,
-	})
+	}
+}
+
+// AddFrame records a frame that has just ended.
+func (s *Stats) AddFrame(f kiln.FrameStats) {
+	if s.FirstFrameMS == 0 {
+		s.FirstFrameMS = Milliseconds(time.Since(ProcessStart))
+	}
+	s.Frames = append(s.Frames, NewFrameStats(f))
 }
 
 // Gather fills in all but the frames and the warm-up's time.

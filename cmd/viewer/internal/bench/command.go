@@ -34,7 +34,7 @@ type benchmark struct {
 
 var benchmarks = []benchmark{
 	{name: "cubes", about: "a grid of cubes: start-up, steady frame and memory", runs: 3, round: cubesRound},
-	{name: "stutter", about: "frame times while new materials arrive, under each policy", runs: 1, round: stutterRound},
+	{name: "stutter", about: "frame times, and pictures that get worse, in the acts below", runs: 1, round: stutterRound},
 	{name: "cold", about: "the first frame with empty caches, with and without workers", runs: 1, round: coldRound},
 	{name: "warm", about: "a whole process, with empty and with full caches", runs: 2, round: warmRound},
 	{name: "threads", about: "how building scales with workers", runs: 1, round: threadsRound},
@@ -57,7 +57,7 @@ type config struct {
 	items, materials    int
 	moving, orbitCamera bool
 	png, plot, ogre     string
-	properties          []string
+	properties, acts    []string
 	probe               string
 }
 
@@ -67,6 +67,7 @@ func NewCommand() *cobra.Command {
 		Use: "bench [NAME...]", Short: "Run benchmarks", Long: longHelp(),
 		Example: `  viewer bench
   viewer bench stutter --runs 5 --plot stutter.png
+  viewer bench stutter --acts burst,flash --size 160x90 --msaa 1
   viewer bench cubes --json --backend null --items 100000 --materials 16 --moving`,
 		Args: cobra.ArbitraryArgs,
 	}
@@ -90,6 +91,11 @@ func longHelp() string {
 		}
 		text += fmt.Sprintf("  %-11s %s\n", name, b.about)
 	}
+	text += "\nStutter plays these acts with empty caches, under fallback or --policy, and again warm:\n" +
+		"at 160x90 without MSAA and at 1280x720 (the last two at 256x256), or else at --size.\n\n"
+	for _, a := range slices.Concat(acts, flights) {
+		text += fmt.Sprintf("  %-15s %s\n", a.name, a.about)
+	}
 	return text + "\nNamed alone and without --runs, cubes runs once, in this process, with the driver's\n" +
 		"own cache, and with Kiln's only if --cache is given."
 }
@@ -105,6 +111,7 @@ func newConfig(cmd *cobra.Command) *config {
 	set.BoolVar(&c.orbitCamera, "orbit-camera", false, "cubes: move the camera a little each frame")
 	set.StringVar(&c.png, "png", "", "cubes: save the last frame to `FILE`")
 	set.StringVar(&c.plot, "plot", "stutter.png", "stutter: draw the frame times in `FILE`; \"\" for none")
+	set.StringSliceVar(&c.acts, "acts", nil, "stutter: play only these `ACTS`")
 	set.StringArrayVar(&c.properties, "set", nil, "templates: expand with the property `NAME=INT` (repeatable)")
 	set.StringVar(&c.ogre, "ogre", "", "versus: the `PATH` of Ogre-Next's benchmark program")
 	set.StringVar(&c.probe, "probe", "", "take one measurement for a parent process")
@@ -115,6 +122,7 @@ func newConfig(cmd *cobra.Command) *config {
 	set.Lookup("size").DefValue = c.Size.String()
 	for name, usage := range map[string]string{
 		"size":      "picture size in pixels",
+		"msaa":      "antialias with `N` samples; 1 for none (default 4)",
 		"frames":    "cubes: count `N` steady frames (default 30)",
 		"cache":     "cubes: use and fill the disk cache in `DIR` (default: none)",
 		"templates": "templates: expand those in `DIR` in place of the built-in Pbs",
@@ -173,6 +181,15 @@ const maxItems = 20_000_000
 func (c *config) check(names []string) error {
 	if _, err := parseProperties(c.properties); err != nil {
 		return err
+	}
+	var known []string
+	for _, a := range slices.Concat(acts, flights) {
+		known = append(known, a.name)
+	}
+	for _, name := range c.acts {
+		if !slices.Contains(known, name) {
+			return app.Usagef("there is no act %q: choose from %s", name, strings.Join(known, ", "))
+		}
 	}
 	switch {
 	case c.Given("runs") && c.runs < 1:

@@ -162,6 +162,20 @@ func TestStreamUnderFallback(t *testing.T) {
 	}
 }
 
+func TestStutterPlaysTheChosenActs(t *testing.T) {
+	emptyFolders(t)
+	got := runJSON[report](t, "stutter", "--acts=burst,resize", "--size=40x30", "--warmup=false")
+	if missed := got.values("stutter", "burst, 40x30", "psos_missed_or_late"); len(missed) != 1 || missed[0] < 16 {
+		t.Errorf("frames missed %v PSOs of a burst of 16", missed)
+	}
+	if frames := got.values("stutter", "resize, 40x30", "frames"); len(frames) != 1 || frames[0] < 18 {
+		t.Errorf("six sizes took %v frames", frames)
+	}
+	if got.values("stutter", "flash, 40x30", "frames") != nil || got.values("stutter", "wait", "frames") != nil {
+		t.Error("an act was played that was not chosen")
+	}
+}
+
 func TestAFailureKeepsTheOtherFigures(t *testing.T) {
 	emptyFolders(t)
 	var stdout bytes.Buffer
@@ -177,7 +191,7 @@ func TestAFailureKeepsTheOtherFigures(t *testing.T) {
 func TestWrongUsage(t *testing.T) {
 	for _, args := range [][]string{
 		{"cube"}, {"--runs=0"}, {"cubes", "--items=0"}, {"cubes", "--materials=5000"},
-		{"versus"}, {"cubes", "--ogre=program"}, {"templates", "--set=a"},
+		{"versus"}, {"stutter", "--acts=burst,ballet"}, {"cubes", "--ogre=program"}, {"templates", "--set=a"},
 	} {
 		err := execute(t.Context(), io.Discard, io.Discard, args...)
 		if usage := new(app.UsageError); !errors.As(err, &usage) {

@@ -17,9 +17,6 @@ import (
 	"github.com/kiln-render/kiln/internal/demo"
 )
 
-// processStart is before main, and after the dynamic loader.
-var processStart = time.Now()
-
 const (
 	uncountedFrames = 5
 	countedFrames   = 30
@@ -137,7 +134,7 @@ func (c *config) drawCubes(ctx context.Context) (result cubesResult, err error) 
 	defer func() { err = errors.Join(err, engine.Close()) }()
 	result = cubesResult{
 		machine: describeMachine(engine), Items: c.items, Materials: c.materials, Size: c.Size.String(),
-		Moving: c.moving, OrbitCamera: c.orbitCamera, Frames: cmp.Or(c.Frames, countedFrames), OpenMS: since(processStart),
+		Moving: c.moving, OrbitCamera: c.orbitCamera, Frames: cmp.Or(c.Frames, countedFrames), OpenMS: since(app.ProcessStart),
 	}
 
 	start := time.Now()
@@ -159,7 +156,7 @@ func (c *config) drawCubes(ctx context.Context) (result cubesResult, err error) 
 		case err != nil:
 			return result, err
 		case n == 0:
-			result.FirstFrameMS, result.StartToFirstFrameMS = since(start), since(processStart)
+			result.FirstFrameMS, result.StartToFirstFrameMS = since(start), since(app.ProcessStart)
 		case n > uncountedFrames:
 			steady = append(steady, since(start))
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"image"
 	"math"
 	"os"
 	"path/filepath"
@@ -16,9 +15,9 @@ import (
 
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/gpu"
-	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/hlms/pbs"
 	"github.com/kiln-render/kiln/internal/atomicfile"
+	"github.com/kiln-render/kiln/internal/demo"
 	"github.com/kiln-render/kiln/pso"
 	"github.com/kiln-render/kiln/scene"
 )
@@ -129,10 +128,7 @@ func secondScene() *scene.Model {
 	for i := range secondSceneItems {
 		m := pbs.Default()
 		m.Name, m.Metallic, m.Roughness = fmt.Sprint("second ", i), 0, 0.4
-		m.BaseColorMap.Texture = &hlms.Texture{
-			Name: m.Name, Width: secondSceneSide, Height: secondSceneSide, SRGB: true,
-			Decode: func() (image.Image, error) { return plaid(i), nil },
-		}
+		m.BaseColorMap.Texture = plaid(m.Name, secondSceneSide, secondSceneSide, i, true)
 		m.Specular = &pbs.Specular{Factor: 1, Color: mgl32.Vec3{1, 0.6, 0.3}}
 		if i&1 != 0 {
 			m.Clearcoat = &pbs.Clearcoat{Factor: 1, Roughness: 0.1}
@@ -145,37 +141,9 @@ func secondScene() *scene.Model {
 		}
 		sin, cos := math.Sincos(2 * math.Pi * float64(i) / secondSceneItems)
 		model.Nodes = append(model.Nodes, scene.ModelNode{
-			Transform:  scene.At(float32(2.5*cos), 2, float32(1+2.5*sin)),
-			Primitives: []scene.Primitive{{Mesh: ball(m.Name), Datablock: m.Datablock()}},
+			Transform:  scene.At(float32(2.5*cos), 1.5, float32(1+2.5*sin)),
+			Primitives: []scene.Primitive{{Mesh: demo.Ball(ballColumns), Datablock: m.Datablock()}},
 		})
 	}
 	return model
-}
-
-func plaid(seed int) image.Image {
-	img := image.NewNRGBA(image.Rect(0, 0, secondSceneSide, secondSceneSide))
-	for i := range secondSceneSide * secondSceneSide {
-		x, y := i%secondSceneSide, i/secondSceneSide
-		copy(img.Pix[4*i:], []byte{byte(x), byte(y), byte(x ^ y + 32*seed), 255})
-	}
-	return img
-}
-
-func ball(name string) *scene.Mesh {
-	const columns, rows = ballColumns, ballColumns / 2
-	mesh := &scene.Mesh{Name: name}
-	for row := range uint32(rows + 1) {
-		for column := range uint32(columns + 1) {
-			u, v := float32(column)/columns, float32(row)/rows
-			normal := mgl32.SphericalToCartesian(1, math.Pi*v, 2*math.Pi*u)
-			tangent := mgl32.SphericalToCartesian(1, math.Pi/2, 2*math.Pi*u+math.Pi/2)
-			mesh.Vertices = append(mesh.Vertices,
-				gpu.Vertex{Position: normal.Mul(0.5), Normal: normal, Tangent: tangent.Vec4(1), UV: mgl32.Vec2{u, v}})
-			if here := row*(columns+1) + column; row < rows && column < columns {
-				below := here + columns + 1
-				mesh.Indices = append(mesh.Indices, here, below, here+1, here+1, below, below+1)
-			}
-		}
-	}
-	return mesh
 }

@@ -38,7 +38,7 @@ var (
 	plotArea = image.Rect(160, 224, plotWidth-plotMargin, plotHeight-96)
 
 	ink, faintInk = color.RGBA{31, 35, 40, 255}, color.RGBA{89, 99, 110, 255}
-	paper, grid   = color.RGBA{246, 248, 250, 255}, color.RGBA{216, 222, 228, 255}
+	paper, rule   = color.RGBA{246, 248, 250, 255}, color.RGBA{216, 222, 228, 255}
 	// The palette is Okabe and Ito's, which colour-blind readers can tell apart.
 	palette = [...]color.RGBA{{213, 94, 0, 255}, {230, 159, 0, 255}, {0, 114, 178, 255}, {0, 158, 115, 255}}
 )
@@ -107,7 +107,7 @@ func (d *plotter) panel(area image.Rectangle, s series, paint color.Color) {
 	d.fill(area, paper)
 	for power := d.lowest; power <= d.highest; power++ {
 		y := int(d.y(math.Pow(10, power)))
-		d.fill(image.Rect(area.Min.X, y-1, area.Max.X, y+1), grid)
+		d.fill(image.Rect(area.Min.X, y-1, area.Max.X, y+1), rule)
 	}
 	for seconds := 0.0; seconds < 0.97*d.seconds; seconds += tickStep(d.seconds) {
 		at := int(x(seconds))

@@ -30,7 +30,7 @@ type served interface {
 }
 
 var probes = []served{
-	machineProbe, cubesProbe, streamProbe, backlogProbe, startProbe, sleepProbe, firstDrawProbe, templatesProbe, openProbe,
+	machineProbe, cubesProbe, actProbe, streamProbe, backlogProbe, startProbe, sleepProbe, firstDrawProbe, templatesProbe, openProbe,
 }
 
 var errNeedsCache = errors.New("this probe needs --cache")

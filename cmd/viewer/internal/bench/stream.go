@@ -36,10 +36,10 @@ type streamResult struct {
 	// UntilOwnMS has, for each material, the time from its arrival to its PSO.
 	UntilOwnMS []float64
 
-	// A run under wait goes on to force fallbacks.
+	// For the policies act, a run under wait goes on to force fallbacks.
 	ForcedPSNR  float64
 	ForcedItems int
-	// A run under fallback goes on to these.
+	// One under fallback goes on to these.
 	Reload, SecondScene *disturbance
 }
 
@@ -56,7 +56,8 @@ type streamer struct {
 func (c *config) stream(ctx context.Context) (result streamResult, err error) {
 	c.WarmUp, c.Realtime, c.Frames = false, true, int(patience/app.FrameStep)
 	s := &streamer{config: c}
-	fallback := c.Policy.Word == "fallback"
+	thorough := c.plays(policiesAct)
+	fallback := thorough && c.Policy.Word == "fallback"
 	if fallback {
 		if c.Templates, err = s.editor.writeTemplates(c.CacheDir); err != nil {
 			return result, err
@@ -87,7 +88,7 @@ func (c *config) stream(ctx context.Context) (result streamResult, err error) {
 		if result.Reload, err = s.hotReload(ctx); err == nil {
 			result.SecondScene, err = s.loadSecondScene(ctx)
 		}
-	case s.Settings.Policy == kiln.Wait && c.Threading.Word != "off":
+	case thorough && s.Settings.Policy == kiln.Wait && c.Threading.Word != "off":
 		err = s.forceFallback(ctx, picture, &result)
 	}
 	if err != nil {

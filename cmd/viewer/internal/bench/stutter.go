@@ -50,27 +50,42 @@ func (frames timedFrames) record(record recorder) {
 	record.count("items_skipped", skipped)
 }
 
-// stutterCases start with wait, which the others are compared with.
+// stutterCases start with wait, which the others are compared with. Fallback has the last panel.
 var stutterCases = [...]struct {
 	name  string
 	args  []string
 	panel int
 }{
 	{"wait", []string{"--policy=wait"}, 1},
-	{"fallback", []string{"--policy=fallback"}, fallbackPanel},
+	{"fallback", []string{"--policy=fallback"}, 3},
 	{"skip", []string{"--policy=skip"}, 2},
 	{"threading off", []string{"--policy=wait", "--threading=off"}, 0},
 }
 
-const fallbackPanel = 3
+// These acts fly through the streaming demo. The second includes the first.
+const streamingAct, policiesAct = "streaming", "policies"
+
+var flights = []act{
+	{name: streamingAct, about: "demo:streaming, a new material every 100 ms, under wait and fallback"},
+	{name: policiesAct, about: "that, and under skip, with no workers, with a reload and with a second scene"},
+}
+
+func (c *config) plays(act string) bool { return len(c.acts) == 0 || slices.Contains(c.acts, act) }
 
 func stutterRound(r *round) error {
-	record := r.begin("one worker")
-	oneWorkerMS, err := backlogProbe.run(r, r.emptyCaches(), "--threads=1")
-	if err != nil {
+	if err := actsRound(r); err != nil || !r.plays(streamingAct) && !r.plays(policiesAct) {
 		return err
 	}
-	record("backlog_ms", oneWorkerMS)
+	cases, oneWorkerMS := stutterCases[:2], 0.0
+	if r.plays(policiesAct) {
+		record := r.begin("one worker")
+		backlogMS, err := backlogProbe.run(r, r.emptyCaches(), "--threads=1")
+		if err != nil {
+			return err
+		}
+		record("backlog_ms", backlogMS)
+		cases, oneWorkerMS = stutterCases[:], backlogMS
+	}
 
 	var worstWait float64
 	var waitCaches cacheFolder
@@ -78,9 +93,9 @@ func stutterRound(r *round) error {
 		caption: fmt.Sprintf("Empty caches, %s, %s, %s", &r.Size, r.machine.Device, app.Count(r.machine.Cores, "core")),
 		series:  make([]series, len(stutterCases)),
 	}
-	for _, c := range stutterCases {
+	for _, c := range cases {
 		record, caches := r.begin(c.name), r.emptyCaches()
-		s, err := streamProbe.run(r, caches, slices.Concat(r.given("deadline"), c.args, caches.flags())...)
+		s, err := streamProbe.run(r, caches, slices.Concat(r.given("deadline", "acts"), c.args, caches.flags())...)
 		if err != nil {
 			return err
 		}
@@ -102,6 +117,7 @@ func stutterRound(r *round) error {
 		s.Reload.record(r.result.recorder("hot reload"), worstWait)
 		s.SecondScene.record(r.result.recorder("second scene"), worstWait)
 	}
+	p.series = slices.DeleteFunc(p.series, func(s series) bool { return s.name == "" })
 	r.plots = append(r.plots, p)
 	return nil
 }
@@ -143,7 +159,7 @@ func (record recorder) samePicture(name string, a, b cacheFolder) error {
 
 // writePlot draws the round whose worst frame under fallback is the median.
 func (s *session) writePlot() error {
-	worstFallback := func(p plot) float64 { return worst(p.series[fallbackPanel].frames.times()) }
+	worstFallback := func(p plot) float64 { return worst(p.series[len(p.series)-1].frames.times()) }
 	slices.SortFunc(s.plots, func(a, b plot) int { return cmp.Compare(worstFallback(a), worstFallback(b)) })
 	picture, err := s.plots[len(s.plots)/2].draw()
 	if err == nil {

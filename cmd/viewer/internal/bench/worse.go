@@ -1,0 +1,44 @@
+package bench
+
+import "image"
+
+// noticeable is how much further from right a cell must get to count as worse, in
+// 8-bit levels, as a root mean square. A general shader is nearer than that to an own one.
+const noticeable = 2
+
+// countWorse counts the frames in which some cell is further from what its cue wants
+// than it need be: further than the frame before is, or than the cell was when that
+// same look was last wanted. So an item may arrive roughly drawn, and may lag behind
+// a change, but may not lose what it had.
+func countWorse(g grid, takes []take, wanted []*image.NRGBA) (frames int) {
+	// was holds each cell's distance in the latest frame of each cue.
+	was := make([][]float64, len(wanted))
+	for i, t := range takes {
+		before := takes[max(i-1, 0)]
+		if i > 0 && t.picture == before.picture && t.cue == before.cue {
+			continue
+		}
+		want, now, worse := wanted[t.cue], make([]float64, g.cells()), false
+		for cell := range now {
+			area := g.area(cell, want.Rect.Size())
+			if now[cell] = distance(t.picture, want, area); i == 0 || now[cell] <= noticeable {
+				continue
+			}
+			bar := was[before.cue][cell]
+			if before.picture.Rect == want.Rect {
+				bar = distance(before.picture, want, area)
+			}
+			for cue := t.cue; cue >= 0; cue-- {
+				if was[cue] != nil && wanted[cue].Rect == want.Rect && distance(wanted[cue], want, area) <= noticeable {
+					bar = min(bar, was[cue][cell])
+					break
+				}
+			}
+			worse = worse || now[cell] > bar+noticeable
+		}
+		if was[t.cue] = now; worse {
+			frames++
+		}
+	}
+	return frames
+}
