@@ -43,12 +43,9 @@ type job struct {
 	chain       *chain
 	record      record
 	small, fine [][]byte
-	made        gpu.Texture
 	broken      bool
 	refusal     error
-
-	// written and row say how far the render thread's upload has come.
-	written, row int
+	filling
 }
 
 func (s *Set) startJob(t *texture, level int) {
@@ -172,7 +169,7 @@ func (j *job) upload() (done bool, err error) {
 	// What a lowered budget has no room for is dropped, as is a shrinking that is no longer called for.
 	useful := (j.level >= t.grant || s.spare() >= 0) && (j.level < t.level || j.level <= t.grant)
 	if useful && j.fine != nil {
-		if j.refusal = j.write(); j.refusal == nil && j.written < len(j.fine) {
+		if done, j.refusal = j.write(); !done {
 			return false, nil
 		}
 	}
@@ -206,22 +203,12 @@ func (j *job) deliverSmall() {
 	t.small, t.average = small, mipmap.Average(small[len(small)-1], t.descs[0].Format)
 }
 
-// write goes on from where it stopped, for one chunk.
-func (j *job) write() (err error) {
+// write takes one step of an upload on the render thread.
+func (j *job) write() (done bool, err error) {
 	if j.made == nil {
 		if j.made, err = j.texture.create(j.level); err != nil {
-			return err
+			return true, err
 		}
 	}
-	desc := j.chain.descs[j.level]
-	for left := uploadChunk; left > 0 && j.written < len(j.fine); {
-		rows, size := desc.Format.Rows(desc.LevelSize(j.written))
-		end := min(j.row+max(left/size, 1), rows)
-		j.made.Write(j.written, j.row, j.fine[j.written][j.row*size:end*size])
-		left -= (end - j.row) * size
-		if j.row = end; end == rows {
-			j.written, j.row = j.written+1, 0
-		}
-	}
-	return nil
+	return j.step(j.chain.descs[j.level], j.fine), nil
 }

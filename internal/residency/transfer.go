@@ -58,7 +58,9 @@ func (t *transfer) deliver(buffer gpu.Buffer) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.cancelled {
-		t.set.uploader.orphan(buffer)
+		if buffer != nil {
+			t.set.uploader.orphan(buffer)
+		}
 		return false
 	}
 	t.streams[t.next].buffer = buffer

@@ -13,10 +13,12 @@ type uploader struct {
 	tasks      chan func(gpu.Uploader)
 	quit, gone chan struct{}
 
-	// orphans were made for a cancelled transfer. Only the render thread may release them.
+	// orphans were made for an upload that was cancelled. Only the render thread may release them.
 	mu      sync.Mutex
-	orphans []gpu.Buffer
+	orphans []resource
 }
+
+type resource interface{ Release() }
 
 // start reports whether the driver has such a thread to offer.
 func (u *uploader) start(device gpu.Device) bool {
@@ -70,15 +72,17 @@ func (u *uploader) stop() {
 	u.releaseOrphans()
 }
 
-func (u *uploader) orphan(buffer gpu.Buffer) {
+func (u *uploader) orphan(r resource) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	u.orphans = append(u.orphans, buffer)
+	u.orphans = append(u.orphans, r)
 }
 
 func (u *uploader) releaseOrphans() {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	releaseBuffers(u.orphans...)
+	for _, r := range u.orphans {
+		r.Release()
+	}
 	u.orphans = nil
 }
