@@ -141,7 +141,7 @@ func (r *Renderer) Image() (img *image.NRGBA, err error) {
 	if err != nil {
 		return nil, err
 	}
-	mipmap.Unpremultiply(img.Pix)
+	mipmap.Unpremultiply(img.Pix, true)
 	return img, nil
 }
 

@@ -56,6 +56,17 @@ const (
 	ASTC8x8SRGB
 )
 
+// The universal formats of Basis Universal, which no device has. A texture's file
+// and a PSO request may name one, and the renderer transcodes it.
+const (
+	ETC1S Format = 0xf0 + iota
+	ETC1SSRGB
+	ETC1SAlpha
+	ETC1SAlphaSRGB
+	UASTC
+	UASTCSRGB
+)
+
 // FormatInfo is what holds for a format on every device.
 type FormatInfo struct {
 	Name string
@@ -114,13 +125,20 @@ var formats = [...]FormatInfo{
 	ASTC6x6SRGB: {Name: "ASTC6x6SRGB", BlockSide: 6, BlockSize: 16, Channels: 4, SRGB: true, Needs: CompressedASTC},
 	ASTC8x8:     {Name: "ASTC8x8", BlockSide: 8, BlockSize: 16, Channels: 4, Needs: CompressedASTC},
 	ASTC8x8SRGB: {Name: "ASTC8x8SRGB", BlockSide: 8, BlockSize: 16, Channels: 4, SRGB: true, Needs: CompressedASTC},
+
+	ETC1S:          {Name: "ETC1S", BlockSide: 4, BlockSize: 8, Channels: 3},
+	ETC1SSRGB:      {Name: "ETC1SSRGB", BlockSide: 4, BlockSize: 8, Channels: 3, SRGB: true},
+	ETC1SAlpha:     {Name: "ETC1SAlpha", BlockSide: 4, BlockSize: 16, Channels: 4},
+	ETC1SAlphaSRGB: {Name: "ETC1SAlphaSRGB", BlockSide: 4, BlockSize: 16, Channels: 4, SRGB: true},
+	UASTC:          {Name: "UASTC", BlockSide: 4, BlockSize: 16, Channels: 4},
+	UASTCSRGB:      {Name: "UASTCSRGB", BlockSide: 4, BlockSize: 16, Channels: 4, SRGB: true},
 }
 
-// Formats lists every format but NoFormat.
+// Formats lists every format that a device may have.
 func Formats() []Format {
-	all := make([]Format, len(formats)-1)
-	for i := range all {
-		all[i] = Format(i + 1)
+	var all []Format
+	for f := NoFormat + 1; formats[f].Name != ""; f++ {
+		all = append(all, f)
 	}
 	return all
 }

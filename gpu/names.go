@@ -12,8 +12,8 @@ func name[T ~uint8](value T, names ...string) string {
 }
 
 func (f Format) String() string {
-	if int(f) < len(formats) {
-		return formats[f].Name
+	if known := f.Info().Name; known != "" {
+		return known
 	}
 	return name(f)
 }

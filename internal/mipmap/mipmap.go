@@ -12,6 +12,7 @@ import (
 	"github.com/go-gl/mathgl/mgl32"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/texblock"
 )
 
 // Build returns all the levels of a texture.
@@ -23,7 +24,13 @@ func Build(img image.Image, desc gpu.TextureDesc) [][]byte {
 // its size differs. Finer levels take no memory. Level 0 may share img's. An empty
 // image gives transparent black.
 func Levels(img image.Image, desc gpu.TextureDesc, first, last int) [][]byte {
-	curve := curveOf(desc.Format)
+	if stored, is := img.(*Stored); is {
+		return stored.levels(desc, first, last)
+	}
+	if desc.Format.Compressed() {
+		return flatLevels(img, desc, first, last)
+	}
+	curve := curveOf(desc.Format.Info().SRGB)
 	r := convert(img)
 	for r.width >= 2*desc.Width && r.height >= 2*desc.Height {
 		r = r.halve(curve)
@@ -45,7 +52,10 @@ func Levels(img image.Image, desc gpu.TextureDesc, first, last int) [][]byte {
 
 // Average returns the linear mean of a level, from a few thousand of its texels.
 func Average(texels []byte, format gpu.Format) mgl32.Vec4 {
-	curve := curveOf(format)
+	if info := format.Info(); format.Compressed() {
+		texels = texblock.Of(format).Decode(texels, info.BlockSide, len(texels)/info.BlockSize*info.BlockSide)
+	}
+	curve := curveOf(format.Info().SRGB)
 	var sum mgl32.Vec4
 	count := 0
 	for at, step := 0, 4*(len(texels)/(4*4096)|1); at < len(texels); at += step {
@@ -110,8 +120,8 @@ var (
 	srgbCurve   = sync.OnceValue(func() *curve { return newCurve(DecodeSRGB) })
 )
 
-func curveOf(format gpu.Format) *curve {
-	if format == gpu.RGBA8SRGB {
+func curveOf(srgb bool) *curve {
+	if srgb {
 		return srgbCurve()
 	}
 	return linearCurve()
@@ -125,10 +135,10 @@ func DecodeSRGB(v float64) float64 {
 	return math.Pow((v+0.055)/1.055, 2.4)
 }
 
-// Unpremultiply turns sRGB texels that were premultiplied in linear light into
+// Unpremultiply turns texels that were premultiplied in linear light into
 // straight alpha, in place.
-func Unpremultiply(texels []byte) {
-	curve := srgbCurve()
+func Unpremultiply(texels []byte, srgb bool) {
+	curve := curveOf(srgb)
 	for at := 0; at < len(texels); at += 4 {
 		if alpha := uint32(texels[at+3]); alpha != 0 && alpha != 255 {
 			for c := at; c < at+3; c++ {

@@ -252,7 +252,7 @@ func TestAverageIsLinear(t *testing.T) {
 
 func TestUnpremultiplyDividesLight(t *testing.T) {
 	texels := []byte{188, 255, 0, 128, 1, 2, 3, 255, 0, 0, 0, 0}
-	if Unpremultiply(texels); !bytes.Equal(texels, []byte{255, 255, 0, 128, 1, 2, 3, 255, 0, 0, 0, 0}) {
+	if Unpremultiply(texels, true); !bytes.Equal(texels, []byte{255, 255, 0, 128, 1, 2, 3, 255, 0, 0, 0, 0}) {
 		t.Errorf("got %v", texels)
 	}
 }

@@ -146,7 +146,7 @@ func (j *job) buildLevels() (err error) {
 	if j.reserved > 0 {
 		j.fine = levels
 	}
-	if img.Bounds().Size() != image.Pt(1, 1) { // a loader's own placeholder, whose warning the next run must give too
+	if img.Bounds().Size() != image.Pt(1, 1) && !mipmap.Damaged(img) { // a loader's own placeholder, whose warning the next run must give too
 		j.texture.set.archive.put(source, j.record, j.small)
 	}
 	return nil

@@ -91,7 +91,7 @@ func identify(head []byte) error {
 		{"<html", "this is a web page; download the raw file"},
 		{"PK\x03\x04", "this is a zip archive; unpack it first"},
 		{"\x1f\x8b\x08", "this is compressed with gzip; unpack it first"},
-		{"\xabKTX 20", "KTX2 images (KHR_texture_basisu) are not supported"},
+		{"\xabKTX 11", "this is a KTX 1 image; convert it to KTX2"},
 	} {
 		start := bytes.TrimLeft(head, " \t\r\n")
 		if len(start) >= len(known.prefix) && bytes.EqualFold(start[:len(known.prefix)], []byte(known.prefix)) {

@@ -256,9 +256,9 @@ func TestBrokenFilesNameThePlace(t *testing.T) {
 
 func TestRequiredExtensionIsRefusedByName(t *testing.T) {
 	f := gltftest.New()
-	f.Require("KHR_mesh_quantization", "KHR_texture_basisu")
+	f.Require("KHR_mesh_quantization", "MSFT_texture_dds")
 	_, err := try(t, f.GLB())
-	wantError(t, err, "extensionsRequired[1]", "KHR_texture_basisu")
+	wantError(t, err, "extensionsRequired[1]", "MSFT_texture_dds")
 	if !errors.Is(err, gltf.ErrUnsupportedExtension) {
 		t.Errorf("%v is not ErrUnsupportedExtension", err)
 	}

@@ -22,6 +22,7 @@ func seeds(t testing.TB) []*gltftest.File {
 	strip := textured(various, various.Texture(fixture(t, "lossy.webp"))).With("mode", 5)
 	various.At("accessors", 0)["sparse"] = sparse(various, []uint8{1}, 7, 8, 9)
 	various.At("materials", 0)["normalTexture"] = various.Texture(fixture(t, "progressive.jpg")).With("texCoord", 1)
+	withBasis(various, fixture(t, "orange.ktx2"))
 	various.Show(object{"mesh": various.Mesh(strip), "children": []int{1}, "matrix": []int{1, 0, 0, 0, 1, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1}})
 	various.Add("nodes", object{"camera": various.Add("cameras", object{"type": "perspective", "perspective": object{"yfov": 1, "znear": 1}})})
 	return []*gltftest.File{everything(), compressed, various}

@@ -246,14 +246,14 @@ func TestImageFormatsAreToldByContent(t *testing.T) {
 }
 
 func TestTextureExtensions(t *testing.T) {
-	for extension, want := range map[string]color.NRGBA{"EXT_texture_webp": orange, "KHR_texture_basisu": white} {
+	for extension, want := range map[string]color.NRGBA{"EXT_texture_webp": orange, "MSFT_texture_dds": white} {
 		f := gltftest.New()
 		f.Use(extension)
 		quad := textured(f, f.Texture(gltftest.PNG(gltftest.Solid(1, 1, white))))
 		f.At("textures", 0)["extensions"] = object{extension: object{"source": f.Add("images", object{"uri": gltftest.DataURI(fixture(t, "lossless.webp"))})}}
 		_, model := loadPrimitive(t, f, quad)
 		same(t, extension, firstTexel(t, baseTexture(t, model.Model)), want)
-		same(t, "warned", bytes.Contains(model.log.Bytes(), []byte(extension)), extension == "KHR_texture_basisu")
+		same(t, "warned", bytes.Contains(model.log.Bytes(), []byte(extension)), extension == "MSFT_texture_dds")
 	}
 }
 

@@ -187,7 +187,8 @@ type textureJSON struct {
 	Sampler, Source *integer
 
 	Extensions struct {
-		WebP struct{ Source *integer } `json:"EXT_texture_webp"`
+		WebP  struct{ Source *integer } `json:"EXT_texture_webp"`
+		Basis struct{ Source *integer } `json:"KHR_texture_basisu"`
 	}
 }
 

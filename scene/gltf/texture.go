@@ -2,6 +2,7 @@ package gltf
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -10,12 +11,14 @@ import (
 	_ "image/jpeg" // the formats of core glTF
 	_ "image/png"
 	"io"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 	_ "golang.org/x/image/webp" // EXT_texture_webp
 
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/internal/ktx2"
 )
 
 // role is what a map is for.
@@ -45,6 +48,10 @@ type picture struct {
 	name, path    string
 	source        blob
 	width, height int
+	ktx           *ktx2.File
+	// fault says why the image cannot be read. It is reported once, if it matters.
+	fault    error
+	reported sync.Once
 }
 
 // pictureKey identifies encoded bytes, whichever images name them.
@@ -56,32 +63,53 @@ type pictureKey struct {
 }
 
 type textureKey struct {
-	picture *picture
-	srgb    bool
+	picture, fallback *picture
+	// normals sets apart a KTX2 image that may gain a channel.
+	srgb, normals bool
 }
 
 // texture returns the texture of a glTF texture's image, or a placeholder.
 func (l *loader) texture(index int, r role) (*hlms.Texture, error) {
 	desc := &l.doc.Textures[index]
-	if desc.Source == nil && desc.Extensions.WebP.Source == nil {
-		l.warn(item("textures", index), "the texture has no image in a supported format, so a placeholder is drawn")
-	}
-	for _, source := range []*integer{desc.Extensions.WebP.Source, desc.Source} {
-		if source == nil {
+	var usable, faulty []*picture
+	for _, source := range []*integer{desc.Extensions.Basis.Source, desc.Extensions.WebP.Source, desc.Source} {
+		// Only KTX2 keeps a fallback for damage that decoding finds.
+		if source == nil || len(usable) > 0 && usable[len(usable)-1].ktx == nil {
 			continue
 		}
-		p, err := l.image(int(*source))
-		if err != nil {
+		switch p, err := l.image(int(*source)); {
+		case err != nil && len(usable) == 0:
 			return nil, err
-		}
-		if p != nil {
-			return l.textures.get(textureKey{p, r.srgb}, func() (*hlms.Texture, error) { return p.texture(r, l.reporter), nil })
+		case err == nil && p.fault == nil:
+			usable = append(usable, p)
+		case len(usable) == 0:
+			faulty = append(faulty, p)
 		}
 	}
-	return l.placeholders.get(r, func() (*hlms.Texture, error) { return hlms.NewTexture("placeholder", r.placeholder(), r.srgb), nil })
+	for _, p := range faulty {
+		p.reported.Do(func() { l.warn(p.path, "%s is drawn for the image: %w", standIn(len(usable) > 0), p.fault) })
+	}
+	if len(usable) == 0 {
+		if len(faulty) == 0 {
+			l.warn(item("textures", index), "the texture has no image in a supported format, so a placeholder is drawn")
+		}
+		return l.placeholders.get(r, func() (*hlms.Texture, error) { return hlms.NewTexture("placeholder", r.placeholder(), r.srgb), nil })
+	}
+	key := textureKey{picture: usable[0], srgb: r.srgb, normals: r == normalRole && usable[0].ktx != nil}
+	if len(usable) > 1 {
+		key.fallback = usable[1]
+	}
+	return l.textures.get(key, func() (*hlms.Texture, error) { return key.picture.texture(r, key.fallback, l.reporter), nil })
 }
 
-// image returns nil, after a warning, for an image that cannot be read.
+func standIn(hasFallback bool) string {
+	if hasFallback {
+		return "its texture's fallback"
+	}
+	return "a placeholder"
+}
+
+// image returns a picture with a fault for an image that cannot be read.
 func (l *loader) image(index int) (*picture, error) {
 	return l.images.get(index, func() (*picture, error) {
 		desc, path := &l.doc.Images[index], item("images", index)
@@ -117,8 +145,7 @@ func (l *loader) image(index int) (*picture, error) {
 			return nil, locate(path, err)
 		}
 		if err != nil {
-			l.warn(path, "a placeholder is drawn for the image: %w", err)
-			return nil, nil
+			return &picture{path: path, fault: err}, nil
 		}
 		return p, nil
 	})
@@ -133,7 +160,11 @@ func (p *picture) readHeader() error {
 	})
 	if errors.Is(err, image.ErrFormat) {
 		head, _ := p.source.head() // it was read a moment ago
-		err = cmp.Or(identify(head), errors.New("not a PNG, JPEG or WebP image"))
+		if bytes.HasPrefix(head, []byte(ktx2.Magic)) {
+			config, err = p.readKTX2Header()
+		} else {
+			err = cmp.Or(identify(head), errors.New("not a PNG, JPEG, WebP or KTX2 image"))
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("%q: %w", p.name, err)
@@ -157,7 +188,7 @@ func mostPixels(format string, model color.Model, size int) int {
 	case format == "jpeg":
 		return size * 8 * 64 // a bit for each block
 	case format != "png":
-		return 4096*4096 + size*8*deflate // lossless WebP holds any plain colour in a few bytes
+		return 4096*4096 + size*8*deflate // lossless WebP and KTX2 hold any plain colour in a few bytes
 	case paletted || model == color.GrayModel:
 		return size * 8 * deflate
 	default:
@@ -167,18 +198,34 @@ func mostPixels(format string, model color.Model, size int) int {
 
 // texture returns a lazy texture. A failure to decode is reported here and not
 // by the renderer, which would not know what placeholder suits the role.
-func (p *picture) texture(r role, report *reporter) *hlms.Texture {
-	return &hlms.Texture{
+func (p *picture) texture(r role, fallback *picture, report *reporter) *hlms.Texture {
+	t := &hlms.Texture{
 		Name: p.name, Width: p.width, Height: p.height, SRGB: r.srgb, Fingerprint: p.source.fingerprint,
-		Decode: func() (image.Image, error) {
-			img, err := p.decode()
-			if err != nil {
-				report.warn(p.path, "a placeholder is drawn for the image: %q: %w", p.name, err)
-				return r.placeholder(), nil
-			}
-			return img, nil
-		},
+		Decode: func() (image.Image, error) { return p.imageOr(fallback, r, report), nil },
 	}
+	if p.ktx != nil {
+		p.describeKTX2(t, r, report)
+	}
+	return t
+}
+
+// imageOr returns the image, or else the fallback's, or else a placeholder.
+func (p *picture) imageOr(fallback *picture, r role, report *reporter) image.Image {
+	substitute := func(err error) image.Image {
+		report.warn(p.path, "%s is drawn for the image: %q: %w", standIn(fallback != nil), p.name, err)
+		if fallback != nil {
+			return fallback.imageOr(nil, r, report)
+		}
+		return r.placeholder()
+	}
+	if p.ktx != nil {
+		return p.storedLevels(r, substitute)
+	}
+	img, err := p.decode()
+	if err != nil {
+		return substitute(err)
+	}
+	return img
 }
 
 // decode ignores gamma and colour profiles, as glTF requires.

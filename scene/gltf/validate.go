@@ -13,7 +13,7 @@ var supportedExtensions = []string{
 	"KHR_materials_anisotropy", "KHR_materials_clearcoat", "KHR_materials_emissive_strength", "KHR_materials_ior",
 	"KHR_materials_iridescence", "KHR_materials_pbrSpecularGlossiness", "KHR_materials_sheen", "KHR_materials_specular",
 	"KHR_materials_transmission", "KHR_materials_unlit", "KHR_materials_variants", "KHR_materials_volume",
-	"KHR_texture_transform",
+	"KHR_texture_basisu", "KHR_texture_transform",
 }
 
 func (l *loader) checkExtensions() error {
@@ -63,6 +63,7 @@ func validate(doc *document) error {
 		v.optional(".sampler", t.Sampler, "samplers", len(v.Samplers))
 		v.optional(".source", t.Source, "images", len(v.Images))
 		v.optional(".extensions.EXT_texture_webp.source", t.Extensions.WebP.Source, "images", len(v.Images))
+		v.optional(".extensions.KHR_texture_basisu.source", t.Extensions.Basis.Source, "images", len(v.Images))
 	})
 	each(v, "images", v.Images, func(i *imageJSON) { v.optional(".bufferView", i.BufferView, "bufferViews", len(v.BufferViews)) })
 	each(v, "accessors", v.Accessors, v.accessor)
