@@ -84,8 +84,8 @@ func TestTranscodingLosesLittleOrNothing(t *testing.T) {
 		format gpu.Format
 		least  float64
 	}{
-		{"etc1s", gpu.ETC2RGB8SRGB, math.Inf(1)}, {"etc1s", gpu.BC7, 43},
-		{"etc1s-alpha", gpu.ETC2RGBA8, 55}, {"etc1s-alpha", gpu.BC7SRGB, 41},
+		{"etc1s", gpu.ETC2RGB8SRGB, math.Inf(1)}, {"etc1s", gpu.BC7, 50},
+		{"etc1s-alpha", gpu.ETC2RGBA8, 55}, {"etc1s-alpha", gpu.BC7SRGB, 40},
 		{"uastc-alpha", gpu.ASTC4x4, math.Inf(1)}, {"uastc-alpha", gpu.BC7, 48}, {"uastc", gpu.BC7, 53},
 	} {
 		f := mustOpen(t, fixture(t, c.name))

@@ -75,7 +75,7 @@ func load(block []byte) stream {
 	return stream{binary.LittleEndian.Uint64(block), binary.LittleEndian.Uint64(block[8:])}
 }
 
-// take reads up to 32 bits. Past the end they are zero.
+// take reads up to 63 bits. Past the end they are zero.
 func (s *stream) take(count int) int {
 	n := uint(count) & 63
 	value := s.low & (1<<n - 1)

@@ -65,6 +65,20 @@ func TestWhatIsOpaqueOrClearStaysSo(t *testing.T) {
 	}
 }
 
+func TestBlocksTakeNoMemoryOfTheirOwn(t *testing.T) {
+	for _, p := range pairs[1:] {
+		data := noise(p.codec, 200)
+		if count := testing.AllocsPerRun(1, func() {
+			column(p.codec, data)
+			for _, to := range p.targets {
+				Transcode(data, p.linear, to.linear)
+			}
+		}); count > 10 {
+			t.Errorf("%v: %v allocations", p.linear, count)
+		}
+	}
+}
+
 func TestFlatBlocks(t *testing.T) {
 	var colours []byte
 	for v := range 256 {
