@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kiln-render/kiln/internal/schedule"
 	"github.com/kiln-render/kiln/pso"
 	"github.com/kiln-render/kiln/renderqueue"
 )
@@ -105,7 +106,9 @@ func (r *Renderer) replay(key pso.Key, applied *Applied) *pso.Handle {
 		return nil
 	}
 	applied.Queued++
-	return r.pool.Request(request, pso.Replay)
+	h := r.pool.Handle(request)
+	r.tiers.Scheduler.Build(h, schedule.Rank{Class: schedule.Replay})
+	return h
 }
 
 // releaseBackground lets go of replayed PSOs as they finish, so that they can be evicted.

@@ -7,10 +7,10 @@ import (
 	"image"
 	"time"
 
-	"github.com/kiln-render/kiln/compositor"
 	"github.com/kiln-render/kiln/internal/compose"
 	"github.com/kiln-render/kiln/internal/mipmap"
 	"github.com/kiln-render/kiln/internal/shading"
+	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/renderqueue"
 )
 
@@ -29,12 +29,12 @@ func (r *Renderer) Frame(ctx context.Context, step time.Duration) (FrameStats, e
 		r.clock += step.Seconds()
 		r.describeFrame(ctx)
 		r.frame.Step, r.frame.Deadline = step.Seconds(), start.Add(r.Settings.Deadline)
-		if err := r.reloader.advance(r); err != nil {
+		r.reloader.advance(r)
+		if err := r.advanceWorkspace(); err != nil {
 			return err
 		}
 		cpu, err = r.compositor.Draw(&r.frame)
-		r.awaiters.serve(r)
-		r.pool.Step()
+		err = cmp.Or(err, r.awaiters.serve(r))
 		r.releaseBackground()
 		r.pool.Trim()
 		return err
@@ -50,9 +50,9 @@ func (r *Renderer) Frame(ctx context.Context, step time.Duration) (FrameStats, e
 	r.last = FrameStats{
 		Total: time.Since(start), CPU: cpu, Wait: counts.Wait,
 		Draws: counts.Draws, Instances: counts.Instances,
-		Skipped: counts.Skipped, Fallback: counts.Fallback, Pending: counts.Pending,
+		Skipped: counts.Skipped, Fallback: counts.Fallback, General: counts.General, Pending: counts.Pending,
 	}
-	r.drawnWith, r.shown = r.Settings, true
+	r.drawnWith, r.shown, r.presenting = r.Settings, true, 0
 	r.trace.frame(r.frames, start)
 	r.frames++
 	return r.last, nil
@@ -60,9 +60,10 @@ func (r *Renderer) Frame(ctx context.Context, step time.Duration) (FrameStats, e
 
 // describeFrame turns the settings into the compositor's terms.
 func (r *Renderer) describeFrame(ctx context.Context) {
-	s := &r.Settings
+	s, busy := &r.Settings, r.last.Total-r.last.Wait
+	r.tiers.Mode, r.tiers.Presenting = tier.Mode(s.Specialize), r.presenting
 	r.frame = compose.Frame{
-		Frame:  renderqueue.Frame{Context: ctx, Predict: !r.options.NoPrediction, ForceFallback: s.ForceFallback, LastFrame: r.last.Total - r.last.Wait},
+		Frame:  renderqueue.Frame{Context: ctx, Predict: !r.options.NoPrediction, ForceFallback: s.ForceFallback, LastFrame: busy},
 		Policy: s.Policy, Width: cmp.Or(s.Width, defaultWidth), Height: cmp.Or(s.Height, defaultHeight), Time: r.clock,
 		Camera: s.Camera, CameraWorld: s.CameraWorld,
 		Skybox: s.Skybox, Exposure: s.Exposure, ToneMap: shading.ToneMap(s.ToneMap),
@@ -77,44 +78,6 @@ func (r *Renderer) describeFrame(ctx context.Context) {
 	}
 }
 
-func (r *Renderer) wantedConfig() compose.Config {
-	return compose.Config{Workspace: r.config.Workspace, Samples: cmp.Or(r.Settings.Samples, defaultSamples), Shadows: r.Settings.Shadows}
-}
-
-// configure passes on a change in the settings that shape the passes.
-func (r *Renderer) configure() error { return r.setConfig(r.wantedConfig()) }
-
-func (r *Renderer) setConfig(config compose.Config) error {
-	if config == r.config {
-		return nil
-	}
-	if err := r.compositor.Configure(config); err != nil {
-		return err
-	}
-	r.config = config
-	return nil
-}
-
-// SetWorkspace changes the workspace; nil means the default. Unless the policy is
-// Wait, the old one goes on drawing until the new one's PSOs are ready. If one of
-// its quads fails, the old one stays, and ReloadErr says why.
-func (r *Renderer) SetWorkspace(w *compositor.Workspace) error {
-	if w == nil {
-		w = compositor.DefaultWorkspace()
-	}
-	return r.withDevice(func() error { return r.setWorkspace(w) })
-}
-
-func (r *Renderer) setWorkspace(w *compositor.Workspace) error {
-	config := r.wantedConfig()
-	config.Workspace = w
-	if err := r.setConfig(config); err != nil {
-		return err
-	}
-	r.reloader.watchWorkspace(w)
-	return nil
-}
-
 // Present shows the last frame in the device's window.
 func (r *Renderer) Present() error {
 	if err := r.enter(); err != nil {
@@ -125,8 +88,11 @@ func (r *Renderer) Present() error {
 	if picture == nil {
 		return errNoPicture
 	}
+	defer r.countPresenting(time.Now())
 	return r.device.Present(picture, !r.Settings.NoVSync)
 }
+
+func (r *Renderer) countPresenting(since time.Time) { r.presenting += time.Since(since) }
 
 // Image returns the last frame, in sRGB with straight alpha.
 func (r *Renderer) Image() (img *image.NRGBA, err error) {
@@ -136,6 +102,7 @@ func (r *Renderer) Image() (img *image.NRGBA, err error) {
 			return errNoPicture
 		}
 		img = image.NewNRGBA(image.Rect(0, 0, width, height))
+		defer r.countPresenting(time.Now())
 		return picture.Read(img.Pix)
 	})
 	if err != nil {
@@ -148,6 +115,6 @@ func (r *Renderer) Image() (img *image.NRGBA, err error) {
 // Idle reports that another frame would look like the last, so a window may sleep.
 // It cannot see that a shader reads the time.
 func (r *Renderer) Idle() bool {
-	return r.shown && r.Settings == r.drawnWith && !r.scene.Busy() && !r.overlay.Busy() && r.resources.Settled() &&
-		!r.compositor.Configuring() && !r.reloader.busy() && !r.awaiters.any()
+	return r.shown && r.Settings == r.drawnWith && !r.scene.Busy() && !r.overlay.Busy() && r.compositor.Settled() &&
+		!r.reloader.busy() && !r.awaiters.any()
 }

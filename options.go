@@ -1,6 +1,7 @@
 package kiln
 
 import (
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/kiln-render/kiln/diskcache"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/shading"
+	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/pso"
 	"github.com/kiln-render/kiln/renderqueue"
 	"github.com/kiln-render/kiln/scene"
@@ -74,9 +76,11 @@ type Settings struct {
 	Policy Policy
 	// Deadline is how long after its start a frame may wait, under Skip and Fallback.
 	Deadline time.Duration
+	// Specialize says which materials get a PSO of their own.
+	Specialize Specialize
 	// ForceFallback draws every item with its best fallback, to compare pictures.
 	ForceFallback bool
-	// TintFallbacks colours the items that a fallback draws.
+	// TintFallbacks colours the items that a general shader or the last rung draws.
 	TintFallbacks bool
 
 	Camera scene.Camera
@@ -111,11 +115,36 @@ type Policy = renderqueue.Policy
 const (
 	// Wait holds the frame until they are ready.
 	Wait = renderqueue.Wait
-	// Skip leaves the item out.
+	// Skip leaves the item out, or as it was in the frame before.
 	Skip = renderqueue.Skip
-	// Fallback draws it with an ubershader, or else in its plain base colour.
+	// Fallback draws it as it was, or with a general shader, or else in its plain base colour.
 	Fallback = renderqueue.Fallback
 )
+
+// Specialize says which materials get a PSO of their own, and which are drawn by
+// their type's general shader. One that the general shader cannot draw exactly, such
+// as one with pieces, always gets its own.
+type Specialize uint8
+
+// The modes.
+const (
+	// SpecializeAlways builds a PSO for each kind of material.
+	SpecializeAlways = Specialize(tier.Always)
+	// SpecializeAuto builds one in the background, once the pixels that the material has
+	// covered would have repaid it. One that is ready anyway, as after ApplyCache, is used
+	// at once. No frame waits for either, and only the hottest 896 are used in a frame.
+	SpecializeAuto = Specialize(tier.Auto)
+	// SpecializeNever builds and uses none.
+	SpecializeNever = Specialize(tier.Never)
+)
+
+// String returns "always", "auto" or "never".
+func (s Specialize) String() string {
+	if s > SpecializeNever {
+		return fmt.Sprintf("Specialize(%d)", uint8(s))
+	}
+	return [...]string{"always", "auto", "never"}[s]
+}
 
 // ToneMap is a curve from scene light to display light.
 type ToneMap uint8

@@ -23,7 +23,7 @@ func (r *Renderer) Reload() {
 // ReloadErr returns why the latest change of templates or of workspace was refused,
 // or nil if it took effect or has yet to.
 func (r *Renderer) ReloadErr() error {
-	return errors.Join(r.reloader.templateErr, r.reloader.workspaceErr)
+	return errors.Join(r.reloader.templateErr, r.workspaces.err)
 }
 
 // reloader brings changed files to the render thread.
@@ -34,10 +34,8 @@ type reloader struct {
 	inbox delivery
 
 	// The rest belongs to the render thread.
-	rebuilding                bool
-	templateErr, workspaceErr error
-	// working is the last workspace that took effect.
-	working *compositor.Workspace
+	rebuilding  bool
+	templateErr error
 }
 
 // delivery is what has been read and not yet seen by a frame.
@@ -90,35 +88,16 @@ func (l *reloader) stop() {
 }
 
 // advance runs at each frame's start.
-func (l *reloader) advance(r *Renderer) error {
+func (l *reloader) advance(r *Renderer) {
 	var d delivery
 	l.deliver(func(inbox *delivery) { d, *inbox = *inbox, delivery{} })
-	if l.working == nil {
-		l.working = r.config.Workspace
-	}
 	l.advanceTemplates(r, &d)
 	if d.script {
-		if l.workspaceErr = d.scriptErr; d.scriptErr == nil {
-			l.workspaceErr = r.setWorkspace(d.workspace)
+		if r.workspaces.err = d.scriptErr; d.scriptErr == nil {
+			r.workspaces.err = r.setWorkspace(d.workspace)
 		}
-		r.logRefusal("workspace", l.workspaceErr)
+		r.logRefusal("workspace", r.workspaces.err)
 	}
-	if err := r.configure(); err != nil {
-		return err
-	}
-
-	ended, err := r.compositor.Advance(&r.frame)
-	switch {
-	case !ended:
-		return err
-	case err == nil:
-		l.working = r.config.Workspace
-	default:
-		r.config.Workspace = l.working
-		r.logRefusal("workspace", err)
-	}
-	l.workspaceErr = err
-	return nil
 }
 
 func (l *reloader) advanceTemplates(r *Renderer, d *delivery) {

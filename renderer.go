@@ -3,10 +3,12 @@ package kiln
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"runtime"
+	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -16,6 +18,7 @@ import (
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/compose"
 	"github.com/kiln-render/kiln/internal/thread"
+	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/pso"
 	"github.com/kiln-render/kiln/renderqueue"
 	"github.com/kiln-render/kiln/scene"
@@ -53,17 +56,22 @@ type Renderer struct {
 	serialReason   string
 	// driverCache is the driver's pipeline cache, as it was loaded.
 	driverCache []byte
+	tiers       *tier.Tiers
 	resources   *renderqueue.Resources
 	compositor  *compose.Compositor
 
 	// config is what the compositor was last given.
 	config compose.Config
-	frame  compose.Frame
-	clock  float64
+	// workspaces is how the latest change of it has fared.
+	workspaces workspaceChange
+	frame      compose.Frame
+	clock      float64
 	// last is the latest frame's, and drawnWith the settings that it had.
 	last      FrameStats
 	drawnWith Settings
 	frames    int
+	// presenting is what Present and Image have taken since the latest frame.
+	presenting time.Duration
 	// shown says that the picture is whole, and that no warm-up has taken in changes since.
 	shown bool
 
@@ -105,14 +113,16 @@ func (r *Renderer) start() (err error) {
 		return err
 	}
 	r.resources = renderqueue.NewResources(r.device, r.hlms, r.pool, r.log)
+	r.tiers = tier.Of(r.resources)
+	r.tiers.MaxResident = max(r.options.MaxResidentPSOs, 0)
 
 	r.config.Workspace = r.options.Workspace
 	if r.config.Workspace == nil {
 		r.config.Workspace = compositor.DefaultWorkspace()
 	}
-	r.config = r.wantedConfig()
+	r.config, r.workspaces.working = r.wantedConfig(), r.config.Workspace
 	r.compositor, err = compose.New(compose.Options{
-		Device: r.device, Pool: r.pool, Resources: r.resources, Scene: r.scene, Overlay: r.overlay,
+		Device: r.device, Resources: r.resources, Scene: r.scene, Overlay: r.overlay,
 		CustomPasses: r.options.CustomPasses, Logger: r.log,
 		StockShaders: !r.options.customTemplates() && len(r.options.Listeners) == 0,
 	}, r.config)
@@ -248,14 +258,21 @@ func (r *Renderer) withDevice(work func() error) (err error) {
 	if err := r.device.Begin(); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, r.device.End()) }()
+	defer func() {
+		r.tiers.Scheduler.Dispatch()
+		err = errors.Join(err, r.device.End())
+	}()
 	return work()
 }
 
 // Close cancels what is queued, waits for what is building and frees everything.
 // If the error is pso.ErrHung, a thread is stuck in the driver: do not close the
 // device. Closing again does nothing.
-func (r *Renderer) Close() error {
+func (r *Renderer) Close() error { return r.Shutdown(context.Background()) }
+
+// Shutdown is Close for a program that is about to exit. Once ctx has ended, it
+// does not wait for builds that are running, and then the error is pso.ErrHung.
+func (r *Renderer) Shutdown(ctx context.Context) error {
 	if err := r.enter(); errors.Is(err, ErrClosed) {
 		return nil
 	} else if err != nil {
@@ -269,7 +286,7 @@ func (r *Renderer) Close() error {
 		return nil
 	}
 
-	hung := r.pool.Close()
+	hung := r.pool.Shutdown(ctx)
 	begun := r.device.Begin()
 	if r.compositor != nil {
 		r.compositor.Close()

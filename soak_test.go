@@ -147,6 +147,7 @@ func (s *soak) changeSettings() {
 	s.Settings.Policy = kiln.Policy(s.random.IntN(3))
 	s.Settings.Deadline = time.Duration(s.random.IntN(2)) * time.Millisecond
 	s.Settings.Shadows, s.Settings.Skybox = s.random.IntN(4) == 0, s.random.IntN(2) == 0
+	s.Settings.Specialize, s.Settings.Wireframe = kiln.Specialize(s.random.IntN(3)), s.random.IntN(4) == 0
 	s.Settings.Samples = 1 << (2 * s.random.IntN(2))
 }
 
@@ -156,6 +157,9 @@ func (s *soak) warmUp() {
 	_, err := s.ApplyCache(s.t.Context(), kiln.ApplyOptions{BuildOptions: options, Limit: 4})
 	check(s.t, err)
 }
+
+// graceFrames is when what is unused has left the device.
+const graceFrames = 122
 
 type usage struct {
 	objects    gpu.Resident
@@ -174,7 +178,9 @@ func (s *soak) rest() usage {
 	check(s.t, s.WarmUp(s.t.Context(), kiln.WarmUpOptions{}))
 	workers, _ := s.Threads()
 	s.until("all is quiet", func(kiln.FrameStats) bool { return s.Idle() && (workers == 0 || s.PSOStats().Pending == 0) })
-	s.frame()
+	for range graceFrames {
+		s.frame()
+	}
 	s.device.Take()
 
 	objects := s.device.Resident()

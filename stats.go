@@ -16,13 +16,15 @@ type FrameStats struct {
 	CPU, Wait time.Duration
 	// Draws counts the draws of items, in shadow maps too, and Instances the items drawn.
 	Draws, Instances int
-	// Skipped items were left out, and Fallback ones drawn with a fallback.
+	// Skipped items were left out, and Fallback ones drawn with a fallback or as they were before.
 	Skipped, Fallback int
+	// General items were drawn with a general shader by choice; see Specialize.
+	General int
 	// Pending counts the PSOs that the frame needed and did not get.
 	Pending int
 }
 
-// Stall explains why a frame waited for a PSO, or did without it.
+// Stall explains why a frame waited for a PSO, a texture or a mesh, or did without it.
 type Stall = renderqueue.Stall
 
 // Failure is a PSO that could not be built, with the material, mesh and pass that need it.

@@ -88,6 +88,8 @@ func (o *Options) hlmsOptions() (hlms.Options, error) {
 	for i := range options.Types {
 		if dir, ok := overrides[options.Types[i].Name]; ok {
 			options.Types[i].Templates = diskFolder(dir)
+			// Nothing says that the user's templates draw a stand-in as they draw its datablock.
+			options.Types[i].Covers = func(*hlms.Datablock) bool { return false }
 		}
 	}
 	options.Types = append(options.Types, o.Types...)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kiln-render/kiln/internal/schedule"
 	"github.com/kiln-render/kiln/pso"
 	"github.com/kiln-render/kiln/renderqueue"
 )
@@ -19,7 +20,7 @@ type PSO struct {
 }
 
 // PSOs lists, each once, the PSOs that the workspace could draw the scene with under
-// the present settings: from any side, in any variant. It builds none, and gives
+// the present settings, Specialize too: from any side, in any variant. It builds none, and gives
 // the same keys on every back end. See WarmUpOptions for thorough.
 func (r *Renderer) PSOs(thorough bool) (list []PSO, err error) {
 	err = r.withDevice(func() error {
@@ -74,8 +75,8 @@ type BuildOptions struct {
 // WarmUpOptions steer Renderer.WarmUp.
 type WarmUpOptions struct {
 	BuildOptions
-	// Thorough adds what a window may come to need: the fallbacks, the sky, and
-	// the PSOs for pictures of any size.
+	// Thorough adds what a window may come to need: the fallbacks, the sky, debug
+	// views, wireframe, and the PSOs for pictures of any size.
 	Thorough bool
 }
 
@@ -92,7 +93,7 @@ func (r *Renderer) WarmUp(ctx context.Context, o WarmUpOptions) error {
 			uses = slices.DeleteFunc(uses, func(use renderqueue.Use) bool { return !o.Select(use.Handle.Key()) })
 		}
 		for _, use := range uses {
-			r.pool.Queue(use.Handle, o.priority(use))
+			r.tiers.Scheduler.Build(use.Handle, schedule.Rank{Class: o.class(use)})
 		}
 		if o.Background {
 			return nil
@@ -121,11 +122,11 @@ func (r *Renderer) WarmUp(ctx context.Context, o WarmUpOptions) error {
 	})
 }
 
-func (o *WarmUpOptions) priority(use renderqueue.Use) pso.Priority {
+func (o *WarmUpOptions) class(use renderqueue.Use) schedule.Class {
 	if o.Background && use.Optional {
-		return pso.Replay
+		return schedule.Replay
 	}
-	return pso.Predicted
+	return schedule.Predicted
 }
 
 // batch waits for builds one by one.
@@ -148,7 +149,7 @@ func (r *Renderer) newBatch(ctx context.Context, o BuildOptions, total int) *bat
 
 func (b *batch) wait(use renderqueue.Use) error {
 	r, h := b.r, use.Handle
-	if err := r.pool.Wait(b.ctx, h); err != nil {
+	if err := r.tiers.Scheduler.Await(b.ctx, h); err != nil {
 		return err
 	}
 	switch {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/pso"
 )
 
@@ -15,7 +16,7 @@ type Policy uint8
 const (
 	// Wait holds the frame until they are ready.
 	Wait Policy = iota
-	// Skip waits until the frame's deadline, then leaves the item out.
+	// Skip waits until the frame's deadline, then leaves the item out, unless it has been drawn before.
 	Skip
 	// Fallback waits until the deadline, then draws it with the best PSO that is ready.
 	Fallback
@@ -29,80 +30,28 @@ func (p Policy) String() string {
 	return [...]string{"wait", "skip", "fallback"}[p]
 }
 
-// backlogForUbershader is how many pending PSOs make it worth building an
-// ubershader ahead of them: it costs about as much as they do.
-const backlogForUbershader = 4
-
 // WaitForHlmsJobs is the gate. It waits as the policy says, for this queue's PSOs
 // and no others, and settles what each item is drawn with. It stands outside passes.
 func (q *Queue) WaitForHlmsJobs() error {
-	p, r := q.pass, q.pass.stage.resources
-	if err := p.ladder.waitForLastRung(p); err != nil {
+	r := q.pass.resources
+	if q.resolveErr != nil {
+		return q.resolveErr
+	}
+	if err := r.tiers.Dispatch(); err != nil {
 		return err
 	}
-	forced := r.frame.ForceFallback && p.policy == Fallback
-	patient := p.policy == Wait || forced
-
-	uploads := &r.uploads
-	if patient || r.number == 0 {
-		uploads = nil
+	wait := q.waitUntilDeadline
+	if q.pass.tier.Patient() {
+		wait = q.waitForAll
 	}
-	loaded := true
-	clear(q.waitList)
-	q.waitList = q.waitList[:0]
-	for _, b := range q.bindings {
-		if b.own == nil {
-			continue
-		}
-		r.wantMesh(b.drawable.mesh)
-		if _, err := b.drawable.mesh.upload(r.device, uploads); err != nil {
-			return err
-		}
-		h, m := p.aim(b, forced)
-		if h != nil && h.Pending() {
-			q.waitList = append(q.waitList, h)
-		}
-		loaded = m.load(r) && loaded
-	}
-
-	if err := q.wait(patient, loaded, forced); err != nil {
+	if err := wait(); err != nil {
 		return err
 	}
-	pending := q.countPending()
-	r.counts.Pending += pending
-	if p.policy == Fallback && pending >= backlogForUbershader {
-		q.promoteUbershaders()
+	r.counts.Pending += q.countPending()
+	if err := q.choose(); err != nil {
+		return err
 	}
-	for i, b := range q.bindings {
-		if err := p.choose(b, patient, forced); err != nil {
-			return err
-		}
-		if !forced && p.mayImprove(b) {
-			r.counts.Unsettled = true
-		}
-		switch items := int(q.itemsIn[q.groups[i]]); {
-		case b.material == nil || p.Desc.Caster:
-		case b.choice.handle == nil:
-			r.counts.Skipped += items
-		case b.choice.handle != b.own:
-			r.counts.Fallback += items
-		}
-	}
-	return nil
-}
-
-// mayImprove reports that a binding is drawn with less than the best rung that has not failed.
-func (p *Pass) mayImprove(b *binding) bool {
-	rungs := []*pso.Handle{b.own, b.general, b.plain}
-	if p.policy != Fallback || b.own == nil || b.material.datablock.NoFallback {
-		rungs = rungs[:1]
-	}
-	for _, h := range rungs {
-		if h != nil && h.Err() == nil {
-			return h != b.choice.handle
-		}
-	}
-	return false
+	return q.count()
 }
 
 // Wait is a gate that always waits, for handles that have been queued.
@@ -110,130 +59,133 @@ func (r *Resources) Wait(handles ...*pso.Handle) error {
 	if !slices.ContainsFunc(handles, (*pso.Handle).Pending) {
 		return nil
 	}
-	start := time.Now()
-	defer func() { r.counts.Wait += time.Since(start) }()
-	return r.pool.Wait(r.frame.Context, handles...)
+	defer r.countWait(time.Now())
+	return r.tiers.Scheduler.Await(r.tiers.Frame.Context, handles...)
 }
 
-// aim returns what the gate would like to draw a binding with.
-func (p *Pass) aim(b *binding, forced bool) (*pso.Handle, *material) {
-	r := p.stage.resources
-	switch {
-	case !forced:
-		return b.own, b.material
-	case b.general != nil:
-		return b.general, b.material.general(r)
-	default:
-		return b.plain, b.material // for the mean colours of its textures
-	}
-}
+func (r *Resources) countWait(since time.Time) { r.counts.Wait += time.Since(since) }
 
-func (q *Queue) wait(patient, loaded, forced bool) error {
-	p, r := q.pass, q.pass.stage.resources
-	if len(q.waitList) == 0 && (loaded || !patient) {
+// waitForLoads waits until every binding has something on the device.
+func (q *Queue) waitForLoads(has func(*tier.Binding) bool) error {
+	// Each is asked before the wait, so that each reports its stall.
+	lacking := false
+	for _, b := range q.bindings {
+		lacking = !has(b) || lacking
+	}
+	if !lacking {
 		return nil
 	}
-	start := time.Now()
-	if !patient && !start.Before(r.frame.Deadline) && r.pool.Workers() > 0 {
-		return nil
-	}
-	defer func() { r.counts.Wait += time.Since(start) }()
-	if !patient {
-		return r.pool.WaitUntil(r.frame.Context, r.frame.Deadline, q.waitList...)
-	}
-
-	// Textures first: they need this thread, and the workers go on meanwhile.
-	next := 0
-	err := r.waitForTextures(r.frame.Context, func() bool {
-		for ; next < len(q.bindings); next++ {
-			if b := q.bindings[next]; b.own != nil {
-				if _, m := p.aim(b, forced); !m.load(r) {
-					return false
-				}
-			}
+	r, rest := q.pass.resources, q.bindings
+	defer r.countWait(time.Now())
+	return r.tiers.AwaitLoads(r.tiers.Frame.Context, func() bool {
+		for len(rest) > 0 && has(rest[0]) {
+			rest = rest[1:]
 		}
-		return true
+		return len(rest) == 0
 	})
-	if err != nil {
+}
+
+func loaded(b *tier.Binding) bool {
+	mesh := b.HasMesh()
+	return b.HasTextures() && mesh
+}
+
+func (q *Queue) waitForAll() error {
+	r := q.pass.resources
+	// Loads first: they need this thread, and the workers go on meanwhile.
+	if err := q.waitForLoads(loaded); err != nil {
 		return err
 	}
-	return r.pool.Wait(r.frame.Context, q.waitList...)
+	if err := r.Wait(q.pending()...); err != nil || !slices.ContainsFunc(q.bindings, (*tier.Binding).Misled) {
+		return err
+	}
+	if err := q.need(); err != nil {
+		return err
+	}
+	return q.waitForAll()
 }
 
-// countPending counts the distinct handles of the wait list that are still pending.
+func (q *Queue) waitUntilDeadline() error {
+	r := q.pass.resources
+	t := r.tiers
+	if t.FirstFrame() {
+		if err := r.Wait(t.TakeFirst()...); err != nil {
+			return err
+		}
+		if err := q.waitForLoads((*tier.Binding).HasMesh); err != nil {
+			return err
+		}
+	}
+	if err := t.Scheduler.Upload(); err != nil {
+		return err
+	}
+	pending, start := q.pending(), time.Now()
+	if len(pending) == 0 || !start.Before(t.Frame.Deadline) && t.Pool.Workers() > 0 {
+		return nil
+	}
+	defer r.countWait(start)
+	return t.Scheduler.AwaitUntil(t.Frame.Context, t.Frame.Deadline, pending...)
+}
+
+// pending returns the PSOs that the items lack, until the next call.
+func (q *Queue) pending() []*pso.Handle {
+	clear(q.waitList)
+	q.waitList = q.waitList[:0]
+	for _, b := range q.bindings {
+		if h := b.Pending(); h != nil {
+			q.waitList = append(q.waitList, h)
+		}
+	}
+	return q.waitList
+}
+
 func (q *Queue) countPending() int {
-	q.waitList = slices.DeleteFunc(q.waitList, func(h *pso.Handle) bool { return !h.Pending() })
-	slices.SortFunc(q.waitList, func(a, b *pso.Handle) int {
+	pending := q.pending()
+	slices.SortFunc(pending, func(a, b *pso.Handle) int {
 		first, second := a.Key(), b.Key()
 		return slices.Compare(first[:], second[:])
 	})
-	return len(slices.Compact(q.waitList))
+	return len(slices.Compact(pending))
 }
 
-// promoteUbershaders makes urgent those that enough pending surfaces would use.
-func (q *Queue) promoteUbershaders() {
-	clear(q.demand)
+func (q *Queue) choose() error {
+	r := q.pass.resources
 	for _, b := range q.bindings {
-		if b.general == nil || !b.general.Pending() || !b.own.Pending() {
-			continue
-		}
-		if q.demand[b.general]++; q.demand[b.general] == backlogForUbershader {
-			q.pass.stage.resources.pool.Queue(b.general, pso.Urgent)
-		}
-	}
-}
-
-// choose climbs down the ladder until a rung is ready.
-func (p *Pass) choose(b *binding, patient, forced bool) (err error) {
-	r := p.stage.resources
-	b.choice = choice{}
-	if b.own == nil || !b.drawable.mesh.whole {
-		return nil
-	}
-	rationed := !patient && r.number > 0
-	usable := func(h *pso.Handle, m *material) bool {
-		if h.Err() != nil {
-			use := p.use(b, h)
-			if h != b.own {
-				use = p.ladder.use(p, h)
-			}
-			r.checkFailure(use)
-		}
-		return h.Pipeline() != nil && m.load(r) && (!m.datablock.Refracts || !p.RefractionPending) &&
-			(!rationed || r.rationer.allows(h))
-	}
-
-	switch {
-	case !forced && usable(b.own, b.material):
-		b.choice = choice{handle: b.own, material: b.material, inputs: len(p.Desc.Textures)}
-	case p.policy != Fallback || b.material.datablock.NoFallback:
-		return nil
-	default:
-		if b.choice = p.fallBack(b, usable); b.choice.handle == nil {
-			return nil
-		}
-	}
-	if b.choice.geometry, err = b.drawable.geometry(r); err != nil {
-		return err
-	}
-	return b.choice.material.writeUniforms(r)
-}
-
-func (p *Pass) fallBack(b *binding, usable func(*pso.Handle, *material) bool) choice {
-	r := p.stage.resources
-	if h := p.ladder.general(p, b); h != nil {
-		r.pool.Queue(h, pso.Predicted)
-		if !h.Pending() {
-			if standIn := b.material.general(r); usable(h, standIn) {
-				return choice{handle: h, material: standIn, inputs: len(p.Desc.Textures)}
+		err := b.Choose(q.pass.RefractionPending)
+		if h := b.LacksLastRung(); h != nil && err == nil {
+			if err = r.Wait(h); err == nil {
+				err = b.Choose(q.pass.RefractionPending)
 			}
 		}
+		if err != nil {
+			return err
+		}
+		r.counts.Unsettled = r.counts.Unsettled || b.MayImprove()
 	}
-	if h := p.ladder.plain(p, b); h != nil {
-		r.pool.Queue(h, pso.Urgent)
-		if h.Pipeline() != nil {
-			return choice{handle: h, material: b.material.lastRung(r)}
+	return nil
+}
+
+// count settles between each draw's binding and its former one, and counts the items.
+func (q *Queue) count() (err error) {
+	counts := &q.pass.resources.counts
+	q.shownVersion, q.rigid = q.sceneVersion, false
+	for i := range q.draws {
+		d := &q.draws[i]
+		if d.shown = d.binding; d.former != nil {
+			if d.shown, err = d.binding.Or(d.former); err != nil {
+				return err
+			}
+		}
+		q.rigid = q.rigid || d.shown.Look.Rigid
+		switch standing := d.binding.Standing(); {
+		case !d.binding.Drawn() || q.pass.Desc.Caster:
+		case d.shown != d.binding || standing == tier.StoodIn:
+			counts.Fallback += d.count
+		case standing == tier.LeftOut:
+			counts.Skipped += d.count
+		case standing == tier.General:
+			counts.General += d.count
 		}
 	}
-	return choice{}
+	return nil
 }

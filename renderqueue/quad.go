@@ -1,12 +1,15 @@
 package renderqueue
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/go-gl/mathgl/mgl32"
 
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/internal/residency"
+	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/pso"
 	"github.com/kiln-render/kiln/scene"
 )
@@ -31,153 +34,110 @@ type Quad struct {
 	// Resizing has a bit for each input whose size follows the output's.
 	Resizing uint16
 
+	quadLink
 	resources *Resources
-	material  *material
-	hash      *hlms.Hash
-	handle    *pso.Handle
-	// resized are the PSOs that other sizes of output need.
-	resized []*pso.Handle
-	block   passBlock
+	tier      *tier.Quad
+	look      tier.Look
+	block     passBlock
 }
 
 // NewQuad returns a full-screen draw of a datablock that will not change.
 func (r *Resources) NewQuad(d *hlms.Datablock) *Quad {
-	return &Quad{resources: r, material: r.newMaterial(d)}
+	q := &Quad{resources: r}
+	q.tier = r.tiers.NewQuad(d, &q.Desc)
+	q.quadLink = tier.LinkTo(q.tier)
+	return q
 }
 
 // Prepare gets the PSO's handle, and predicts it.
 func (q *Quad) Prepare() error {
-	r := q.resources
-	q.Desc.Internal = true
-	hash, err := r.hlms.HashPass(&q.Desc, q.hash)
-	if err != nil || hash == q.hash {
-		return err
-	}
-	h, err := q.handleFor(hash)
-	if err != nil {
-		return &Failure{Use: q.use(nil), Err: err}
-	}
-	if q.handle != nil {
-		r.pool.Release(q.handle)
-	}
-	q.hash, q.handle = hash, h
-	r.pool.Pin(h)
-	if r.frame.Predict {
-		r.pool.Queue(h, pso.Predicted)
-	}
-	return nil
-}
-
-func (q *Quad) handleFor(pass *hlms.Hash) (*pso.Handle, error) {
-	return q.resources.handle(pass, hlms.Renderable{Datablock: q.material.datablock, Internal: true})
-}
-
-func (q *Quad) use(h *pso.Handle) Use {
-	return Use{Handle: h, Material: q.material.datablock.Name, Pass: q.Desc.Name}
+	failure, err := q.tier.Prepare()
+	return cmp.Or(err, asError(failure))
 }
 
 // Collect visits the quad's PSO. Drivers specialise on whether a texture's sides
-// are powers of two, so with anySize it also visits what other outputs would need.
+// are powers of two, so with anySize it also visits what other outputs would need,
+// given that the resizing inputs are of one size.
 func (q *Quad) Collect(anySize bool, visit func(Use)) {
-	visit(q.use(q.handle))
+	visit(Use(q.tier.Use()))
 	if !anySize || q.Resizing == 0 {
 		return
 	}
-	old := q.resized
-	q.resized = nil
-	desc := q.Desc
-	desc.Textures = slices.Clone(desc.Textures)
+	inputs := slices.Clone(q.Desc.Textures)
 	for class := range 4 {
-		for i := range desc.Textures {
-			if shape := &desc.Textures[i].Shape; q.Resizing>>i&1 == 1 {
+		for i := range inputs {
+			if shape := &inputs[i].Shape; q.Resizing>>i&1 == 1 {
 				shape.PowerOfTwoWidth, shape.PowerOfTwoHeight = class&1 != 0, class&2 != 0
 			}
 		}
-		// These differ from what Prepare accepted only in shape, so they cannot fail.
-		if hash, err := q.resources.hlms.HashPass(&desc, nil); err == nil {
-			if h, err := q.handleFor(hash); err == nil {
-				q.resized = append(q.resized, h)
-				use := q.use(h)
-				use.Optional = h != q.handle
-				visit(use)
-			}
+		if use := q.tier.Expect(inputs); use.Handle != nil {
+			visit(Use(use))
 		}
-	}
-	for _, h := range old {
-		q.resources.pool.Release(h)
 	}
 }
 
 // Resolve asks for the PSO. It never waits.
-func (q *Quad) Resolve() {
-	if stall := q.resources.pool.Need(q.handle); stall != pso.NoStall {
-		q.resources.reportStall(q.use(q.handle), stall)
-	}
-}
+func (q *Quad) Resolve() { q.tier.Need() }
 
 // Owns reports whether h is one of the quad's PSOs.
-func (q *Quad) Owns(h *pso.Handle) bool { return h == q.handle || slices.Contains(q.resized, h) }
+func (q *Quad) Owns(h *pso.Handle) bool { return q.tier.Owns(h) }
 
 // Pending reports that the gate would wait.
-func (q *Quad) Pending() bool { return q.handle.Pending() }
+func (q *Quad) Pending() bool { return q.tier.Use().Handle.Pending() }
 
 // WaitForHlmsJobs is the gate. With no picture to fall back on, a failed PSO is
 // an error. It stands outside passes.
 func (q *Quad) WaitForHlmsJobs() error {
-	if q.handle.Pending() {
-		if err := q.resources.Wait(q.handle); err != nil {
+	use := q.tier.Use()
+	if use.Handle.Pending() {
+		if err := q.resources.Wait(use.Handle); err != nil {
 			return err
 		}
 	}
-	if err := q.handle.Err(); err != nil {
-		return &Failure{Use: q.use(q.handle), Err: err}
+	if err := use.Handle.Err(); err != nil {
+		return &Failure{Use: Use(use), Err: err}
 	}
 	return nil
 }
 
+var identity = []gpu.Instance{{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}}
+
 // Upload writes the quad's uniforms, and the bytes of gpu.PassBlock as far as
 // shaders read them. It stands outside passes.
-func (q *Quad) Upload(block []byte) error {
+func (q *Quad) Upload(block []byte) (err error) {
 	r := q.resources
-	if _, err := r.triangle.upload(r.device, nil); err != nil {
+	if err := r.triangle.Need(residency.Footprint{}); err != nil {
 		return err
 	}
 	if r.identity.Buffer == nil {
-		identity := []gpu.Instance{{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}}
-		if err := r.identity.write(r.device, gpu.VertexBuffer, gpu.Bytes(identity)); err != nil {
+		if err := r.identity.Write(r.tiers.Residency, gpu.VertexBuffer, gpu.Bytes(identity)); err != nil {
 			return err
 		}
 	}
-	if err := q.material.writeUniforms(r); err != nil {
+	if q.look, err = q.tier.Look(r.triangle.GPU()); err != nil {
 		return err
 	}
-	return q.block.write(r.device, block)
+	return q.block.write(r, block)
 }
 
 // Draw comes inside a pass, after the gate and Upload.
 func (q *Quad) Draw() {
 	r := q.resources
-	r.encoder.bindUniforms(gpu.PassBlock, q.block.buffer)
-	r.encoder.setRaster(gpu.Raster{Cull: gpu.CullNone})
-	r.bind(&choice{handle: q.handle, material: q.material, geometry: &r.triangle.gpu, inputs: len(q.Inputs)}, q.Inputs, nil, nil)
-	if took, slow := r.draw(q.handle, r.identity.Buffer, 0, 1); slow {
-		r.reportSlowDraw(q.use(q.handle), took)
+	r.device.BindUniforms(gpu.PassBlock, q.block.Buffer.Buffer)
+	r.device.SetRaster(gpu.Raster{Cull: gpu.CullNone})
+	r.bind(&q.look)
+	for i, slot := range q.Desc.Textures {
+		r.device.BindTexture(i, q.Inputs[i], slot.Sampler)
 	}
-	r.counts.Draws-- // only items' draws are counted
+	if took, slow := r.draw(q.look.Handle, r.identity.Buffer, 0, 1); slow {
+		q.tier.DrewSlowly(took)
+	}
 }
 
 // Release frees the quad. It accepts nil.
 func (q *Quad) Release() {
-	if q == nil {
-		return
+	if q != nil {
+		q.tier.Release()
+		q.block.Release()
 	}
-	r := q.resources
-	for _, h := range append(q.resized, q.handle) {
-		if h != nil {
-			r.pool.Release(h)
-		}
-	}
-	q.material.free(r)
-	q.block.release()
-	q.hash, q.handle, q.resized = nil, nil, nil
 }

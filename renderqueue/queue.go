@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/residency"
 	"github.com/kiln-render/kiln/internal/shading"
+	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/pso"
 	"github.com/kiln-render/kiln/scene"
 )
@@ -30,54 +32,64 @@ type Queue struct {
 	// groups are those with visible items, and itemsIn counts them by group.
 	groups  []uint32
 	itemsIn []uint32
-	// bindings are those of the groups. waitList and demand are scratch for the gate.
-	bindings []*binding
-	waitList []*pso.Handle
-	demand   map[*pso.Handle]int
+	// bindings are those of the groups, and waitList is scratch for the gate.
+	bindings   []*tier.Binding
+	waitList   []*pso.Handle
+	resolveErr error
+	footprints footprints
+	formers    formers
+	// shownVersion is the scene's, when the gate last settled the draws.
+	shownVersion uint64
 
 	sorter    sorter
 	draws     []draw
 	instances []gpu.Instance
 	gather    func(chunk int)
 	uploaded  bool
+	// rigid says that some skinned item is drawn without its joints.
+	rigid bool
 
-	instanceBuffer buffer
+	instanceBuffer residency.Buffer
 	block          passBlock
 }
 
 // draw is one command: a run of instances of a surface. It names the binding,
 // not the pipeline, which may not exist yet.
 type draw struct {
-	binding      *binding
-	mirrored     bool
-	first, count int
+	binding *tier.Binding
+	// former, unless nil, drew these items before, and shown is the one of the two that the gate chose.
+	former, shown *tier.Binding
+	bucket        bucket
+	mirrored      bool
+	first, count  int
 }
 
 // NewQueue returns a queue for one view of the pass.
 func (p *Pass) NewQueue() *Queue {
-	q := &Queue{pass: p, demand: map[*pso.Handle]int{}}
+	q := &Queue{pass: p}
 	q.gather = func(chunk int) {
 		start := chunk * instanceChunk
 		end := min(start+instanceChunk, len(q.instances))
-		p.stage.scene.WriteInstances(q.instances[start:end], q.sorter.items[start:end])
+		p.stage.Scene.WriteInstances(q.instances[start:end], q.sorter.items[start:end])
 	}
 	return q
 }
 
 // Cull finds the items in view. Any thread may call it, after Pass.Prepare.
 func (q *Queue) Cull(view *scene.View, parallel scene.Parallel) {
-	s := q.pass.stage.scene
+	s := q.pass.stage.Scene
 	if q.culled && q.view == *view && q.sceneVersion == s.Version() {
 		return
 	}
 	q.view, q.sceneVersion, q.culled, q.stale = *view, s.Version(), true, true
+	q.footprints.known = unmeasured
 	q.visible = q.culler.Cull(s, view, q.pass.filter, parallel)
 
 	for _, group := range q.groups {
 		q.itemsIn[group] = 0
 	}
 	q.groups = q.groups[:0]
-	q.itemsIn = extend(q.itemsIn, 2*len(q.pass.bindings))
+	q.itemsIn = extend(q.itemsIn, 2*q.pass.tier.Surfaces())
 	for i := range q.visible {
 		group := q.visible[i].Group
 		if q.itemsIn[group] == 0 {
@@ -89,42 +101,39 @@ func (q *Queue) Cull(view *scene.View, parallel scene.Parallel) {
 
 // Resolve asks for the PSO of each visible item. It never waits.
 func (q *Queue) Resolve() {
-	p, r := q.pass, q.pass.stage.resources
-	if p.policy == Fallback && !p.ladder.built {
-		// Ahead of the items' own PSOs, which the gate must not wait behind.
-		for _, group := range q.groups {
-			p.ladder.include(p, p.binding(int(group>>1)))
-		}
-	}
+	clear(q.bindings)
 	q.bindings = q.bindings[:0]
+	settled := true
 	for _, group := range q.groups {
-		b := p.binding(int(group >> 1))
-		q.bindings = append(q.bindings, b)
-		switch {
-		case b.own == nil:
-		case r.frame.ForceFallback && p.policy == Fallback:
-			for _, h := range [...]*pso.Handle{p.ladder.general(p, b), p.ladder.plain(p, b)} {
-				if h != nil {
-					r.pool.Queue(h, pso.Urgent)
-				}
-			}
-		default:
-			if stall := r.pool.Need(b.own); stall != pso.NoStall {
-				r.reportStall(p.use(b, b.own), stall)
-			}
-			b.material.load(r)
+		b := q.bindingOf(group)
+		q.bindings, settled = append(q.bindings, b), b.Settled() && settled
+	}
+	q.measure(settled)
+	q.resolveErr = q.need()
+	q.recallFormers(settled)
+}
+
+func (q *Queue) bindingOf(group uint32) *tier.Binding { return q.pass.tier.Binding(int(group >> 1)) }
+
+func (q *Queue) need() error {
+	for i, b := range q.bindings {
+		if err := b.Need(q.footprints.of(q.groups[i])); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 // Sort orders the items: by render queue; then opaque ones by PSO and from front
 // to back; then those that refract, and those that blend, from back to front.
 // Any thread may call it, once every queue of the pass has been resolved.
 func (q *Queue) Sort() {
-	if q.passRevision != q.pass.revision {
-		q.passRevision, q.stale = q.pass.revision, true
+	if revision := q.pass.tier.Revision(); revision != q.passRevision {
+		q.passRevision, q.stale = revision, true
 	}
 	if q.stale {
+		clear(q.draws)
+		q.draws = q.draws[:0]
 		q.sorter.sort(q)
 	}
 }
@@ -136,17 +145,16 @@ func (q *Queue) Record(parallel scene.Parallel) {
 		return
 	}
 	q.stale, q.uploaded = false, false
-	clear(q.draws)
-	q.draws = q.draws[:0]
 	groups := q.sorter.groups
-	for first := 0; first < len(groups); {
-		end := first + 1
+	for first, end := 0, 0; first < len(groups); {
 		for end < len(groups) && groups[end] == groups[first] {
 			end++
 		}
 		group := groups[first]
-		q.draws = append(q.draws, draw{binding: q.pass.bindings[group>>1], mirrored: group&1 == 1, first: first, count: end - first})
-		first = end
+		d := draw{binding: q.bindingOf(group), bucket: q.sorter.byGroup[group].bucket, mirrored: group&1 == 1, first: first}
+		d.former, d.count = q.formers.run(q.sorter.items[first:end])
+		q.draws = append(q.draws, d)
+		first += d.count
 	}
 
 	q.instances = resize(q.instances, len(groups))
@@ -163,46 +171,54 @@ func (q *Queue) Record(parallel scene.Parallel) {
 // Upload writes the instances, and the bytes of gpu.PassBlock as far as shaders
 // read them. It stands outside passes.
 func (q *Queue) Upload(block []byte) error {
-	device := q.pass.stage.resources.device
+	p := q.pass
+	for i, texture := range p.Inputs[:min(len(p.Inputs), len(p.Desc.Textures))] {
+		p.inputs[p.Desc.Textures[i].Name] = texture
+	}
+	if q.rigid {
+		q.stiffen()
+	}
 	if !q.uploaded {
-		if err := q.instanceBuffer.write(device, gpu.VertexBuffer, gpu.Bytes(q.instances)); err != nil {
+		if err := q.instanceBuffer.Write(p.resources.tiers.Residency, gpu.VertexBuffer|gpu.PerFrame, gpu.Bytes(q.instances)); err != nil {
 			return err
 		}
 		q.uploaded = true
 	}
-	return q.block.write(device, block)
+	return q.block.write(p.resources, block)
+}
+
+// stiffen has the rigid draws follow their first joints, for this frame.
+func (q *Queue) stiffen() {
+	joints := q.pass.stage.Scene.Joints()
+	for _, d := range q.draws {
+		if d.shown.Look.Rigid {
+			for i := d.first; i < d.first+d.count; i++ {
+				q.instances[i] = joints[int(q.instances[i][0][0])]
+			}
+		}
+	}
+	q.rigid, q.uploaded, q.stale = false, false, true
 }
 
 // Release frees the queue's buffers.
 func (q *Queue) Release() {
-	q.instanceBuffer.release()
-	q.block.release()
+	q.instanceBuffer.Release()
+	q.block.Release()
 	q.uploaded = false
 }
 
 // passBlock is gpu.PassBlock. It has the size that shaders declare, however little is written.
-type passBlock struct {
-	buffer gpu.Buffer
-}
+type passBlock struct{ residency.Buffer }
 
-func (b *passBlock) write(device gpu.Device, block []byte) (err error) {
+func (b *passBlock) write(r *Resources, block []byte) error {
 	if len(block) > shading.PassBlockSize {
 		return fmt.Errorf("the pass block has %d bytes, and the limit is %d", len(block), shading.PassBlockSize)
 	}
-	if b.buffer == nil {
-		if b.buffer, err = device.NewBuffer(gpu.UniformBuffer, shading.PassBlockSize); err != nil {
-			return err
-		}
+	const kind = gpu.UniformBuffer | gpu.PerFrame
+	if err := b.Reserve(r.tiers.Residency, kind, shading.PassBlockSize); err != nil {
+		return err
 	}
-	b.buffer.Write(0, block)
-	return nil
-}
-
-func (b *passBlock) release() {
-	if b.buffer != nil {
-		b.buffer.Release()
-	}
-	b.buffer = nil
+	return b.Write(r.tiers.Residency, kind, block)
 }
 
 // resize returns a slice of length n, whose contents mean nothing.

@@ -21,6 +21,8 @@ const (
 
 func bucketOf(d *hlms.Datablock) bucket {
 	switch {
+	case d == nil:
+		return opaque
 	case d.Refracts:
 		return refracting
 	case d.Blendblock != hlms.Blendblock{}:
@@ -51,6 +53,7 @@ type sorter struct {
 type entry uint64
 
 type groupState struct {
+	bucket bucket
 	// flip inverts the depth key, for drawing from back to front.
 	flip    uint32
 	nearest uint32
@@ -77,10 +80,12 @@ const (
 func (s *sorter) sort(q *Queue) {
 	s.byGroup = extend(s.byGroup, len(q.itemsIn))
 	for i, group := range q.groups {
-		s.byGroup[group] = groupState{nearest: math.MaxUint32}
-		if q.bindings[i].bucket != opaque {
-			s.byGroup[group].flip = math.MaxUint32
+		// A former look that blends or refracts could not be drawn among the opaque.
+		state := groupState{bucket: max(bucketOf(q.bindings[i].Datablock()), q.formers.buckets[group]), nearest: math.MaxUint32}
+		if state.bucket != opaque {
+			state.flip = math.MaxUint32
 		}
+		s.byGroup[group] = state
 	}
 	s.entries = resize(s.entries, len(q.visible))
 	for i := range q.visible {
@@ -144,12 +149,8 @@ func (s *sorter) radixSort() {
 func (s *sorter) layLanes(q *Queue) {
 	s.lanes = s.lanes[:0]
 	for i, group := range q.groups {
-		b := q.bindings[i]
-		l := lane{group: group, queue: b.drawable.surface.Queue, bucket: b.bucket, nearest: s.byGroup[group].nearest}
-		if b.own != nil {
-			l.key = b.own.Key()
-		}
-		s.lanes = append(s.lanes, l)
+		b, state := q.bindings[i], &s.byGroup[group]
+		s.lanes = append(s.lanes, lane{group: group, queue: b.Queue(), bucket: state.bucket, key: b.Key(), nearest: state.nearest})
 	}
 	slices.SortFunc(s.lanes, func(a, b lane) int {
 		return cmp.Or(cmp.Compare(a.queue, b.queue), cmp.Compare(a.bucket, b.bucket), bytes.Compare(a.key[:], b.key[:]),

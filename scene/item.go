@@ -47,6 +47,7 @@ type itemPage struct {
 	previous   [pageSize]uint32
 	node       [pageSize]uint32
 	generation [pageSize]uint32
+	added      [pageSize]uint32 // the scene's version then
 }
 
 // pageSummary is the box around the drawn items of a page.
@@ -131,7 +132,7 @@ func (s *Scene) addItem(n Node, key surfaceKey) Item {
 	index := s.allocateItem()
 	p, slot := s.itemAt(index)
 	p.state[slot] = uint32(s.surfaces.acquire(key).ID) << 1
-	p.node[slot], p.source[slot] = n.index, n.index
+	p.node[slot], p.source[slot], p.added[slot] = n.index, n.index, uint32(s.version)
 	if key.skinned {
 		p.source[slot] = sourceSkinned
 	}

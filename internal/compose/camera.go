@@ -3,7 +3,6 @@ package compose
 import (
 	"github.com/go-gl/mathgl/mgl32"
 
-	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/scene"
 )
 
@@ -13,8 +12,8 @@ type camera struct {
 	warned bool
 }
 
-func (cam *camera) view(c *Compositor, size gpu.TextureDesc) scene.View {
-	aspect, bounds := float32(size.Width)/float32(size.Height), c.Scene.Bounds()
+func (cam *camera) view(c *Compositor, aspect float32) scene.View {
+	bounds := c.Scene.Bounds()
 	if cam.name != "" {
 		if placed, ok := c.Scene.Camera(cam.name); ok {
 			return placed.View(placed.World, aspect, bounds)

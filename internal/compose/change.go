@@ -3,29 +3,41 @@ package compose
 import (
 	"slices"
 
+	"github.com/kiln-render/kiln/internal/schedule"
+	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/pso"
 	"github.com/kiln-render/kiln/renderqueue"
 )
 
+// change is a workspace on its way to take over.
+type change struct {
+	// next draws once it is ready, unless err refuses it.
+	next  *instance
+	ready bool
+	err   error
+	// swappedEarly says that a warm-up made it take over, and Advance has yet to tell.
+	swappedEarly bool
+}
+
 // Configure changes the workspace. Once frames are being drawn, the old one goes
-// on until Advance finds the new one's PSOs ready.
+// on until the new one's PSOs are ready.
 func (c *Compositor) Configure(config Config) error {
 	next, err := c.instantiate(config)
 	if err != nil {
 		return err
 	}
 	c.next.release()
-	c.next, c.swappedEarly = next, false
+	c.change = change{next: next}
 	if !c.drawn {
 		c.swap()
 	}
 	return nil
 }
 
-// Configuring reports that a new workspace has yet to take over.
-func (c *Compositor) Configuring() bool { return c.next != nil }
+// Settled reports that the last frame drew all that it was asked to, at the right size.
+func (c *Compositor) Settled() bool { return c.next == nil && !c.deferred && c.Resources.Settled() }
 
-// Advance moves a change of workspace along, before a frame. It reports true once,
+// Advance ends a change of workspace if it can, before a frame. It reports true once,
 // when the change has ended: with an error and the old workspace kept if a PSO of
 // the new one's quads failed.
 func (c *Compositor) Advance(frame *Frame) (ended bool, err error) {
@@ -33,47 +45,77 @@ func (c *Compositor) Advance(frame *Frame) (ended bool, err error) {
 		ended, c.swappedEarly = c.swappedEarly, false
 		return ended, nil
 	}
-	var needed []*pso.Handle
-	err = c.collect(c.next, frame, coverage{fallbacks: frame.Policy == renderqueue.Fallback}, func(use renderqueue.Use) {
-		if required(use) {
-			c.Pool.Queue(use.Handle, pso.Predicted)
-			needed = append(needed, use.Handle)
-		}
-	})
-	if err != nil {
-		return true, c.refuse(err)
-	}
-
-	patient := frame.Policy == renderqueue.Wait
-	if patient {
-		if err := c.Pool.Wait(frame.Context, needed...); err != nil {
+	if frame.Policy == renderqueue.Wait && c.err == nil {
+		// The frame's own gates wait for the items, but only a quad can refuse the change.
+		if err := c.awaitQuads(frame); err != nil {
 			return false, err
 		}
 	}
-	if err := c.next.quadFailure(); err != nil {
-		return true, c.refuse(err)
+	switch err := c.err; {
+	case err != nil:
+		c.next.release()
+		c.change = change{}
+		return true, err
+	case c.ready:
+		c.swap()
+		return true, nil
 	}
-	if slices.ContainsFunc(needed, (*pso.Handle).Pending) {
-		return false, nil
+	return false, nil
+}
+
+func (c *Compositor) awaitQuads(frame *Frame) error {
+	c.next.resize(size{frame.Width, frame.Height}, true)
+	var handles []*pso.Handle
+	for _, p := range c.next.passes {
+		if q, ok := p.work.(*quadPass); ok {
+			if c.err = q.prepare(frame); c.err != nil {
+				return nil
+			}
+			handles = append(handles, tier.Of(q.quad).Use().Handle)
+			c.tiers.Scheduler.Build(handles[len(handles)-1], schedule.Rank{Class: schedule.Blocks})
+		}
+	}
+	if err := c.tiers.Scheduler.Await(frame.Context, handles...); err != nil {
+		return err
+	}
+	c.ready, c.err = true, c.next.quadFailure()
+	return nil
+}
+
+// prepareNext asks, inside a frame, for all that the next workspace needs to look as good.
+func (c *Compositor) prepareNext() error {
+	if c.next == nil {
+		return nil
+	}
+	c.next.resize(size{c.frame.Width, c.frame.Height}, true)
+	c.ready = true
+	var undrawn *pso.Handle
+	c.err = c.next.collect(coverage{fallbacks: c.frame.Policy == renderqueue.Fallback}, func(use renderqueue.Use) {
+		if h := use.Handle; required(use) {
+			c.tiers.Scheduler.Build(h, schedule.Rank{Class: schedule.Improves})
+			if c.ready = c.ready && !h.Pending(); h.Pipeline() != nil && !h.Drawn() {
+				undrawn = h
+			}
+		}
+	})
+	if c.err != nil {
+		return nil
+	}
+	for _, p := range c.next.passes {
+		if items := p.queuePass(); items != nil {
+			c.ready = tier.Of(items).Inherit() && c.ready
+		}
+	}
+	if c.err = c.next.quadFailure(); undrawn == nil {
+		return nil
 	}
 	// One first draw a frame, as for any other PSO that arrives.
-	if i := slices.IndexFunc(needed, undrawn); i >= 0 && !patient {
-		return false, c.Pool.Adopt(needed[i])
-	}
-	c.swap()
-	return true, nil
+	c.ready = false
+	return c.tiers.Pool.Adopt(undrawn)
 }
 
 // required reports that a frame would wait for the PSO, or look worse without it.
 func required(use renderqueue.Use) bool { return !use.Optional || use.Essential }
-
-func undrawn(h *pso.Handle) bool { return h.Pipeline() != nil && !h.Drawn() }
-
-func (c *Compositor) refuse(cause error) error {
-	c.next.release()
-	c.next = nil
-	return cause
-}
 
 func (c *Compositor) swap() {
 	// The output lives on, so that there is always a picture to show. A workspace
@@ -82,6 +124,6 @@ func (c *Compositor) swap() {
 	output.memory, c.current.output.memory = c.current.output.memory, nil
 	output.soiled = slices.ContainsFunc(c.next.passes, func(p *pass) bool { return p.color == output && !p.warmUp && !p.overlay })
 	c.current.release()
-	c.current, c.next = c.next, nil
+	c.current, c.change = c.next, change{}
 	c.graph.Invalidate()
 }

@@ -10,12 +10,14 @@ import (
 
 // coverage says how far a warm-up looks beyond the present settings.
 type coverage struct {
-	fallbacks, anySize bool
+	fallbacks bool
+	// thorough adds the sky, debug views, wireframe and outputs of any size.
+	thorough bool
 }
 
 // Collect is the warm-up's collector. It visits every PSO that the workspace
 // could draw the scene with, wherever the camera is, and queues none. A thorough
-// one adds those of the Fallback policy, the sky and outputs of other sizes.
+// one adds those of the Fallback policy and of other settings.
 func (c *Compositor) Collect(frame *Frame, thorough bool, visit func(renderqueue.Use)) error {
 	if c.next != nil {
 		c.swap()
@@ -23,19 +25,20 @@ func (c *Compositor) Collect(frame *Frame, thorough bool, visit func(renderqueue
 	}
 	c.Scene.ApplyQueued()
 	c.Overlay.ApplyQueued()
-	return c.collect(c.current, frame, coverage{fallbacks: thorough || frame.Policy == renderqueue.Fallback, anySize: thorough}, visit)
-}
-
-func (c *Compositor) collect(in *instance, frame *Frame, cover coverage, visit func(renderqueue.Use)) error {
-	c.frame = *frame
-	c.frame.Predict, c.frame.Policy = false, renderqueue.Wait
 	c.Scene.Update(nil)
 	c.Overlay.Update(nil)
-	if err := c.sync(in); err != nil {
+	c.frame = *frame
+	c.frame.Predict, c.frame.Policy = false, renderqueue.Wait
+	if err := c.sync(); err != nil {
 		return err
 	}
+	c.current.resize(size{frame.Width, frame.Height}, true)
+	return c.current.collect(coverage{fallbacks: thorough || frame.Policy == renderqueue.Fallback, thorough: thorough}, visit)
+}
+
+func (in *instance) collect(cover coverage, visit func(renderqueue.Use)) error {
 	for _, p := range in.passes {
-		if err := p.prepare(&c.frame); err != nil {
+		if err := p.prepare(&in.compositor.frame); err != nil {
 			return err
 		}
 		p.collect(cover, visit)

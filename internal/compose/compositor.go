@@ -18,7 +18,7 @@ import (
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/internal/ibl"
 	"github.com/kiln-render/kiln/internal/shading"
-	"github.com/kiln-render/kiln/pso"
+	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/renderqueue"
 	"github.com/kiln-render/kiln/scene"
 )
@@ -26,7 +26,6 @@ import (
 // Options is what a compositor works with.
 type Options struct {
 	Device    gpu.Device
-	Pool      *pso.Pool
 	Resources *renderqueue.Resources
 	// Overlay is drawn last, over the output, in pixels from the top left.
 	Scene, Overlay *scene.Scene
@@ -71,6 +70,7 @@ type Frame struct {
 // device's Begin and End.
 type Compositor struct {
 	Options
+	tiers          *tier.Tiers
 	stage, overlay *renderqueue.Stage
 	environment    environment
 
@@ -78,18 +78,17 @@ type Compositor struct {
 	registry execgraph.Registry
 	graph    *execgraph.Graph
 
-	frame Frame
-	// current draws; next takes over when its PSOs are ready.
-	current, next *instance
-	// swappedEarly says that a warm-up made next take over, and Advance has yet to tell.
-	swappedEarly bool
-	drawn        bool
-	deviceTime   time.Duration
+	frame   Frame
+	current *instance
+	change
+	// deferred says that the last frame did without a quad whose PSO was pending.
+	drawn, deferred bool
+	deviceTime      time.Duration
 }
 
 // New returns a compositor.
 func New(options Options, config Config) (*Compositor, error) {
-	c := &Compositor{Options: options, top: execgraph.NewDef("frame")}
+	c := &Compositor{Options: options, tiers: tier.Of(options.Resources), top: execgraph.NewDef("frame")}
 	c.stage, c.overlay = c.Resources.NewStage(c.Scene), c.Resources.NewStage(c.Overlay)
 	var err error
 	if c.current, err = c.instantiate(config); err != nil {
@@ -120,11 +119,17 @@ func (c *Compositor) Output() (picture gpu.Texture, width, height int) {
 // Draw runs the graph once. It returns the time that went on updating, culling,
 // sorting and recording, as opposed to the gates and the device.
 func (c *Compositor) Draw(frame *Frame) (cpu time.Duration, err error) {
-	c.frame, c.drawn, c.deviceTime = *frame, true, 0
+	c.frame, c.drawn, c.deferred, c.deviceTime = *frame, true, false, 0
 	start := time.Now()
 	err = c.graph.Execute()
 	cpu = time.Since(start) - c.deviceTime
 	return cpu, errors.Join(err, c.Resources.FinishFrame())
+}
+
+// mayDefer reports that a pass should go on without a quad that is pending. Frame 0
+// has no picture to stay as it was.
+func (c *Compositor) mayDefer(policy renderqueue.Policy) bool {
+	return policy != renderqueue.Wait && !c.frame.ForceFallback && !c.tiers.FirstFrame()
 }
 
 // onDevice marks a serial task whose time is not the frame's CPU time.

@@ -17,8 +17,10 @@ type instance struct {
 	config     Config
 	targets    []*target
 	output     *target
-	nodes      []*node
-	passes     []*pass
+	// size is the last that the output has had with every target in step.
+	size   size
+	nodes  []*node
+	passes []*pass
 	// collected is what warm_up passes have gathered and not yet triggered.
 	collected []*pso.Handle
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kiln-render/kiln/compositor/script"
 	"github.com/kiln-render/kiln/internal/shading"
+	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/renderqueue"
 	"github.com/kiln-render/kiln/scene"
 )
@@ -34,8 +35,7 @@ func showsOverlay(plan *script.Plan) bool {
 func (b *instantiator) newOverlayPass() *pass {
 	c := b.compositor
 	p := &pass{name: "render_scene 0", attachments: attachments{color: b.output}, overlay: true}
-	s := c.newScenePass(p, c.overlay.NewPass(scene.Filter{}), "Kiln/Overlay")
-	s.policy, p.work = script.PolicyWait, overlayPass{s}
+	p.work = overlayPass{c.newScenePass(p, c.overlay.NewPass(scene.Filter{}), "Kiln/Overlay")}
 	return p
 }
 
@@ -43,7 +43,12 @@ func (o overlayPass) prepare(frame *Frame) error {
 	size := o.pass.color.desc
 	o.view = pixelView(size.Width, size.Height)
 	o.in = shading.PassInput{View: &o.view, Width: size.Width, Height: size.Height, ToneMap: shading.Linear, Time: float32(frame.Time)}
-	if err := o.bindings.Prepare(renderqueue.Wait); err != nil {
+	tier.Of(o.bindings).Width, tier.Of(o.bindings).Height = size.Width, size.Height
+	policy := frame.Policy
+	if frame.ForceFallback {
+		policy = renderqueue.Wait // that is for comparing the scene's pictures
+	}
+	if err := o.bindings.Prepare(policy); err != nil {
 		return err
 	}
 	if o.bindings.Refracts() {

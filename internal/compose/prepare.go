@@ -5,24 +5,22 @@ import (
 	"fmt"
 )
 
-// sync catches up with the scenes and the output's size.
-func (c *Compositor) sync(in *instance) error {
+// sync catches up with the scenes.
+func (c *Compositor) sync() error {
 	limit := c.Device.Caps().MaxTextureSize
 	if w, h := c.frame.Width, c.frame.Height; min(w, h) < 1 || max(w, h) > limit {
 		return fmt.Errorf("the picture is %dx%d, and each side must be from 1 to %d on this device", w, h, limit)
 	}
 	c.Resources.Prepare(c.frame.Frame)
-	for _, t := range in.targets {
-		t.resize(c.frame.Width, c.frame.Height)
-	}
 	return errors.Join(c.stage.Sync(), c.overlay.Sync())
 }
 
 // preparePasses settles which passes this frame runs, and hashes them.
 func (c *Compositor) preparePasses(in *instance) error {
-	if err := c.sync(in); err != nil {
+	if err := c.sync(); err != nil {
 		return err
 	}
+	c.deferred = !in.resize(size{c.frame.Width, c.frame.Height}, !c.mayDefer(c.frame.Policy))
 	if err := in.allocate(); err != nil {
 		return err
 	}
@@ -47,7 +45,7 @@ func (c *Compositor) preparePasses(in *instance) error {
 			p.active = false
 		}
 	}
-	return nil
+	return c.prepareNext()
 }
 
 // allocate gives memory to the targets that need their own, and takes it from the rest.
@@ -57,7 +55,7 @@ func (in *instance) allocate() error {
 			t.release()
 			continue
 		}
-		blanked, err := t.allocate(in.compositor.Device)
+		blanked, err := t.allocate(in.compositor.tiers)
 		if err != nil {
 			return err
 		}

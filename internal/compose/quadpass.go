@@ -10,6 +10,7 @@ import (
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/shading"
+	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/renderqueue"
 )
 
@@ -66,11 +67,8 @@ func (c *Compositor) newQuadPass(material *quadMaterial, label string, to attach
 	q := &quadPass{compositor: c, material: material, quad: c.Resources.NewQuad(&d), attachments: to, inputs: inputs}
 	q.quad.Desc = hlms.Pass{Name: label, Target: to.state(), Textures: make([]gpu.TextureSlot, len(inputs))}
 	q.quad.Inputs = make([]gpu.Texture, len(inputs))
-	for i, t := range inputs {
+	for i := range inputs {
 		q.quad.Desc.Textures[i].Name = inputName(i)
-		if t.resizes() {
-			q.quad.Resizing |= 1 << i
-		}
 	}
 	return q
 }
@@ -118,7 +116,15 @@ func (q *quadPass) draw(*canvas) error {
 }
 
 func (q *quadPass) collect(cover coverage, visit func(renderqueue.Use)) {
-	q.quad.Collect(cover.anySize, visit)
+	q.quad.Collect(false, visit)
+	if !cover.thorough {
+		return
+	}
+	for slots := range q.everyShape() {
+		if use := tier.Of(q.quad).Expect(slots); use.Handle != nil {
+			visit(renderqueue.Use(use))
+		}
+	}
 }
 
 func (q *quadPass) release() { q.quad.Release() }

@@ -7,6 +7,7 @@ import (
 	"github.com/kiln-render/kiln/compositor/script"
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/internal/shading"
+	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/renderqueue"
 )
 
@@ -47,7 +48,7 @@ func (r *refraction) resize() {
 	for level := range count {
 		side := script.Size{Pixels: 1 << (count - 1 - level)}
 		t := &target{name: "refraction", shape: shape{width: side, height: side, format: gpu.RGBA16F, samples: 1}}
-		t.resize(0, 0)
+		t.resize(size{})
 		r.levels = append(r.levels, t)
 	}
 }
@@ -57,9 +58,11 @@ func (r *refraction) prepare(frame *Frame) error {
 	return errors.Join(r.first.prepare(frame), r.rest.prepare(frame))
 }
 
-func (r *refraction) resolve() {
-	r.first.resolve()
-	r.rest.resolve()
+func (r *refraction) resolve(deferrable bool) {
+	for _, q := range [...]*quadPass{r.first, r.rest} {
+		tier.Of(q.quad).Deferrable = deferrable
+		q.resolve()
+	}
 }
 
 func (r *refraction) pending() bool { return r.first.quad.Pending() || r.rest.quad.Pending() }
@@ -70,14 +73,14 @@ func (r *refraction) capture() (_ gpu.Texture, err error) {
 	c := r.compositor
 	if r.pyramid == nil {
 		side := r.levels[0].desc.Width
-		r.pyramid, err = c.Device.NewTexture(gpu.TextureDesc{Format: gpu.RGBA16F, Width: side, Height: side, Levels: len(r.levels)})
+		r.pyramid, err = c.tiers.Residency.NewTexture(gpu.TextureDesc{Format: gpu.RGBA16F, Width: side, Height: side, Levels: len(r.levels)})
 		if err != nil {
 			return nil, err
 		}
 	}
 	quad, input := r.first, r.source
 	for index, level := range r.levels {
-		if _, err := level.allocate(c.Device); err != nil {
+		if _, err := level.allocate(c.tiers); err != nil {
 			return nil, err
 		}
 		quad.color, quad.inputs[0] = level, input

@@ -1,10 +1,13 @@
 package compose
 
 import (
+	"slices"
+
 	"github.com/kiln-render/kiln/compositor/script"
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/shading"
+	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/renderqueue"
 	"github.com/kiln-render/kiln/scene"
 )
@@ -63,7 +66,7 @@ func (b *instantiator) addScenePass(n *node, p *pass, planned *script.PlanPass) 
 
 func (s *scenePass) prepare(frame *Frame) error {
 	c, size := s.compositor, s.pass.color.desc
-	s.view = s.camera.view(c, size)
+	s.view = s.camera.view(c, s.pass.color.aspect)
 	s.in = shading.PassInput{
 		View: &s.view, Width: size.Width, Height: size.Height, Lights: c.Scene.Lights(), Environment: frame.Environment,
 		ToneMap: shading.Linear, Time: float32(frame.Time), Debug: frame.Debug, TintFallbacks: frame.TintFallbacks,
@@ -73,11 +76,9 @@ func (s *scenePass) prepare(frame *Frame) error {
 		s.in.Exposure, s.in.ToneMap = frame.Exposure, frame.ToneMap
 	}
 
-	desc := &s.bindings.Desc
-	desc.Wireframe, desc.Flags, desc.Textures = frame.Wireframe, desc.Flags[:0], desc.Textures[:0]
-	if frame.Debug != shading.DebugOff {
-		desc.Flags = append(desc.Flags, "hlms_debug_view")
-	}
+	items, desc := tier.Of(s.bindings), &s.bindings.Desc
+	items.Width, items.Height, items.KeepsInputs = size.Width, size.Height, true
+	desc.Flags, desc.Textures = desc.Flags[:0], desc.Textures[:0]
 	if frame.Environment != nil {
 		desc.Flags = append(desc.Flags, "hlms_environment")
 		desc.Textures = appendSlots(desc.Textures, frame.Environment.Lighting...)
@@ -87,11 +88,12 @@ func (s *scenePass) prepare(frame *Frame) error {
 		desc.Textures = append(desc.Textures, s.shadows.slot())
 		s.in.Shadows = &s.shadows.plan
 	}
+	items.Inspecting = s.inspect(desc, frame.Debug != shading.DebugOff, frame.Wireframe)
 	if err := s.bindings.Prepare(s.currentPolicy()); err != nil {
 		return err
 	}
 
-	if s.bindings.Refracts() {
+	if s.bindings.Refracts() || s.refracts { // a former look may still
 		if s.refraction == nil {
 			s.refraction = c.newRefraction(desc.Name, s.pass.color)
 		}
@@ -99,7 +101,30 @@ func (s *scenePass) prepare(frame *Frame) error {
 			return err
 		}
 	}
-	return s.sky.prepare(frame)
+	return s.sky.prepare(frame, s.currentPolicy())
+}
+
+const debugFlag = "hlms_debug_view"
+
+// inspect sets a view in a description. It reports whether general shaders should draw
+// it, so that a few PSOs serve every material: users' own code may tell them apart.
+func (s *scenePass) inspect(desc *hlms.Pass, debug, wireframe bool) bool {
+	desc.Wireframe, desc.Flags = wireframe, slices.DeleteFunc(desc.Flags, func(flag string) bool { return flag == debugFlag })
+	if debug {
+		desc.Flags = append(desc.Flags, debugFlag)
+	}
+	return (debug || wireframe) && s.compositor.StockShaders
+}
+
+// views yields the pass's description in each view, with what inspect says of it.
+func (s *scenePass) views(yield func(*hlms.Pass, bool) bool) {
+	for view := range 4 {
+		desc := s.bindings.Desc
+		desc.Flags, desc.Uniforms = slices.Clone(desc.Flags), nil
+		if !yield(&desc, s.inspect(&desc, view&1 != 0, view&2 != 0)) {
+			return
+		}
+	}
 }
 
 func (s *scenePass) items() *renderqueue.Pass       { return s.bindings }
@@ -111,15 +136,14 @@ func (s *scenePass) resolve() {
 	s.queue.Resolve()
 	s.sky.resolve()
 	if s.bindings.Refracts() {
-		s.refraction.resolve()
+		s.refraction.resolve(!tier.Of(s.bindings).Patient())
 	}
 }
 
 func (s *scenePass) gate() error {
 	if s.bindings.Refracts() {
 		// The capture is a part of those items' material, so it follows their policy.
-		patient := s.currentPolicy() == renderqueue.Wait
-		s.bindings.RefractionPending = !patient && s.refraction.pending()
+		s.bindings.RefractionPending = !tier.Of(s.bindings).Patient() && s.refraction.pending()
 		if !s.bindings.RefractionPending {
 			if err := s.refraction.gate(); err != nil {
 				return err
@@ -191,6 +215,9 @@ func (s *scenePass) usesFallbacks(cover coverage) bool {
 
 func (s *scenePass) collect(cover coverage, visit func(renderqueue.Use)) {
 	s.bindings.Collect(s.usesFallbacks(cover), visit)
+	if cover.thorough && !s.pass.overlay && s.pass.numInitial == 0 {
+		tier.Of(s.bindings).CollectViews(s.views, func(use tier.Use) { visit(renderqueue.Use(use)) })
+	}
 	s.sky.collect(&s.compositor.frame, cover, visit)
 	if s.bindings.Refracts() {
 		s.refraction.collect(cover, visit)

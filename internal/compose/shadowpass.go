@@ -7,6 +7,7 @@ import (
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/shading"
+	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/renderqueue"
 	"github.com/kiln-render/kiln/scene"
 )
@@ -71,8 +72,13 @@ func (s *shadowPass) inUse() []*renderqueue.Queue { return s.queues[:len(s.plan.
 
 func (s *shadowPass) prepare(frame *Frame) error {
 	c := s.owner.compositor
-	view := s.owner.camera.view(c, s.owner.pass.color.desc)
+	view := s.owner.camera.view(c, s.owner.pass.color.aspect)
 	s.plan.Fit(&view, c.Scene.Lights(), c.Scene.Bounds())
+	items := tier.Of(s.bindings)
+	items.Width, items.Height = 0, 0
+	for _, m := range s.plan.Maps {
+		items.Width, items.Height = max(items.Width, m.Size), max(items.Height, m.Size)
+	}
 	return s.bindings.Prepare(s.pass.policy(s.owner.policy, frame.Policy))
 }
 

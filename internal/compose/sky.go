@@ -5,6 +5,7 @@ import (
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/ibl"
 	"github.com/kiln-render/kiln/internal/shading"
+	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/renderqueue"
 )
 
@@ -13,7 +14,8 @@ import (
 type sky struct {
 	compositor *Compositor
 	quad       *renderqueue.Quad
-	shown      bool
+	// shown follows the settings, except while the PSO is deferred.
+	shown bool
 }
 
 func (c *Compositor) newSky(label string, target gpu.Target) *sky {
@@ -23,13 +25,14 @@ func (c *Compositor) newSky(label string, target gpu.Target) *sky {
 	return s
 }
 
-func (s *sky) prepare(frame *Frame) error {
+func (s *sky) prepare(frame *Frame, policy renderqueue.Policy) error {
 	if s == nil {
 		return nil
 	}
 	if s.shown = frame.Skybox && frame.Environment != nil; !s.shown {
 		return nil
 	}
+	tier.Of(s.quad).Deferrable = s.compositor.mayDefer(policy)
 	return s.hash(frame)
 }
 
@@ -46,6 +49,10 @@ func (s *sky) resolve() {
 
 func (s *sky) gate() error {
 	if s == nil || !s.shown {
+		return nil
+	}
+	if tier.Of(s.quad).Deferrable && s.quad.Pending() {
+		s.shown, s.compositor.deferred = false, true
 		return nil
 	}
 	return s.quad.WaitForHlmsJobs()
@@ -69,7 +76,7 @@ func (s *sky) draw() {
 }
 
 func (s *sky) collect(frame *Frame, cover coverage, visit func(renderqueue.Use)) {
-	if s == nil || frame.Environment == nil || !s.shown && (!cover.anySize || s.hash(frame) != nil) {
+	if s == nil || frame.Environment == nil || !s.shown && (!cover.thorough || s.hash(frame) != nil) {
 		return
 	}
 	s.quad.Collect(false, func(use renderqueue.Use) {

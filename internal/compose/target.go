@@ -5,14 +5,16 @@ import (
 
 	"github.com/kiln-render/kiln/compositor/script"
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/tier"
 )
 
 // target is a texture that passes draw to, as colour or as depth.
 type target struct {
 	name string
 	shape
-	// desc follows from shape and the output's size.
-	desc gpu.TextureDesc
+	// desc and aspect follow from shape and the output's size.
+	desc   gpu.TextureDesc
+	aspect float32
 	// alias, if set, is the target whose memory this one shares.
 	alias *target
 	// used says that some live pass needs it, and soiled that it must be blanked first.
@@ -32,15 +34,18 @@ type allocation struct {
 	desc gpu.TextureDesc
 }
 
-func (t *target) resize(outputWidth, outputHeight int) {
-	t.desc = gpu.TextureDesc{
-		Format: t.format, Samples: t.samples, Target: true,
-		Width: t.width.Resolve(outputWidth), Height: t.height.Resolve(outputHeight),
-	}
+func (t *target) resize(output size) {
+	t.stretch(output)
+	t.aspect = float32(t.desc.Width) / float32(t.desc.Height)
 }
 
-// resizes reports that the target's size follows the output's.
-func (t *target) resizes() bool { return t.width.Pixels == 0 || t.height.Pixels == 0 }
+// stretch is a resize that keeps the aspect which cameras see.
+func (t *target) stretch(output size) {
+	t.desc = gpu.TextureDesc{
+		Format: t.format, Samples: t.samples, Target: true,
+		Width: t.width.Resolve(output.width), Height: t.height.Resolve(output.height),
+	}
+}
 
 // texture returns the memory, or nil for a nil or unallocated target.
 func (t *target) texture() gpu.Texture {
@@ -57,13 +62,14 @@ func (t *target) texture() gpu.Texture {
 }
 
 // allocate makes the memory match desc, and reports whether the contents are gone.
-func (t *target) allocate(device gpu.Device) (blanked bool, err error) {
+func (t *target) allocate(tiers *tier.Tiers) (blanked bool, err error) {
+	device := tiers.Device
 	if t.memory == nil || t.memory.desc != t.desc {
 		if limit := device.Caps().MaxTextureSize; max(t.desc.Width, t.desc.Height) > limit {
 			return false, fmt.Errorf("texture %q is %dx%d, and this device's limit is %d", t.name, t.desc.Width, t.desc.Height, limit)
 		}
 		t.release()
-		texture, err := device.NewTexture(t.desc)
+		texture, err := tiers.Residency.NewTexture(t.desc)
 		if err != nil {
 			return false, fmt.Errorf("texture %q: %w", t.name, err)
 		}

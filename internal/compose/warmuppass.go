@@ -2,6 +2,7 @@ package compose
 
 import (
 	"github.com/kiln-render/kiln/compositor/script"
+	"github.com/kiln-render/kiln/internal/schedule"
 	"github.com/kiln-render/kiln/pso"
 	"github.com/kiln-render/kiln/renderqueue"
 )
@@ -31,7 +32,7 @@ func (w *warmUpPass) resolve() {
 	}
 	w.triggered, in.collected = append(w.triggered[:0], in.collected...), in.collected[:0]
 	for _, h := range w.triggered {
-		c.Pool.Queue(h, pso.Predicted)
+		c.tiers.Scheduler.Build(h, schedule.Rank{Class: schedule.Predicted})
 	}
 }
 
@@ -42,7 +43,7 @@ func (w *warmUpPass) gate() error {
 		return err
 	}
 	for _, h := range w.triggered {
-		if err := c.Pool.Adopt(h); err != nil {
+		if err := c.tiers.Pool.Adopt(h); err != nil {
 			return err
 		}
 	}

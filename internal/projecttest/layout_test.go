@@ -38,7 +38,7 @@ var layers = [][]string{
 	{"gpu/internal/hal"},
 	{"gpu"},
 	{"execgraph"},
-	{"shaders", "assets", "hlms/template", "internal/atomicfile", "internal/bom", "internal/thread", "internal/watch"},
+	{"shaders", "assets", "hlms/template", "internal/atomicfile", "internal/bom", "internal/glance", "internal/thread", "internal/watch"},
 }
 
 // Rigs stand outside the layers, since only tests import them.

@@ -104,7 +104,7 @@ func (d declarer) underlying(named *types.Named) string {
 	}
 	var fields []string
 	for field := range s.Fields() {
-		if field.Embedded() {
+		if field.Embedded() && showsAName(field) {
 			fields = append(fields, d.text(field.Type()))
 		} else if field.Exported() {
 			fields = append(fields, field.Name()+" "+d.text(field.Type()))
@@ -114,6 +114,26 @@ func (d declarer) underlying(named *types.Named) string {
 		fields = append(fields, "_ func()")
 	}
 	return "struct {\n" + strings.Join(fields, "\n") + "}"
+}
+
+// showsAName reports that a field is exported, or promotes something that is.
+func showsAName(field *types.Var) bool {
+	if field.Exported() || !field.Embedded() {
+		return field.Exported()
+	}
+	t := field.Type()
+	if pointer, ok := t.(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	for _, methods := range []*types.MethodSet{types.NewMethodSet(t), types.NewMethodSet(types.NewPointer(t))} {
+		for method := range methods.Methods() {
+			if method.Obj().Exported() {
+				return true
+			}
+		}
+	}
+	s, ok := t.Underlying().(*types.Struct)
+	return ok && slices.ContainsFunc(slices.Collect(s.Fields()), showsAName)
 }
 
 // recorded type-checks the packages of a record. Those of other modules come from others.

@@ -59,11 +59,16 @@ func (r Rank) order() float64 {
 }
 
 // placeBuilds returns the best class of the builds that it has placed.
-func (s *Scheduler) placeBuilds() Class {
+func (s *Scheduler) placeBuilds(blocking []*pso.Handle) Class {
 	best := Predicted
 	for h, rank := range s.asks {
 		s.pool.Move(h, rank.Class.priority(), rank.order())
 		best = max(best, rank.Class)
+	}
+	for _, h := range blocking {
+		if s.asks[h].Class < Blocks {
+			s.pool.Move(h, Blocks.priority(), Rank{Class: Blocks}.order())
+		}
 	}
 	return best
 }
@@ -79,12 +84,7 @@ func (s *Scheduler) lapseBuilds() {
 
 // Await returns once none of the PSOs is queued or building. They go first, on every core.
 func (s *Scheduler) Await(ctx context.Context, handles ...*pso.Handle) error {
-	for _, h := range handles {
-		if h.Pending() {
-			s.ask(h, Rank{Class: Blocks})
-		}
-	}
-	s.Dispatch()
+	s.dispatch(handles)
 	return s.pool.Wait(ctx, handles...)
 }
 

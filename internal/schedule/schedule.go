@@ -88,12 +88,14 @@ func (s *Scheduler) hold() {
 }
 
 // Dispatch starts what has been asked for, best first.
-func (s *Scheduler) Dispatch() {
+func (s *Scheduler) Dispatch() { s.dispatch(nil) }
+
+func (s *Scheduler) dispatch(blocking []*pso.Handle) {
 	if !s.undispatched {
 		return
 	}
 	s.undispatched = false
-	best := s.placeBuilds()
+	best := s.placeBuilds(blocking)
 	s.reshare(func() { s.cores.held, s.cores.bestBuild = false, best })
 }
 

@@ -1,0 +1,84 @@
+package tier
+
+import (
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/residency"
+	"github.com/kiln-render/kiln/scene"
+)
+
+// Stage mirrors a scene's surfaces.
+type Stage struct {
+	Scene  *scene.Scene
+	Joints residency.Joints
+
+	tiers *Tiers
+	// drawables are indexed by scene.Surface.ID.
+	drawables []*drawable
+	version   uint64
+}
+
+// drawable is a surface with its resources. Its geometry lasts as long as its bindings.
+type drawable struct {
+	surface  *scene.Surface
+	material *material
+	geometry residency.Geometry
+	users    int
+	// stalled records that a frame has reported the mesh missing.
+	stalled bool
+}
+
+// NewStage returns the mirror of a scene.
+func (t *Tiers) NewStage(s *scene.Scene) *Stage { return &Stage{tiers: t, Scene: s} }
+
+// Sync catches up with the scene, after its Update.
+func (s *Stage) Sync() error {
+	if version := s.Scene.SurfacesVersion(); version != s.version {
+		s.version = version
+		s.setSurfaces(s.Scene.Surfaces())
+	}
+	return s.Joints.Sync(s.tiers.Residency, s.Scene)
+}
+
+func (s *Stage) setSurfaces(surfaces []*scene.Surface) {
+	t, old := s.tiers, s.drawables
+	s.drawables = make([]*drawable, len(surfaces))
+	for id, surface := range surfaces {
+		switch {
+		case id < len(old) && old[id] != nil && old[id].surface == surface:
+			s.drawables[id], old[id] = old[id], nil
+		case surface != nil:
+			s.drawables[id] = &drawable{
+				surface: surface, material: t.acquireMaterial(surface.Datablock), geometry: t.Residency.Geometry(surface), users: 1,
+			}
+		}
+	}
+	// Released last, so that what the old and the new share is not made again.
+	for _, d := range old {
+		if d != nil {
+			t.releaseMaterial(d.material)
+			d.release()
+		}
+	}
+}
+
+// Release frees what only this stage uses. Its passes must have been released.
+func (s *Stage) Release() {
+	s.setSurfaces(nil)
+	s.Joints.Release()
+}
+
+func (d *drawable) release() {
+	if d.users--; d.users == 0 {
+		d.geometry.Release()
+	}
+}
+
+func (d *drawable) layout() (layout gpu.Layout) {
+	if len(d.surface.Mesh.Extras) > 0 {
+		layout |= gpu.WithExtra
+	}
+	if d.surface.Skinned {
+		layout |= gpu.WithSkin
+	}
+	return layout
+}
