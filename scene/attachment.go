@@ -23,6 +23,8 @@ type PlacedCamera struct {
 // attachment is what only a few nodes have.
 type attachment struct {
 	node Node
+	// hidden is the node's own state, and concealed is its own or an ancestor's.
+	hidden, concealed bool
 
 	light       *Light
 	lightHidden bool
@@ -169,6 +171,16 @@ func (s *Scene) Camera(name string) (PlacedCamera, bool) {
 	return PlacedCamera{}, false
 }
 
+// CameraOf returns the camera on a node, as animations have left it.
+func (s *Scene) CameraOf(n Node) (Camera, bool) {
+	if p, slot := s.findNode(n); p != nil {
+		if a := p.attachmentAt(slot); a != nil && a.camera != nil {
+			return *a.camera, true
+		}
+	}
+	return Camera{}, false
+}
+
 func (s *Scene) updateAttachments() {
 	if !s.attachmentsChanged {
 		return
@@ -186,7 +198,7 @@ func (s *Scene) updateAttachments() {
 	s.placedLights = s.placedLights[:0]
 	for _, a := range s.lights {
 		world := s.worldOf(a.node.index)
-		if position := column(world, 3); !a.lightHidden && !collapses(world) && finite3(position) {
+		if position := column(world, 3); !a.lightHidden && !a.concealed && !collapses(world) && finite3(position) {
 			_, _, back := axesOf(world)
 			s.placedLights = append(s.placedLights, PlacedLight{*a.light, position, back.Mul(-1)})
 		}

@@ -32,12 +32,12 @@ func (c Camera) View(world mgl32.Mat4, aspect float32, bounds Box) View {
 	v.Near, v.Far = c.clipPlanes(v.Eye, back, bounds)
 
 	aspect = usableAspect(aspect)
-	depth := v.Near - v.Far
+	depth, zoom := v.Near-v.Far, aspect/max(aspect, c.Aspect)
 	if v.Ortho {
-		y := 1 / abs(c.OrthoHeight)
+		y := zoom / abs(c.OrthoHeight)
 		v.Projection = mgl32.Mat4{0: y / aspect, 5: y, 10: 1 / depth, 14: v.Near / depth, 15: 1}
 	} else {
-		y := 1 / halfTangent(c.FOV)
+		y := zoom / halfTangent(c.FOV)
 		v.Projection = mgl32.Mat4{0: y / aspect, 5: y, 10: v.Far / depth, 11: -1, 14: v.Far / depth * v.Near}
 	}
 	return v

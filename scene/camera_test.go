@@ -54,3 +54,14 @@ func TestOrbitAtThePole(t *testing.T) {
 		}
 	}
 }
+
+func TestAPictureHoldsTheCamerasOwnFrame(t *testing.T) {
+	for _, lens := range []scene.Camera{{FOV: mgl32.DegToRad(90), Aspect: 2}, {OrthoHeight: 1, Aspect: 2}} {
+		for aspect, want := range map[float32]mgl32.Vec2{1: {1, 0.5}, 2: {1, 1}, 4: {0.5, 1}} {
+			corner := lens.View(mgl32.Ident4(), aspect, scene.Box{}).Projection.Mul4x1(mgl32.Vec4{2, 1, -1, 1})
+			if !corner.Vec2().ApproxEqualThreshold(want, 1e-5) {
+				t.Errorf("%+v at an aspect of %v: the corner is at %v, want %v", lens, aspect, corner, want)
+			}
+		}
+	}
+}

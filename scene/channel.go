@@ -18,7 +18,9 @@ func (c *Channel) width() int {
 	switch c.Path {
 	case Rotation:
 		return 4
-	case Weights:
+	case Weight, Visibility:
+		return 1
+	case Weights, Controlled:
 		return len(c.Values) / (len(c.Times) * c.valuesPerKey())
 	default:
 		return 3

@@ -24,7 +24,8 @@ type Instance struct {
 	pinned  []*Surface
 	removed bool
 
-	player player
+	player   player
+	controls controls
 }
 
 type morphedNode struct {
@@ -83,7 +84,7 @@ func (in *Instance) SetVariant(index int) error {
 		}
 		for _, item := range primitive.items {
 			if p, slot := in.scene.findItem(item); p != nil {
-				in.scene.setDatablock(p, slot, db)
+				in.scene.setDatablock(p, slot, in.controls.own(db))
 			}
 		}
 	}

@@ -34,13 +34,14 @@ func (s *Scene) AddScene(m *Model, index int, parent Node) (*Instance, error) {
 	}
 
 	in := &Instance{scene: s, model: m, root: s.addNode(parent, Transform{}), nodes: make([]Node, len(m.Nodes))}
+	in.controls = newControls(m.Controls)
 	s.attach(in.root).instance = in
 	if s.instances == nil {
 		s.instances = map[*Instance]uint64{}
 	}
 	s.instances[in] = s.instancesAdded
 	s.instancesAdded++
-	b := builder{in, checked, map[*Skin]*skin{}}
+	b := builder{in, checked, map[skinKey]*skin{}}
 	shown, needed := checked.selectNodes(index)
 	for _, i := range checked.Order {
 		if !needed[i] {
@@ -55,6 +56,13 @@ func (s *Scene) AddScene(m *Model, index int, parent Node) (*Instance, error) {
 	for i := range m.Nodes {
 		if shown[i] {
 			b.addContents(i)
+		}
+	}
+	// Children go first, so that no node is passed twice.
+	for _, i := range slices.Backward(checked.Order) {
+		if needed[i] && m.Nodes[i].Hidden {
+			s.attach(in.nodes[i]).hidden = true
+			s.conceal(in.nodes[i].index, true)
 		}
 	}
 	return in, nil
@@ -98,7 +106,13 @@ func (c *checkedModel) selectNodes(scene int) (shown, needed []bool) {
 type builder struct {
 	*Instance
 	checked *checkedModel
-	bound   map[*Skin]*skin
+	bound   map[skinKey]*skin
+}
+
+// skinKey has a mesh only if that has blends, which it shares with no other.
+type skinKey struct {
+	skin *Skin
+	mesh *Mesh
 }
 
 func (b *builder) addContents(index int) {
@@ -126,12 +140,12 @@ func (b *builder) addContents(index int) {
 
 func (b *builder) addPrimitive(index int, p *Primitive, places []Node) {
 	s, source := b.scene, &b.model.Nodes[index]
-	key := surfaceKey{shape: b.checked.shapes[p.Mesh], datablock: p.Datablock, options: ItemOptions{}.withDefaults()}
+	key := surfaceKey{shape: b.checked.shapes[p.Mesh], datablock: b.controls.own(p.Datablock), options: ItemOptions{}.withDefaults()}
 	influence := &key.shape.influence
 
 	var k *skin
 	if source.Skin != nil && len(influence.joints) > 0 {
-		k, key.skinned = b.skinFor(source.Skin), true
+		k, key.skinned = b.skinFor(source.Skin, p.Mesh), true
 	}
 	if len(p.Mesh.Targets) > 0 {
 		morphed := b.morphedNodeFor(index)
@@ -155,18 +169,22 @@ func (b *builder) addPrimitive(index int, p *Primitive, places []Node) {
 		b.varying = append(b.varying, varyingPrimitive{p, items})
 		b.pinned = append(b.pinned, s.surfaces.acquire(key))
 		for _, variant := range p.variantIndices() {
-			key.datablock = p.Variants[variant]
+			key.datablock = b.controls.own(p.Variants[variant])
 			b.pinned = append(b.pinned, s.surfaces.acquire(key))
 		}
 	}
 }
 
-func (b *builder) skinFor(source *Skin) *skin {
-	if b.bound[source] == nil {
-		b.bound[source] = b.scene.addSkin(source, b.nodes)
-		b.skins = append(b.skins, b.bound[source])
+func (b *builder) skinFor(source *Skin, mesh *Mesh) *skin {
+	key := skinKey{skin: source}
+	if len(mesh.Blends) > 0 {
+		key.mesh = mesh
 	}
-	return b.bound[source]
+	if b.bound[key] == nil {
+		b.bound[key] = b.scene.addSkin(source, mesh.Blends, b.nodes)
+		b.skins = append(b.skins, b.bound[key])
+	}
+	return b.bound[key]
 }
 
 func (b *builder) morphedNodeFor(index int) *morphedNode {

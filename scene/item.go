@@ -31,9 +31,10 @@ var errNoDatablock = fmt.Errorf("%w item: no datablock", ErrInvalid)
 // those puts the state beyond every group, so one comparison tests them all.
 const (
 	stateMirrored   = 1
+	stateConcealed  = 1 << 29 // by a hidden node
 	stateDegenerate = 1 << 30 // scaled to nothing, or beyond float32
 	stateHidden     = 1 << 31 // by the user, or the slot is free
-	stateGroup      = stateDegenerate - 1
+	stateGroup      = stateConcealed - 1
 )
 
 // sourceSkinned marks an item's source as an index of joints, not of a node.

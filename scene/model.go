@@ -16,6 +16,8 @@ type Model struct {
 	Scenes       []ModelScene
 	DefaultScene int
 	Animations   []Animation
+	// Controls let animations move lights, cameras and materials.
+	Controls []Control
 	// Variants names the material variants.
 	Variants []string
 }
@@ -40,6 +42,8 @@ type ModelNode struct {
 	Weights []float32
 	Camera  *Camera
 	Light   *Light
+	// Hidden hides the primitives and lights of the node and its subtree, but not their cameras.
+	Hidden bool
 }
 
 // Primitive is a mesh with its material.
@@ -68,11 +72,25 @@ type Mesh struct {
 	Skin    []gpu.VertexSkin
 	Indices []uint32
 	Targets []MorphTarget
+	// Blends let a vertex follow more than four joints. Each is a weighted sum of
+	// a skin's joints, and acts as one. In Skin they are numbered first, and the
+	// skin's own joints after them.
+	Blends [][]JointWeight
+}
+
+// JointWeight is a part of a blend.
+type JointWeight struct {
+	// Joint is an index in Skin.Joints.
+	Joint  uint16
+	Weight float32
 }
 
 // MorphTarget holds displacements. Each slice is empty, or as long as the vertices.
 type MorphTarget struct {
 	Positions, Normals, Tangents []mgl32.Vec3
+	// Colors, and UV sets after the first, need Mesh.Extras.
+	Colors []mgl32.Vec4
+	UVs    [4][]mgl32.Vec2
 }
 
 // Transform scales, then rotates, then translates. Rotation need not have unit
@@ -98,7 +116,7 @@ type Animation struct {
 	Channels []Channel
 }
 
-// Channel animates one property of a node.
+// Channel animates one property of a node, or one parameter of a control.
 type Channel struct {
 	// Node is an index in Model.Nodes.
 	Node          int
@@ -109,6 +127,8 @@ type Channel struct {
 	// Values are laid out as in glTF: rotations are x, y, z, w, and a cubic key
 	// is in-tangent, value, out-tangent.
 	Values []float32
+	// Control is an index in Model.Controls, and Parameter is one of its own, or a morph target.
+	Control, Parameter int
 }
 
 // Path is an animated property.
@@ -120,6 +140,12 @@ const (
 	Rotation
 	Scale
 	Weights
+	// Weight is that of the one morph target Channel.Parameter.
+	Weight
+	// Visibility hides the node, as ModelNode.Hidden does, while it is 0.
+	Visibility
+	// Controlled is a parameter of Channel.Control, and has no node.
+	Controlled
 )
 
 // Interpolation says how a channel moves between keys.
@@ -141,6 +167,9 @@ type Camera struct {
 	OrthoHeight float32
 	// Near and Far of 0 are fitted to the scene.
 	Near, Far float32
+	// Aspect, unless 0, is the width over the height of the camera's own frame. A
+	// narrower picture shows more above and below, so that it holds the whole frame.
+	Aspect float32
 }
 
 // LightKind is the shape of a light.

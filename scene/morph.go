@@ -1,12 +1,17 @@
 package scene
 
-import "github.com/kiln-render/kiln/gpu"
+import (
+	"slices"
+
+	"github.com/kiln-render/kiln/gpu"
+)
 
 // morph is one primitive of an instance's node, blended by that node's weights.
 type morph struct {
 	mesh      *Mesh
 	weights   []float32 // shared by the node's primitives
 	vertices  []gpu.Vertex
+	extras    []gpu.VertexExtra // nil unless a target moves them
 	bounds    extent
 	influence influence
 	version   uint64
@@ -19,14 +24,22 @@ type morph struct {
 
 func newMorph(mesh *Mesh, weights []float32, k *skin) *morph {
 	m := &morph{mesh: mesh, weights: weights, skin: k, vertices: make([]gpu.Vertex, len(mesh.Vertices))}
+	if slices.ContainsFunc(mesh.Targets, MorphTarget.movesExtras) {
+		m.extras = make([]gpu.VertexExtra, len(mesh.Extras))
+	}
 	m.blend()
 	return m
 }
 
+func (t MorphTarget) movesExtras() bool {
+	return len(t.Colors)+len(t.UVs[1])+len(t.UVs[2])+len(t.UVs[3]) > 0
+}
+
 func (m *morph) blend() {
+	copy(m.extras, m.mesh.Extras)
 	copy(m.vertices, m.mesh.Vertices)
-	for i, target := range m.mesh.Targets {
-		weight := m.weights[i]
+	for i := range m.mesh.Targets {
+		target, weight := &m.mesh.Targets[i], m.weights[i]
 		if weight == 0 {
 			continue
 		}
@@ -38,6 +51,22 @@ func (m *morph) blend() {
 		}
 		for v := range target.Tangents {
 			addScaled(m.vertices[v].Tangent[:], target.Tangents[v][:], weight)
+		}
+		for v, shift := range target.Colors {
+			m.extras[v].Color = m.extras[v].Color.Add(shift.Mul(weight))
+		}
+		for v, shift := range target.UVs[0] {
+			m.vertices[v].UV = m.vertices[v].UV.Add(shift.Mul(weight))
+		}
+		for set, shifts := range target.UVs[1:] {
+			for v, shift := range shifts {
+				m.extras[v].UV[set] = m.extras[v].UV[set].Add(shift.Mul(weight))
+			}
+		}
+	}
+	for v := range m.extras {
+		for k, value := range m.extras[v].Color {
+			m.extras[v].Color[k] = min(max(value, 0), 1) // as glTF asks
 		}
 	}
 	if m.skin != nil {
@@ -56,7 +85,7 @@ func addScaled(sum, v []float32, weight float32) {
 }
 
 func (m *morph) publish(surface *Surface) {
-	surface.Morphed, surface.MorphVersion, surface.bounds = m.vertices, m.version, m.bounds
+	surface.Morphed, surface.MorphedExtras, surface.MorphVersion, surface.bounds = m.vertices, m.extras, m.version, m.bounds
 }
 
 func (s *Scene) touchMorph(m *morph) {

@@ -100,6 +100,7 @@ func (in *Instance) Stop() {
 			in.rest(&animation.Channels[i])
 		}
 	}
+	in.applyControls()
 	in.player.clock, in.player.durations = 0, in.player.durations[:0]
 }
 
@@ -121,6 +122,7 @@ func (in *Instance) Seek(seconds float64) {
 			in.pose(&animation.Channels[j], time)
 		}
 	}
+	in.applyControls()
 }
 
 // Time returns the position in seconds, from 0 to [Instance.Duration].
@@ -155,7 +157,7 @@ func wrap(time, duration float64) float64 {
 func (in *Instance) pose(c *Channel, time float32) {
 	var value []float32
 	var vector [4]float32
-	if width := c.width(); c.Path != Weights {
+	if width := c.width(); width <= len(vector) {
 		value = vector[:width]
 	} else {
 		in.player.weights = append(in.player.weights[:0], make([]float32, width)...)
@@ -168,6 +170,10 @@ func (in *Instance) pose(c *Channel, time float32) {
 }
 
 func (in *Instance) rest(c *Channel) {
+	if c.Path == Controlled {
+		in.set(c, nil)
+		return
+	}
 	node := &in.model.Nodes[c.Node]
 	t := node.Transform.withDefaults()
 	switch c.Path {
@@ -179,11 +185,25 @@ func (in *Instance) rest(c *Channel) {
 		in.set(c, t.Scale[:])
 	case Weights:
 		in.set(c, node.Weights)
+	case Weight:
+		weight := []float32{0}
+		copy(weight, node.Weights[min(c.Parameter, len(node.Weights)):])
+		in.set(c, weight)
+	case Visibility:
+		visible := []float32{1}
+		if node.Hidden {
+			visible[0] = 0
+		}
+		in.set(c, visible)
 	}
 }
 
 // set gives the channel's property a value, and makes work only if it differs.
 func (in *Instance) set(c *Channel, value []float32) {
+	if c.Path == Controlled {
+		in.controls.set(c.Control, c.Parameter, value)
+		return
+	}
 	s, node := in.scene, in.nodes[c.Node]
 	p, slot := s.findNode(node)
 	if p == nil || node == (Node{}) {
@@ -197,8 +217,10 @@ func (in *Instance) set(c *Channel, value []float32) {
 		t.Rotation = mgl32.Quat{W: value[3], V: mgl32.Vec3(value)}
 	case Scale:
 		t.Scale = mgl32.Vec3(value)
-	case Weights:
-		if morphed := in.morphed[c.Node]; morphed != nil && morphed.setWeights(value) {
+	case Visibility:
+		s.setNodeHidden(node, value[0] == 0)
+	case Weights, Weight:
+		if morphed := in.morphed[c.Node]; morphed != nil && morphed.setWeights(c, value) {
 			for _, m := range morphed.morphs {
 				s.touchMorph(m)
 			}
@@ -210,14 +232,21 @@ func (in *Instance) set(c *Channel, value []float32) {
 	}
 }
 
-// setWeights takes missing weights as zero, and reports whether any changed.
-func (n *morphedNode) setWeights(weights []float32) (changed bool) {
-	for i, old := range n.weights {
-		n.weights[i] = 0
-		if i < len(weights) {
-			n.weights[i] = weights[i]
+// setWeights sets those that a channel moves, takes missing ones as zero, and reports whether any changed.
+func (n *morphedNode) setWeights(c *Channel, values []float32) (changed bool) {
+	weights := n.weights
+	if c.Path == Weight {
+		if c.Parameter >= len(weights) {
+			return false
 		}
-		changed = changed || n.weights[i] != old
+		weights = weights[c.Parameter:][:1]
+	}
+	for i, old := range weights {
+		weights[i] = 0
+		if i < len(values) {
+			weights[i] = values[i]
+		}
+		changed = changed || weights[i] != old
 	}
 	return changed
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"weak"
 
@@ -24,7 +25,9 @@ type shape struct {
 type measures struct {
 	bounds    extent
 	influence influence
-	glance    uint64
+	// blendJoints is how many joints a skin needs for the mesh's blends.
+	blendJoints int
+	glance      uint64
 }
 
 // measured maps weak pointers to large meshes to their measures.
@@ -60,6 +63,14 @@ func newShape(mesh *Mesh) (*shape, error) {
 	}
 	s.bounds = boundsOf(mesh.Vertices)
 	s.influence.measure(mesh.Vertices, mesh.Skin)
+	for i, blend := range mesh.Blends {
+		for _, part := range blend {
+			if part.Weight < 0 || !finite(part.Weight) {
+				return nil, fmt.Errorf("mesh %q: blend %d has a joint weight of %v", mesh.Name, i, part.Weight)
+			}
+			s.blendJoints = max(s.blendJoints, int(part.Joint)+1)
+		}
+	}
 	if large {
 		key := weak.Make(mesh)
 		if _, replaced := measured.Swap(key, s.measures); !replaced {
@@ -67,6 +78,11 @@ func newShape(mesh *Mesh) (*shape, error) {
 		}
 	}
 	return s, nil
+}
+
+// jointsUsed returns how many joints a skin must have.
+func (s *shape) jointsUsed() int {
+	return max(len(s.influence.joints)-len(s.mesh.Blends), s.blendJoints)
 }
 
 func boundsOf(vertices []gpu.Vertex) extent {
@@ -97,7 +113,14 @@ func (m *Mesh) checkLengths() error {
 		return fmt.Errorf("%d sets of joints for %d vertices", len(m.Skin), count)
 	}
 	for i, target := range m.Targets {
-		if !fits(len(target.Positions)) || !fits(len(target.Normals)) || !fits(len(target.Tangents)) {
+		lengths := []int{len(target.Positions), len(target.Normals), len(target.Tangents), len(target.Colors)}
+		for _, uvs := range target.UVs {
+			lengths = append(lengths, len(uvs))
+		}
+		if target.movesExtras() && len(m.Extras) == 0 {
+			return fmt.Errorf("morph target %d moves extras, and there are none", i)
+		}
+		if slices.ContainsFunc(lengths, func(length int) bool { return !fits(length) }) {
 			return fmt.Errorf("morph target %d is not as long as the %d vertices", i, count)
 		}
 	}

@@ -11,11 +11,14 @@ import (
 type skin struct {
 	joints      []Node
 	inverseBind []affine
+	blends      [][]JointWeight // whose matrices come before the joints'
 	items       []skinnedItem
 	first       int // in Scene.joints
 	dirty       bool
 	removed     bool
 }
+
+func (k *skin) matrices() int { return len(k.blends) + len(k.joints) }
 
 type skinnedItem struct {
 	Item
@@ -100,8 +103,8 @@ func (s *Scene) Joints() []gpu.Instance { return s.joints }
 func (s *Scene) JointsVersion() uint64 { return s.jointsVersion }
 
 // addSkin binds source to nodes, which are by index in the model.
-func (s *Scene) addSkin(source *Skin, nodes []Node) *skin {
-	k := &skin{joints: make([]Node, len(source.Joints)), inverseBind: make([]affine, len(source.Joints))}
+func (s *Scene) addSkin(source *Skin, blends [][]JointWeight, nodes []Node) *skin {
+	k := &skin{blends: blends, joints: make([]Node, len(source.Joints)), inverseBind: make([]affine, len(source.Joints))}
 	for i, joint := range source.Joints {
 		k.joints[i], k.inverseBind[i] = nodes[joint], identity()
 		if len(source.InverseBind) > 0 {
@@ -111,7 +114,7 @@ func (s *Scene) addSkin(source *Skin, nodes []Node) *skin {
 		a.skins = append(a.skins, k)
 	}
 	k.first = len(s.joints)
-	s.joints = append(s.joints, make([]affine, len(k.joints))...)
+	s.joints = append(s.joints, make([]affine, k.matrices())...)
 	s.skins = append(s.skins, k)
 	s.touchSkin(k)
 	return k
@@ -131,11 +134,11 @@ func (s *Scene) packSkins() {
 	end := 0
 	for _, k := range s.skins {
 		if k.first != end {
-			copy(s.joints[end:], s.joints[k.first:k.first+len(k.joints)])
+			copy(s.joints[end:], s.joints[k.first:k.first+k.matrices()])
 			k.first = end
 			s.touchSkin(k)
 		}
-		end += len(k.joints)
+		end += k.matrices()
 	}
 	s.joints = s.joints[:end]
 	s.jointsVersion++
@@ -151,7 +154,7 @@ func (s *Scene) updateSkins(p Parallel) {
 	}
 	joints := 0
 	for _, k := range s.dirtySkins {
-		joints += len(k.joints)
+		joints += k.matrices()
 	}
 	p.run(len(s.dirtySkins), joints, s.update.skinJob)
 	clear(s.dirtySkins)
@@ -161,11 +164,20 @@ func (s *Scene) updateSkins(p Parallel) {
 
 func (s *Scene) updateSkin(k *skin) {
 	k.dirty = false
-	matrices := s.joints[k.first:][:len(k.joints)]
+	matrices := s.joints[k.first:][:k.matrices()]
+	joints := matrices[len(k.blends):]
 	for i, joint := range k.joints {
 		// A joint whose node was removed stays where it was.
 		if p, slot := s.findNode(joint); p != nil {
-			multiply(&matrices[i], &p.world[slot], &k.inverseBind[i])
+			multiply(&joints[i], &p.world[slot], &k.inverseBind[i])
+		}
+	}
+	for i, blend := range k.blends {
+		matrices[i] = affine{}
+		for _, part := range blend {
+			for row, values := range &joints[part.Joint] {
+				matrices[i][row] = matrices[i][row].Add(values.Mul(part.Weight))
+			}
 		}
 	}
 	for _, item := range k.items {

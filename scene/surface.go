@@ -20,9 +20,11 @@ type Surface struct {
 	NoShadows bool
 	Tag       uint64
 	Skinned   bool
-	// Morphed, unless nil, replaces Mesh.Vertices. MorphVersion rises when it changes.
-	Morphed      []gpu.Vertex
-	MorphVersion uint64
+	// Morphed, unless nil, replaces Mesh.Vertices, and then MorphedExtras may
+	// replace Mesh.Extras. MorphVersion rises when they change.
+	Morphed       []gpu.Vertex
+	MorphedExtras []gpu.VertexExtra
+	MorphVersion  uint64
 
 	bounds extent // in the mesh's space
 	key    surfaceKey

@@ -36,6 +36,11 @@ func (s *Scene) checkModel(m *Model) (*checkedModel, error) {
 			return nil, fmt.Errorf("node %d %q: %w", i, m.Nodes[i].Name, err)
 		}
 	}
+	for i := range m.Controls {
+		if err := m.Controls[i].check(m); err != nil {
+			return nil, fmt.Errorf("control %d: %w", i, err)
+		}
+	}
 	for i, animation := range m.Animations {
 		for j := range animation.Channels {
 			if err := c.checkChannel(&animation.Channels[j]); err != nil {
@@ -79,7 +84,7 @@ func (c *checkedModel) checkPrimitive(p *Primitive, skin *Skin, surfaces *surfac
 		}
 		c.shapes[p.Mesh] = shape
 	}
-	if used := len(c.shapes[p.Mesh].influence.joints); skin != nil && used > len(skin.Joints) {
+	if used := c.shapes[p.Mesh].jointsUsed(); skin != nil && used > len(skin.Joints) {
 		return fmt.Errorf("mesh %q uses joint %d, but the skin has %d", p.Mesh.Name, used-1, len(skin.Joints))
 	}
 	if p.Datablock == nil {
@@ -125,9 +130,13 @@ func (c *checkedModel) checkSkin(skin *Skin) error {
 
 func (c *checkedModel) checkChannel(ch *Channel) error {
 	switch {
-	case !c.hasNode(ch.Node):
+	case ch.Path == Controlled && (ch.Control < 0 || ch.Control >= len(c.Controls)):
+		return fmt.Errorf("there is no control %d", ch.Control)
+	case ch.Parameter < 0 || ch.Path == Controlled && ch.Parameter >= c.Controls[ch.Control].Parameters:
+		return fmt.Errorf("there is no parameter %d", ch.Parameter)
+	case ch.Path != Controlled && !c.hasNode(ch.Node):
 		return fmt.Errorf("there is no node %d", ch.Node)
-	case ch.Path > Weights:
+	case ch.Path > Controlled:
 		return fmt.Errorf("unknown path %d", ch.Path)
 	case ch.Interpolation > CubicSpline:
 		return fmt.Errorf("unknown interpolation %d", ch.Interpolation)
@@ -158,7 +167,7 @@ func (l *Light) check() error {
 func (c *Camera) check() error {
 	switch {
 	case c == nil:
-	case !allFinite(c.FOV, c.OrthoHeight, c.Near, c.Far):
+	case !allFinite(c.FOV, c.OrthoHeight, c.Near, c.Far, c.Aspect):
 		return fmt.Errorf("camera %q: a value is not finite", c.Name)
 	case c.FOV < 0:
 		return fmt.Errorf("camera %q: the field of view, %v, is negative", c.Name, c.FOV)

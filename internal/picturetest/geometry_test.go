@@ -197,3 +197,29 @@ func TestCustomPieces(t *testing.T) {
 	p.expectAlpha("outside", -0.55, 0, 0)
 	p.expect("inside", -0.45, 0, vec{0, 0.5, 0}, 1)
 }
+
+func TestMorphedColorsAndUVs(t *testing.T) {
+	r, mesh := newRig(t), square()
+	mesh.Extras = slices.Repeat([]gpu.VertexExtra{{Color: mgl32.Vec4{1, 1, 1, 1}}}, 4)
+	mesh.Targets = []scene.MorphTarget{{
+		Colors: slices.Repeat([]mgl32.Vec4{{-1, 0, -1.5}}, 4), UVs: [4][]mgl32.Vec2{1: slices.Repeat([]mgl32.Vec2{{0.6, 1.8}}, 4)},
+	}}
+	m := unlit.Material{Color: mgl32.Vec4{1, 1, 1, 1}, ColorMap: ruler(hlms.Samplerblock{})}
+	m.ColorMap.UVSet = 1
+	r.addModel(scene.ModelNode{Weights: []float32{0.5}, Primitives: []scene.Primitive{{Mesh: mesh, Datablock: m.Datablock()}}})
+	r.draw().expect("halfway", 0, 0, mul(texel(1, 3), vec{0.5, 1, 0.25}), 1)
+}
+
+// A blend of joints moves a vertex as its parts would.
+func TestMoreThanFourJoints(t *testing.T) {
+	r, mesh := newRig(t), square()
+	mesh.Blends = [][]scene.JointWeight{{{Joint: 0, Weight: 0.75}, {Joint: 1, Weight: 0.25}}}
+	mesh.Skin = slices.Repeat([]gpu.VertexSkin{{Joints: [4]uint16{0, 1}, Weights: mgl32.Vec4{0.5, 0.5}}}, 4)
+	r.addModel(
+		scene.ModelNode{Skin: &scene.Skin{Joints: []int{0, 1}}, Primitives: []scene.Primitive{{Mesh: mesh, Datablock: matte(1).Datablock()}}},
+		scene.ModelNode{Transform: scene.At(4, 0, 0)},
+	)
+	p := r.draw()
+	p.expectAlpha("outside", -0.55, 0, 0)
+	p.expectAlpha("inside", -0.45, 0, 255)
+}

@@ -5,15 +5,15 @@ import (
 	"github.com/kiln-render/kiln/scene"
 )
 
-// Geometry is a surface's mesh. A morphed surface has vertices of its own, and
-// shares the mesh's other streams.
+// Geometry is a surface's mesh. A morphed surface has vertices, and perhaps extras,
+// of its own, and shares the mesh's other streams.
 type Geometry struct {
 	*Mesh
 	surface *scene.Surface
 
-	morphed      gpu.Mesh
-	vertices     Buffer
-	morphVersion uint64
+	morphed          gpu.Mesh
+	vertices, extras Buffer
+	morphVersion     uint64
 }
 
 // Geometry acquires the mesh of a surface.
@@ -30,8 +30,14 @@ func (g *Geometry) Buffers() (*gpu.Mesh, error) {
 		if err := g.vertices.Write(g.set, gpu.VertexBuffer|gpu.PerFrame, gpu.Bytes(g.surface.Morphed)); err != nil {
 			return nil, err
 		}
-		g.morphed, g.morphVersion = *g.GPU(), g.surface.MorphVersion
-		g.morphed.Vertices = g.vertices.Buffer
+		g.morphed = *g.GPU()
+		if extras := g.surface.MorphedExtras; extras != nil {
+			if err := g.extras.Write(g.set, gpu.VertexBuffer|gpu.PerFrame, gpu.Bytes(extras)); err != nil {
+				return nil, err
+			}
+			g.morphed.Extras = g.extras.Buffer
+		}
+		g.morphed.Vertices, g.morphVersion = g.vertices.Buffer, g.surface.MorphVersion
 	}
 	return &g.morphed, nil
 }
@@ -40,4 +46,5 @@ func (g *Geometry) Buffers() (*gpu.Mesh, error) {
 func (g *Geometry) Release() {
 	g.Mesh.Release()
 	g.vertices.Release()
+	g.extras.Release()
 }

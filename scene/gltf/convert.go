@@ -2,7 +2,6 @@ package gltf
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"runtime"
 	"slices"
@@ -30,7 +29,7 @@ func (l *loader) convertMeshes(ctx context.Context) error {
 			break
 		}
 		group.Go(func() error {
-			errs[i] = locate(job.path, job.convert(l.uvSlots, l.reporter))
+			errs[i] = locate(job.path, job.convert(l.reporter))
 			for _, v := range job.views {
 				v.hold(-1)
 			}
@@ -51,7 +50,7 @@ func (l *loader) convertMeshes(ctx context.Context) error {
 	return ctx.Err()
 }
 
-func (job *meshJob) convert(slots uvSlots, report *reporter) error {
+func (job *meshJob) convert(report *reporter) error {
 	indices, err := job.readIndices(report)
 	if err != nil || len(indices) == 0 {
 		return err
@@ -76,9 +75,9 @@ func (job *meshJob) convert(slots uvSlots, report *reporter) error {
 
 	mesh.Vertices = r.vertices(positions)
 	if job.hasExtras() {
-		mesh.Extras = r.extras(slots)
+		mesh.Extras = r.extras()
 	}
-	mesh.Skin = r.skin()
+	mesh.Skin, mesh.Blends = r.skin(report)
 	mesh.Targets = r.targets()
 	if r.err != nil {
 		return r.err
@@ -182,11 +181,11 @@ func (r *vertexReader) vertices(positions []float32) []gpu.Vertex {
 	}
 	r.read(r.job.attributes["NORMAL"], func(i int) []float32 { return out[i].Normal[:] })
 	r.read(r.job.attributes["TANGENT"], func(i int) []float32 { return out[i].Tangent[:] })
-	r.read(r.job.attributes["TEXCOORD_0"], func(i int) []float32 { return out[i].UV[:] })
+	r.read(r.job.attributes[numbered("TEXCOORD_", r.job.slots[0])], func(i int) []float32 { return out[i].UV[:] })
 	return out
 }
 
-func (r *vertexReader) extras(slots uvSlots) []gpu.VertexExtra {
+func (r *vertexReader) extras() []gpu.VertexExtra {
 	out := make([]gpu.VertexExtra, len(r.rows))
 	for i := range out {
 		out[i].Color = mgl32.Vec4{1, 1, 1, 1}
@@ -196,85 +195,38 @@ func (r *vertexReader) extras(slots uvSlots) []gpu.VertexExtra {
 		colors.normalized = true // integer colours mean nothing else, and some files forget to say so
 		r.read(&colors, func(i int) []float32 { return out[i].Color[:] })
 	}
-	for k, set := range slots[1:] {
+	for k, set := range r.job.slots[1:] {
 		r.read(r.job.attributes[numbered("TEXCOORD_", set)], func(i int) []float32 { return out[i].UV[k][:] })
 	}
 	return out
 }
 
-// skin keeps each vertex's four heaviest influences, and sets the job's joints.
-func (r *vertexReader) skin() []gpu.VertexSkin {
-	if r.job.attributes["JOINTS_0"] == nil {
+// displacements returns nil for an attribute that a target leaves alone, as most
+// of a face's targets do with most of its primitives.
+func displacements[V mgl32.Vec2 | mgl32.Vec3 | mgl32.Vec4](r *vertexReader, a *accessor, components func(*V) []float32) []V {
+	if a == nil {
 		return nil
 	}
-	out := make([]gpu.VertexSkin, len(r.rows))
-	joints, weights := make([]mgl32.Vec4, len(out)), make([]mgl32.Vec4, len(out))
-	r.job.joints = 1
-	for set := 0; r.job.attributes[numbered("JOINTS_", set)] != nil; set++ {
-		name := numbered("JOINTS_", set)
-		numbers := *r.job.attributes[name]
-		numbers.normalized = false
-		r.read(&numbers, func(i int) []float32 { return joints[i][:] })
-		r.read(r.job.attributes[numbered("WEIGHTS_", set)], func(i int) []float32 { return weights[i][:] })
-		if r.err != nil {
-			return nil
-		}
-		for i := range out {
-			for k, weight := range weights[i] {
-				if weight <= 0 {
-					continue // whatever its joint is
-				}
-				joint := joints[i][k]
-				if joint < 0 || joint > math.MaxUint16 {
-					r.err = locate(r.job.path+".attributes."+name, fmt.Errorf("joint %v is out of range", joint))
-					return nil
-				}
-				r.job.joints = max(r.job.joints, int(joint)+1)
-				addInfluence(&out[i], uint16(joint), weight)
-			}
-		}
-	}
-	for i := range out {
-		w := &out[i].Weights
-		sum := float64(w[0]) + float64(w[1]) + float64(w[2]) + float64(w[3])
-		if sum == 0 {
-			w[0], sum = 1, 1 // or the vertex would collapse to the origin
-		}
-		for k := range w {
-			w[k] = float32(float64(w[k]) / sum)
-		}
+	var zero V
+	out := make([]V, len(r.rows))
+	r.read(a, func(i int) []float32 { return components(&out[i]) })
+	if !slices.ContainsFunc(out, func(d V) bool { return d != zero }) {
+		return nil
 	}
 	return out
 }
 
-// addInfluence replaces the lightest influence, if this one is heavier.
-func addInfluence(s *gpu.VertexSkin, joint uint16, weight float32) {
-	lightest := 0
-	for k, w := range s.Weights {
-		if w < s.Weights[lightest] {
-			lightest = k
-		}
-	}
-	if weight > s.Weights[lightest] {
-		s.Joints[lightest], s.Weights[lightest] = joint, weight
-	}
-}
-
-func (r *vertexReader) targets() []scene.MorphTarget {
-	displacements := func(a *accessor) []mgl32.Vec3 {
-		if a == nil {
-			return nil
-		}
-		out := make([]mgl32.Vec3, len(r.rows))
-		r.read(a, func(i int) []float32 { return out[i][:] })
-		if !slices.ContainsFunc(out, func(d mgl32.Vec3) bool { return d != mgl32.Vec3{} }) {
-			return nil // most of a face's targets leave most of its primitives alone
-		}
-		return out
-	}
-	var out []scene.MorphTarget
+func (r *vertexReader) targets() (out []scene.MorphTarget) {
+	xyz := func(v *mgl32.Vec3) []float32 { return v[:] }
 	for _, t := range r.job.targets {
-		out = append(out, scene.MorphTarget{Positions: displacements(t[0]), Normals: displacements(t[1]), Tangents: displacements(t[2])})
+		moved := scene.MorphTarget{
+			Positions: displacements(r, t["POSITION"], xyz), Normals: displacements(r, t["NORMAL"], xyz), Tangents: displacements(r, t["TANGENT"], xyz),
+			Colors: displacements(r, t["COLOR_0"], func(v *mgl32.Vec4) []float32 { return v[:] }),
+		}
+		for slot, set := range r.job.slots {
+			moved.UVs[slot] = displacements(r, t[numbered("TEXCOORD_", set)], func(v *mgl32.Vec2) []float32 { return v[:] })
+		}
+		out = append(out, moved)
 	}
 	return out
 }

@@ -25,6 +25,9 @@ func seeds(t testing.TB) []*gltftest.File {
 	withBasis(various, fixture(t, "orange.ktx2"))
 	various.Show(object{"mesh": various.Mesh(strip), "children": []int{1}, "matrix": []int{1, 0, 0, 0, 1, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1}})
 	various.Add("nodes", object{"camera": various.Add("cameras", object{"type": "perspective", "perspective": object{"yfov": 1, "znear": 1}})})
+	ramp(various, "/cameras/0/perspective/yfov", 1, 2)
+	ramp(various, "/materials/0/normalTexture/extensions/KHR_texture_transform/offset", 0, 0, 1, 1)
+	various.Add("scenes", object{"nodes": []int{various.Add("nodes", object{"children": []int{1}})}})
 	return []*gltftest.File{everything(), compressed, various}
 }
 
@@ -37,9 +40,10 @@ func loadOrRefuse(t *testing.T, files map[string][]byte) {
 		}
 		return
 	}
-	if _, err := scene.New().Add(model.Model); err != nil {
-		t.Fatal(err)
-	}
+	in, err := scene.New().Add(model.Model)
+	check(t, err)
+	in.PlayAll()
+	in.Seek(0.5)
 	for _, node := range model.Nodes {
 		for _, p := range node.Primitives {
 			for _, b := range p.Datablock.Textures {

@@ -222,20 +222,6 @@ func TestExtras(t *testing.T) {
 	})
 }
 
-func TestHeaviestFourInfluencesAreKept(t *testing.T) {
-	f := gltftest.New()
-	point := object{"mode": 0, "attributes": object{
-		"POSITION": f.Floats("VEC3", 0, 0, 0, 1, 0, 0),
-		"JOINTS_0": gltftest.Accessor[uint8](f, "VEC4", 0, 1, 2, 3, 200, 0, 0, 0), "WEIGHTS_0": f.Floats("VEC4", 0.1, 0.05, 0.2, 0.1, 0, 0, 0, 0),
-		"JOINTS_1": gltftest.Accessor[uint16](f, "VEC4", 4, 5, 999, 0, 0, 0, 0, 0), "WEIGHTS_1": f.Floats("VEC4", 0.4, 0.05, 0, 0, 0, 0, 0, 0),
-	}}
-	p, _ := loadPrimitive(t, f, point)
-	same(t, "skin", p.Mesh.Skin, []gpu.VertexSkin{
-		{Joints: [4]uint16{0, 4, 2, 3}, Weights: mgl32.Vec4{0.125, 0.5, 0.25, 0.125}},
-		{Weights: mgl32.Vec4{1}},
-	})
-}
-
 func TestEmptyPrimitivesAreSkipped(t *testing.T) {
 	f := gltftest.New()
 	f.Show(object{"mesh": f.Mesh(object{"attributes": object{}}, f.Quad().With("indices", gltftest.Accessor[uint8](f, "SCALAR", 0, 1)), f.Quad())})

@@ -77,7 +77,8 @@ type loader struct {
 	doc      *document
 	budget   budget
 	buffers  []buffer
-	uvSlots  uvSlots
+	motions  map[objectKey]*motion
+	controls []scene.Control
 	jobs     []*meshJob
 	// copies has, for a node that scenes share, those made for the other scenes.
 	copies map[int][]int
@@ -126,7 +127,7 @@ func (l *loader) load(ctx context.Context, name string) (*scene.Model, error) {
 		l.budget.expansion = compressedExpansion
 	}
 	l.openBuffers(bin)
-	l.uvSlots = l.assignUVSlots()
+	l.findMotions()
 
 	model := &scene.Model{Name: path.Base(name)}
 	for _, variant := range l.doc.Extensions.Variants.Variants {

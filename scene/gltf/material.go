@@ -8,28 +8,35 @@ import (
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/hlms/pbs"
 	"github.com/kiln-render/kiln/hlms/unlit"
+	"github.com/kiln-render/kiln/scene"
 )
 
 // uvSlots has the n of the TEXCOORD_n in each of a vertex's UV sets.
 type uvSlots [4]int
 
-// assignUVSlots keeps sets 0 to 3 in place, and gives higher ones the slots that no material uses.
-func (l *loader) assignUVSlots() uvSlots {
-	used := map[int]bool{0: true}
-	for i := range l.doc.Materials {
-		for _, m := range l.doc.Materials[i].maps() {
-			used[int(m.texCoord())] = true
+// assignUVSlots finds room for the sets that a primitive's materials read. Sets 0
+// to 3 stay in place, and higher ones take the slots that are free, the first last.
+func (l *loader) assignUVSlots(p *primitiveJSON, path string) uvSlots {
+	materials := []*integer{p.Material}
+	for _, mapping := range p.Extensions.Variants.Mappings {
+		materials = append(materials, mapping.Material)
+	}
+	used := map[int]bool{}
+	for _, index := range materials {
+		if index != nil {
+			for _, m := range l.doc.Materials[int(*index)].maps() {
+				used[int(m.texCoord())] = true
+			}
 		}
 	}
-	slots := uvSlots{0, 1, 2, 3}
+	slots, free := uvSlots{0, 1, 2, 3}, slices.DeleteFunc([]int{1, 2, 3, 0}, func(slot int) bool { return used[slot] })
 	for _, set := range slices.Sorted(maps.Keys(used)) {
-		if set < len(slots) {
-			continue
-		}
-		if free := slices.IndexFunc(slots[:], func(held int) bool { return !used[held] }); free >= 0 {
-			slots[free] = set
-		} else {
-			l.warn("materials", "a file may use %d UV sets, so TEXCOORD_0 stands in for TEXCOORD_%d", len(slots), set)
+		switch {
+		case set < len(slots):
+		case len(free) > 0:
+			slots[free[0]], free = set, free[1:]
+		default:
+			l.warn(path, "a primitive may use %d UV sets, so TEXCOORD_%d stands in for TEXCOORD_%d", len(slots), slots[0], set)
 		}
 	}
 	return slots
@@ -61,42 +68,75 @@ type materialKey struct {
 	index int // -1 for the default material
 	// noNormals marks points and lines that cannot be lit.
 	noNormals bool
+	slots     uvSlots
 }
 
 func (l *loader) material(key materialKey) (*material, error) {
 	return l.materials.get(key, func() (*material, error) {
-		b := materialBuilder{loader: l, desc: &materialJSON{Name: "default"}}
+		b := &materialBuilder{
+			materialKey: key, loader: l, desc: &materialJSON{Name: "default"}, motion: l.motions[objectKey{"materials", key.index}],
+			maps: map[*mapJSON]hlms.Map{}, originals: map[*hlms.Texture]*hlms.Texture{},
+		}
 		if key.index >= 0 {
 			b.desc, b.path = &l.doc.Materials[key.index], item("materials", key.index)
 		}
-		m := b.surface()
-		if b.desc.Extensions.Unlit != nil || key.noNormals {
-			flat := unlit.Material{
-				Name: m.Name, Color: m.BaseColor, ColorMap: m.BaseColorMap,
-				Alpha: m.Alpha, AlphaCutoff: m.AlphaCutoff, DoubleSided: m.DoubleSided,
-			}
-			// Without normals the colour is base plus emissive, which one factor can express if neither has a map.
-			if b.desc.Extensions.Unlit == nil && b.desc.EmissiveTexture == nil && m.BaseColorMap.Texture == nil {
-				flat.Color = flat.Color.Add(m.Emissive.Vec4(0))
-			}
-			return &material{flat.Datablock(), b.needs}, b.err
+		if _, known := alphaModes[b.desc.AlphaMode]; !known {
+			l.warn(b.path+".alphaMode", "unknown mode %q is drawn opaque", b.desc.AlphaMode)
 		}
-		b.addLighting(&m)
-		b.addExtensions(&m)
-		if dropped := m.DroppedMaps(); len(dropped) > 0 {
-			l.warn(b.path, "a material may have %d textures, so %q are left out", hlms.MaxDatablockTextures, dropped)
+		d := b.datablock()
+		for i, binding := range d.Textures {
+			d.Textures[i].Texture = cmp.Or(b.originals[binding.Texture], binding.Texture)
 		}
-		return &material{m.Datablock(), b.needs}, b.err
+		if b.loader = nil; b.motion != nil {
+			l.addControl(b.motion, scene.Control{Datablock: d, Uniforms: follow(b.motion, func() []hlms.Uniform { return b.datablock().Uniforms })})
+		}
+		return &material{d, b.needs}, b.err
 	})
 }
 
+var alphaModes = map[string]hlms.AlphaMode{"": hlms.Opaque, "OPAQUE": hlms.Opaque, "MASK": hlms.Mask, "BLEND": hlms.Blend}
+
 // materialBuilder converts one material. It keeps the first fault.
 type materialBuilder struct {
-	*loader
-	desc  *materialJSON
-	path  string
-	needs needs
-	err   error
+	materialKey
+	// loader is nil after the first conversion, so that an animated material does not keep it.
+	loader *loader
+	desc   *materialJSON
+	path   string
+	motion *motion
+	maps   map[*mapJSON]hlms.Map
+	// originals undoes the copies that keep a moving map from sharing another's fetch.
+	originals map[*hlms.Texture]*hlms.Texture
+	needs     needs
+	err       error
+}
+
+func (b *materialBuilder) datablock() *hlms.Datablock {
+	m := b.surface()
+	if b.desc.Extensions.Unlit != nil || b.noNormals {
+		flat := unlit.Material{
+			Name: m.Name, Color: m.BaseColor, ColorMap: m.BaseColorMap,
+			Alpha: m.Alpha, AlphaCutoff: m.AlphaCutoff, DoubleSided: m.DoubleSided,
+		}
+		// Without normals the colour is base plus emissive, which one factor can express if neither has a map.
+		if b.desc.Extensions.Unlit == nil && b.desc.EmissiveTexture == nil && m.BaseColorMap.Texture == nil {
+			flat.Color = flat.Color.Add(m.Emissive.Vec4(0))
+		}
+		return flat.Datablock()
+	}
+	b.addLighting(&m)
+	b.addExtensions(&m)
+	if b.loader != nil {
+		if dropped := m.DroppedMaps(); len(dropped) > 0 {
+			b.loader.warn(b.path, "a material may have %d textures, so %q are left out", hlms.MaxDatablockTextures, dropped)
+		}
+	}
+	return m.Datablock()
+}
+
+// shows reports whether a layer can be seen: at rest, or once its factor is animated.
+func (b *materialBuilder) shows(atRest bool, factor string) bool {
+	return atRest || b.motion.find("extensions/KHR_materials_"+factor) >= 0
 }
 
 // surface returns the parameters that lit and unlit materials have in common.
@@ -110,15 +150,7 @@ func (b *materialBuilder) surface() pbs.Material {
 	m.BaseColor, m.BaseColorMap = factor.or4(1, 1, 1, 1), b.bind(info, colorRole)
 	m.Emissive = desc.EmissiveFactor.or3(0, 0, 0).Mul(desc.Extensions.Emissive.EmissiveStrength.or(1))
 	m.AlphaCutoff, m.DoubleSided = desc.AlphaCutoff.or(m.AlphaCutoff), desc.DoubleSided
-	switch desc.AlphaMode {
-	case "", "OPAQUE":
-	case "MASK":
-		m.Alpha = hlms.Mask
-	case "BLEND":
-		m.Alpha = hlms.Blend
-	default:
-		b.warn(b.path+".alphaMode", "unknown mode %q is drawn opaque", desc.AlphaMode)
-	}
+	m.Alpha = alphaModes[desc.AlphaMode]
 	return m
 }
 
@@ -154,7 +186,7 @@ func (b *materialBuilder) addExtensions(m *pbs.Material) {
 			Map: b.bind(e.SpecularTexture, dataRole), ColorMap: b.bind(e.SpecularColorTexture, colorRole),
 		}
 	}
-	if e := all.Clearcoat; e != nil && e.ClearcoatFactor > 0 {
+	if e := all.Clearcoat; e != nil && b.shows(e.ClearcoatFactor > 0, "clearcoat/clearcoatFactor") {
 		m.Clearcoat = &pbs.Clearcoat{
 			Factor: e.ClearcoatFactor.float(), Roughness: e.ClearcoatRoughnessFactor.float(), NormalScale: 1,
 			Map: b.bind(e.ClearcoatTexture, dataRole), RoughnessMap: b.bind(e.ClearcoatRoughnessTexture, dataRole),
@@ -164,13 +196,13 @@ func (b *materialBuilder) addExtensions(m *pbs.Material) {
 			b.needTangents(m.Clearcoat.NormalMap)
 		}
 	}
-	if e := all.Sheen; e != nil && e.SheenColorFactor.or3(0, 0, 0).LenSqr() > 0 {
+	if e := all.Sheen; e != nil && b.shows(e.SheenColorFactor.or3(0, 0, 0).LenSqr() > 0, "sheen/sheenColorFactor") {
 		m.Sheen = &pbs.Sheen{
 			Color: e.SheenColorFactor.or3(0, 0, 0), Roughness: e.SheenRoughnessFactor.float(),
 			ColorMap: b.bind(e.SheenColorTexture, colorRole), RoughnessMap: b.bind(e.SheenRoughnessTexture, dataRole),
 		}
 	}
-	if e := all.Transmission; e != nil && e.TransmissionFactor > 0 {
+	if e := all.Transmission; e != nil && b.shows(e.TransmissionFactor > 0, "transmission/transmissionFactor") {
 		m.Transmission = &pbs.Transmission{Factor: e.TransmissionFactor.float(), Map: b.bind(e.TransmissionTexture, dataRole)}
 	}
 	if e := all.Volume; e != nil && m.Transmission != nil {
@@ -179,14 +211,14 @@ func (b *materialBuilder) addExtensions(m *pbs.Material) {
 			AttenuationDistance: finiteDistance(e.AttenuationDistance.float()), AttenuationColor: e.AttenuationColor.or3(1, 1, 1),
 		}
 	}
-	if e := all.Iridescence; e != nil && e.IridescenceFactor > 0 {
+	if e := all.Iridescence; e != nil && b.shows(e.IridescenceFactor > 0, "iridescence/iridescenceFactor") {
 		m.Iridescence = &pbs.Iridescence{
 			Factor: e.IridescenceFactor.float(), IOR: e.IridescenceIor.or(1.3),
 			MinThickness: e.IridescenceThicknessMinimum.or(100), MaxThickness: e.IridescenceThicknessMaximum.or(400),
 			Map: b.bind(e.IridescenceTexture, dataRole), ThicknessMap: b.bind(e.IridescenceThicknessTexture, dataRole),
 		}
 	}
-	if e := all.Anisotropy; e != nil && e.AnisotropyStrength != 0 {
+	if e := all.Anisotropy; e != nil && b.shows(e.AnisotropyStrength != 0, "anisotropy/anisotropyStrength") {
 		m.Anisotropy = &pbs.Anisotropy{
 			Strength: e.AnisotropyStrength.float(), Rotation: e.AnisotropyRotation.float(),
 			Map: b.bind(e.AnisotropyTexture, anisotropyRole),
@@ -212,15 +244,28 @@ func (b *materialBuilder) bind(info *mapJSON, r role) hlms.Map {
 	if info == nil || b.err != nil {
 		return hlms.Map{}
 	}
-	index := int(*info.Index)
-	m := hlms.Map{
-		Samplerblock: b.samplerblock(b.doc.Textures[index].Sampler),
-		UVSet:        max(slices.Index(b.uvSlots[:], int(info.texCoord())), 0),
+	m, opened := b.maps[info]
+	if !opened {
+		m = b.open(info, r)
+		b.maps[info] = m
 	}
-	m.Texture, b.err = b.texture(index, r)
-	b.needs.uvs[m.UVSet] = true
 	if t := info.Extensions.Transform; t != nil {
 		m.Transform = &hlms.UVTransform{Offset: t.Offset.or2(0, 0), Scale: t.Scale.or2(1, 1), Rotation: t.Rotation.float()}
+	}
+	return m
+}
+
+func (b *materialBuilder) open(info *mapJSON, r role) hlms.Map {
+	index := int(*info.Index)
+	m := hlms.Map{
+		Samplerblock: b.loader.samplerblock(b.loader.doc.Textures[index].Sampler),
+		UVSet:        max(slices.Index(b.slots[:], int(info.texCoord())), 0),
+	}
+	b.needs.uvs[m.UVSet] = true
+	if m.Texture, b.err = b.loader.texture(index, r); b.err == nil && b.motion != nil && slices.Contains(b.motion.maps, info) {
+		original := m.Texture
+		m.Texture = new(*original)
+		b.originals[m.Texture] = original
 	}
 	return m
 }

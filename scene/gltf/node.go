@@ -3,7 +3,6 @@ package gltf
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"unsafe"
 
@@ -40,7 +39,8 @@ func (l *loader) addNodes(ctx context.Context, model *scene.Model) error {
 			return err
 		}
 		desc := &l.doc.Nodes[i]
-		node := scene.ModelNode{Name: desc.Name}
+		visible := desc.Extensions.Visibility.Visible
+		node := scene.ModelNode{Name: desc.Name, Hidden: visible != nil && !*visible}
 		if desc.Mesh != nil {
 			drawn, err := l.addMesh(&node, desc, i)
 			if items += drawn; err == nil && items > maxItems {
@@ -51,10 +51,10 @@ func (l *loader) addNodes(ctx context.Context, model *scene.Model) error {
 			}
 		}
 		if desc.Camera != nil {
-			node.Camera = l.camera(int(*desc.Camera))
+			node.Camera = l.camera(int(*desc.Camera), i)
 		}
 		if index := desc.Extensions.Punctual.Light; index != nil {
-			node.Light = l.light(int(*index))
+			node.Light = l.light(int(*index), i)
 		}
 		outer, inner := desc.transform()
 		node.Transform, outermost[i] = outer, i
@@ -94,6 +94,8 @@ func (l *loader) addMesh(node *scene.ModelNode, desc *nodeJSON, index int) (draw
 	if len(desc.Weights) > 0 && len(plan.weights) > 0 {
 		node.Weights = make([]float32, len(plan.weights))
 		desc.Weights.fill(node.Weights)
+	} else {
+		plan.followers = append(plan.followers, index)
 	}
 	return max(len(node.Instances), 1) * len(plan.jobs), nil
 }
@@ -195,45 +197,4 @@ func (l *loader) instanceTransforms(all attributes) ([]scene.Transform, error) {
 		}
 		return out, nil
 	})
-}
-
-// camera returns nil, after a warning, for one that cannot see.
-func (l *loader) camera(index int) *scene.Camera {
-	desc := &l.doc.Cameras[index]
-	camera, lens := &scene.Camera{Name: desc.Name}, desc.Perspective
-	switch {
-	case desc.Type == "orthographic" && desc.Orthographic != nil && desc.Orthographic.Ymag.float() != 0:
-		lens = desc.Orthographic
-		camera.OrthoHeight = mgl32.Abs(lens.Ymag.float())
-	case desc.Type != "orthographic" && lens != nil && lens.Yfov > 0 && lens.Yfov < math.Pi:
-		camera.FOV = lens.Yfov.float()
-	default:
-		l.warn(item("cameras", index), "the camera has no usable yfov or ymag, so it is left out")
-		return nil
-	}
-	camera.Near, camera.Far = finiteDistance(lens.Znear.float()), finiteDistance(lens.Zfar.float())
-	if camera.Far <= camera.Near {
-		camera.Far = 0
-	}
-	return camera
-}
-
-// light returns nil, after a warning, for one of an unknown type.
-func (l *loader) light(index int) *scene.Light {
-	desc := &l.doc.Extensions.Punctual.Lights[index]
-	light := &scene.Light{Color: desc.Color.or3(1, 1, 1), Intensity: max(desc.Intensity.or(1), 0), Range: finiteDistance(desc.Range.or(0))}
-	switch desc.Type {
-	case "directional":
-		light.Kind, light.Range = scene.Directional, 0
-	case "point":
-		light.Kind = scene.Point
-	case "spot":
-		light.Kind = scene.Spot
-		light.OuterCone = mgl32.Clamp(desc.Spot.OuterConeAngle.or(math.Pi/4), 0, math.Pi/2)
-		light.InnerCone = mgl32.Clamp(desc.Spot.InnerConeAngle.or(0), 0, light.OuterCone)
-	default:
-		l.warn(item("extensions.KHR_lights_punctual.lights", index), "a light of unknown type %q is left out", desc.Type)
-		return nil
-	}
-	return light
 }

@@ -53,7 +53,11 @@ func normalOrZ(v mgl64.Vec3) mgl32.Vec3 {
 func rearrange(mesh *scene.Mesh, places []uint32) {
 	mesh.Vertices, mesh.Extras, mesh.Skin = pick(mesh.Vertices, places), pick(mesh.Extras, places), pick(mesh.Skin, places)
 	for i, t := range mesh.Targets {
-		mesh.Targets[i] = scene.MorphTarget{Positions: pick(t.Positions, places), Normals: pick(t.Normals, places), Tangents: pick(t.Tangents, places)}
+		t.Positions, t.Normals, t.Tangents, t.Colors = pick(t.Positions, places), pick(t.Normals, places), pick(t.Tangents, places), pick(t.Colors, places)
+		for slot, uvs := range t.UVs {
+			t.UVs[slot] = pick(uvs, places)
+		}
+		mesh.Targets[i] = t
 	}
 }
 

@@ -3,6 +3,7 @@ package gltf
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -42,6 +43,8 @@ type meshPlan struct {
 	primitives []scene.Primitive // with no Mesh yet
 	jobs       []*meshJob        // one for each primitive
 	weights    []float32         // one for each morph target
+	// followers are the nodes that have no weights of their own.
+	followers []int
 	// nodeBytes is what a scene needs, for morphing and variants, in each node that draws the mesh.
 	nodeBytes int
 	// joints is how many a skin must have. It is known after conversion.
@@ -53,6 +56,7 @@ type meshJob struct {
 	path, name string
 	mode       mode
 	needs      needs
+	slots      uvSlots
 	indices    *accessor // nil if not indexed
 	attributes map[string]*accessor
 	targets    []target
@@ -66,10 +70,12 @@ type meshJob struct {
 	joints int
 }
 
-// target has the accessors of a morph target, in the order of targetSemantics. Any may be nil.
-type target [3]*accessor
+// target has the accessors of a morph target, by semantic.
+type target map[string]*accessor
 
-var targetSemantics = [...]string{"POSITION", "NORMAL", "TANGENT"}
+func (t target) movesExtras(slots uvSlots) bool {
+	return t["COLOR_0"] != nil || slices.ContainsFunc(slots[1:], func(set int) bool { return t[numbered("TEXCOORD_", set)] != nil })
+}
 
 func (l *loader) planMesh(index int) (*meshPlan, error) {
 	return l.meshes.get(index, func() (*meshPlan, error) {
@@ -98,7 +104,7 @@ func (l *loader) planMesh(index int) (*meshPlan, error) {
 			if err != nil {
 				return nil, err
 			}
-			key := fmt.Sprint(job.mode, job.needs, p.Indices.or(-1), p.Attributes, p.Targets, targets)
+			key := fmt.Sprint(job.mode, job.needs, job.slots, p.Indices.or(-1), p.Attributes, p.Targets, targets)
 			if d := p.Extensions.Draco; d != nil {
 				key += fmt.Sprint(*d.BufferView, d.Attributes)
 			}
@@ -111,6 +117,12 @@ func (l *loader) planMesh(index int) (*meshPlan, error) {
 			if len(job.targets) > 0 {
 				plan.nodeBytes += job.vertices*gpu.VertexStream.Stride() + 4*targets
 			}
+			if slices.ContainsFunc(job.targets, func(t target) bool { return t.movesExtras(job.slots) }) {
+				plan.nodeBytes += job.vertices * gpu.ExtraStream.Stride()
+			}
+			if job.attributes["JOINTS_1"] != nil { // a matrix for each blend
+				plan.nodeBytes += min(job.vertices, math.MaxUint16) * gpu.InstanceStream.Stride()
+			}
 		}
 		return plan, nil
 	})
@@ -119,8 +131,9 @@ func (l *loader) planMesh(index int) (*meshPlan, error) {
 // dress returns a primitive's materials, and tells the job what they need.
 func (l *loader) dress(p *primitiveJSON, job *meshJob) (scene.Primitive, error) {
 	_, hasNormals := p.Attributes["NORMAL"]
+	job.slots = l.assignUVSlots(p, job.path)
 	use := func(index *integer) (*hlms.Datablock, error) {
-		m, err := l.material(materialKey{index.or(-1), !hasNormals && job.mode < triangles})
+		m, err := l.material(materialKey{index.or(-1), !hasNormals && job.mode < triangles, job.slots})
 		if err != nil {
 			return nil, err
 		}
@@ -155,15 +168,15 @@ type semantic struct {
 
 func numbered(prefix string, n int) string { return prefix + strconv.Itoa(n) }
 
-// semantics returns the attributes to read, if they are there. POSITION comes first.
-func (l *loader) semantics(p *primitiveJSON, n needs) []semantic {
+// semantics returns the attributes to read, if they are there. POSITION comes first, and joints last.
+func (job *meshJob) semantics(p *primitiveJSON) []semantic {
 	wanted := []semantic{{"POSITION", []string{"VEC3"}}, {"NORMAL", []string{"VEC3"}}, {"COLOR_0", []string{"VEC4", "VEC3"}}}
 	if _, ok := p.Attributes["NORMAL"]; ok { // tangents go with the normals that they were made for
 		wanted = append(wanted, semantic{"TANGENT", []string{"VEC4", "VEC3"}})
 	}
 	_, colored := p.Attributes["COLOR_0"]
-	for slot, set := range l.uvSlots {
-		if slot == 0 || colored || n.extraUVs() {
+	for slot, set := range job.slots {
+		if slot == 0 || colored || job.needs.extraUVs() {
 			wanted = append(wanted, semantic{numbered("TEXCOORD_", set), []string{"VEC2", "VEC3"}})
 		}
 	}
@@ -198,7 +211,8 @@ func (l *loader) planGeometry(job *meshJob, p *primitiveJSON, targets int) (err 
 		return a, l.reserve(a, 0)
 	}
 
-	for _, s := range l.semantics(p, job.needs) {
+	wanted := job.semantics(p)
+	for _, s := range wanted {
 		if index, ok := p.Attributes[s.name]; ok {
 			if job.attributes[s.name], err = use(index, job.draco.has(s.name), s.types...); err != nil {
 				return locate(job.path+".attributes."+s.name, err)
@@ -217,10 +231,14 @@ func (l *loader) planGeometry(job *meshJob, p *primitiveJSON, targets int) (err 
 		job.targets = make([]target, targets)
 	}
 	for i, displaced := range p.Targets {
-		for k, name := range targetSemantics {
-			if index, ok := displaced[name]; ok && job.attributes[name] != nil {
-				if job.targets[i][k], err = use(index, false, "VEC3", "VEC4"); err != nil {
-					return locate(item(job.path+".targets", i)+"."+name, err)
+		job.targets[i] = target{}
+		for _, s := range wanted {
+			if s.name == "JOINTS_0" {
+				break
+			}
+			if index, ok := displaced[s.name]; ok && job.attributes[s.name] != nil {
+				if job.targets[i][s.name], err = use(index, false, append(slices.Clip(s.types), "VEC4")...); err != nil {
+					return locate(item(job.path+".targets", i)+"."+s.name, err)
 				}
 			}
 		}
@@ -261,22 +279,19 @@ func (job *meshJob) estimate() {
 		job.vertices = max(job.vertices, corners)
 	}
 
-	const displacementSize, targetSize, attributeSize = 12, 96, 4
-	// Each attribute costs a little even if it is not kept, which bounds the time spent on influences.
-	size := gpu.VertexStream.Stride() + attributeSize*len(job.attributes)
+	const displacementSize, targetSize, jointSetSize = 12, 512, 64
+	size := gpu.VertexStream.Stride()
 	if job.hasExtras() {
 		size += gpu.ExtraStream.Stride()
 	}
-	if job.attributes["JOINTS_0"] != nil {
-		size += gpu.SkinStream.Stride()
+	for set := 0; job.attributes[numbered("JOINTS_", set)] != nil; set++ {
+		size += jointSetSize
 	}
 	for _, t := range job.targets {
 		for _, a := range t {
-			if a != nil {
-				size += displacementSize
-			}
+			size += 4 * max(a.width, 3)
 		}
-		if flat && t[0] != nil {
+		if flat && t["POSITION"] != nil {
 			size += displacementSize
 		}
 	}

@@ -113,6 +113,7 @@ type nodeJSON struct {
 	Extensions struct {
 		Punctual   struct{ Light *integer }        `json:"KHR_lights_punctual"`
 		Instancing struct{ Attributes attributes } `json:"EXT_mesh_gpu_instancing"`
+		Visibility struct{ Visible *bool }         `json:"KHR_node_visibility"`
 	}
 }
 
@@ -154,7 +155,7 @@ type skinJSON struct {
 
 type cameraJSON struct {
 	Name, Type                string
-	Perspective, Orthographic *struct{ Yfov, Ymag, Znear, Zfar number }
+	Perspective, Orthographic *struct{ Yfov, AspectRatio, Xmag, Ymag, Znear, Zfar number }
 }
 
 type lightJSON struct {
@@ -175,7 +176,19 @@ type channelJSON struct {
 	Target  struct {
 		Node *integer
 		Path string
+
+		Extensions struct {
+			Pointer struct{ Pointer string } `json:"KHR_animation_pointer"`
+		}
 	}
+}
+
+// pointer returns the channel's target as a JSON pointer, or "" if it has none.
+func (c *channelJSON) pointer() string {
+	if c.Target.Node != nil && c.Target.Path != "pointer" {
+		return "/" + numbered("nodes/", int(*c.Target.Node)) + "/" + c.Target.Path
+	}
+	return c.Target.Extensions.Pointer.Pointer
 }
 
 type keyframesJSON struct {

@@ -228,6 +228,9 @@ func (s *Shot) Aim(r *kiln.Renderer) {
 		if world, err := r.Scene().WorldMatrix(s.Placed.Node); err == nil {
 			s.Placed.World = world
 		}
+		if lens, ok := r.Scene().CameraOf(s.Placed.Node); ok {
+			s.Lens, r.Settings.Camera = lens, lens
+		}
 		r.Settings.CameraWorld = s.Placed.World
 	}
 }
