@@ -11,6 +11,7 @@ import (
 	"github.com/kiln-render/kiln/hlms/pbs"
 	"github.com/kiln-render/kiln/hlms/template"
 	"github.com/kiln-render/kiln/hlms/unlit"
+	"github.com/kiln-render/kiln/internal/material"
 	"github.com/kiln-render/kiln/internal/shading"
 	"github.com/kiln-render/kiln/shaders"
 )
@@ -92,13 +93,14 @@ func (o *Options) hlmsOptions() (hlms.Options, error) {
 			options.Types[i].Covers = func(*hlms.Datablock) bool { return false }
 		}
 	}
-	options.Types = append(options.Types, o.Types...)
 	for _, dir := range o.Libraries {
 		if !isFolder(dir) {
 			return options, fmt.Errorf("library %q is not a folder", dir)
 		}
 		options.Libraries = append(options.Libraries, diskFolder(dir))
 	}
+	material.Adapt(&options)
+	options.Types = append(options.Types, o.Types...)
 	return options, nil
 }
 

@@ -139,7 +139,7 @@ func TestMeshTemplatesCompile(t *testing.T) {
 		m := randomMaterial(r)
 		lit, flat := m.Datablock(), unlit.Material{ColorMap: m.BaseColorMap, Alpha: m.Alpha}.Datablock()
 		plain := shading.Plain(lit, nil)
-		for _, d := range []*hlms.Datablock{flat, plain, pbs.Type().Generalize(lit), unlit.Type().Generalize(flat)} {
+		for _, d := range []*hlms.Datablock{flat, plain, pbs.Type().Generalize(lit), pbs.Type().Generalize(pbs.Material{Sheen: &pbs.Sheen{}}.Datablock()), unlit.Type().Generalize(flat)} {
 			all.compile(t, d, someOf(r, meshProperties, passProperties)...)
 		}
 		for _, d := range []*hlms.Datablock{plain, pbs.Type().Caster(lit), unlit.Type().Caster(flat)} {

@@ -9,19 +9,21 @@ import (
 	"github.com/kiln-render/kiln/internal/material"
 )
 
-// The properties that turn extensions on.
+// The properties that turn extensions on. All but specularGlossiness name a uniform too.
 const (
-	specularProperty           = "specular"
-	specularGlossinessProperty = "specular_glossiness"
-	clearcoatProperty          = "clearcoat"
-	sheenProperty              = "sheen"
-	transmissionProperty       = "transmission"
-	volumeProperty             = "volume"
-	iridescenceProperty        = "iridescence"
-	anisotropyProperty         = "anisotropy"
+	specular           = "specular"
+	specularGlossiness = "specular_glossiness"
+	clearcoat          = "clearcoat"
+	sheen              = "sheen"
+	transmission       = "transmission"
+	volume             = "volume"
+	iridescence        = "iridescence"
+	anisotropy         = "anisotropy"
 )
 
-// The uniforms that the ubershader reads too.
+var extensions = []string{specular, specularGlossiness, clearcoat, sheen, transmission, volume, iridescence, anisotropy}
+
+// The other uniforms.
 const (
 	metallicUniform           = "metallic"
 	roughnessUniform          = "roughness"
@@ -58,28 +60,28 @@ func (m *Material) addExtensions(d *hlms.Datablock) {
 		d.SetUniform(uniform, value)
 	}
 	if e := m.SpecularGlossiness; e != nil {
-		add(specularGlossinessProperty, specularGlossinessUniform, e.Specular.Vec4(e.Glossiness))
+		add(specularGlossiness, specularGlossinessUniform, e.Specular.Vec4(e.Glossiness))
 	} else if e := m.Specular; e != nil {
-		add(specularProperty, "specular", e.Color.Vec4(e.Factor))
+		add(specular, specular, e.Color.Vec4(e.Factor))
 	}
 	if e := m.Clearcoat; e != nil {
-		add(clearcoatProperty, "clearcoat", mgl32.Vec4{e.Factor, e.Roughness, e.NormalScale})
+		add(clearcoat, clearcoat, mgl32.Vec4{e.Factor, e.Roughness, e.NormalScale})
 	}
 	if e := m.Sheen; e != nil {
-		add(sheenProperty, "sheen", e.Color.Vec4(e.Roughness))
+		add(sheen, sheen, e.Color.Vec4(e.Roughness))
 	}
 	if e := m.Transmission; e != nil {
-		add(transmissionProperty, "transmission", mgl32.Vec4{e.Factor})
+		add(transmission, transmission, mgl32.Vec4{e.Factor})
 		d.Refracts = true
 		if e := m.Volume; e != nil {
-			add(volumeProperty, "volume", e.absorption().Vec4(e.Thickness))
+			add(volume, volume, e.absorption().Vec4(e.Thickness))
 		}
 	}
 	if e := m.Iridescence; e != nil {
-		add(iridescenceProperty, "iridescence", mgl32.Vec4{e.Factor, e.IOR, e.MinThickness, e.MaxThickness})
+		add(iridescence, iridescence, mgl32.Vec4{e.Factor, e.IOR, e.MinThickness, e.MaxThickness})
 	}
 	if e := m.Anisotropy; e != nil {
-		add(anisotropyProperty, "anisotropy", mgl32.Vec4{e.Strength, e.Rotation})
+		add(anisotropy, anisotropy, mgl32.Vec4{e.Strength, e.Rotation})
 	}
 }
 

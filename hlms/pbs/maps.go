@@ -29,6 +29,8 @@ const (
 	specularMap
 	clearcoatNormalMap
 	roles
+
+	firstExtensionMap = transmissionMap
 )
 
 var slots = [roles]material.Slot{

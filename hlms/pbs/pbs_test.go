@@ -81,11 +81,17 @@ func TestStandInsShareOneRequest(t *testing.T) {
 	odd.OcclusionMap.Texture = &hlms.Texture{Width: 8, Height: 8, NoMipmaps: true}
 
 	generalize := pbs.Type().Generalize
-	want := request(generalize(&hlms.Datablock{Type: pbs.Name}))
-	for _, m := range []pbs.Material{pbs.Default(), loaded(), odd} {
-		if got := request(generalize(m.Datablock())); got != want {
-			t.Errorf("got  %s\nwant %s", got, want)
+	extended := request(generalize(loaded().Datablock()))
+	odd.Transmission = &pbs.Transmission{}
+	for _, m := range []pbs.Material{odd, {Transmission: odd.Transmission}} {
+		if got := request(generalize(m.Datablock())); got != extended {
+			t.Errorf("got  %s\nwant %s", got, extended)
 		}
+	}
+	want := request(generalize(&hlms.Datablock{Type: pbs.Name}))
+	core := pbs.Material{Alpha: hlms.Mask, BaseColorMap: odd.BaseColorMap, NormalMap: odd.NormalMap, OcclusionMap: odd.OcclusionMap}
+	if got := request(generalize(core.Datablock())); got != want || got == extended {
+		t.Errorf("got  %s\nwant %s", got, want)
 	}
 	custom := pbs.Default().Datablock()
 	custom.SetPiece("custom_ps_posExecution", "discard;")
@@ -101,6 +107,14 @@ func TestCovers(t *testing.T) {
 		if !covers(m.Datablock()) {
 			t.Errorf("alpha mode %d is not covered", m.Alpha)
 		}
+	}
+	crowded := loaded()
+	if !covers(crowded.Datablock()) {
+		t.Error("a material with every map is not covered")
+	}
+	crowded.BaseColorMap = hlms.Map{} // which lets in a seventh map of an extension
+	if covers(crowded.Datablock()) {
+		t.Error("a material with more maps than spare units is covered")
 	}
 	for name, change := range map[string]func(*hlms.Datablock){
 		"piece":     func(d *hlms.Datablock) { d.SetPiece("custom_ps_posExecution", "discard;") },
@@ -148,4 +162,12 @@ func ExampleMaterial_Datablock() {
 	d.SetUniform("roughness", mgl32.Vec4{0.4})
 	fmt.Println(d.Type, d.Properties)
 	// Output: Pbs map[clearcoat:1]
+}
+
+func BenchmarkGeneralize(b *testing.B) {
+	typ, d := pbs.Type(), loaded().Datablock()
+	for b.Loop() {
+		typ.Covers(d)
+		typ.Generalize(d)
+	}
 }

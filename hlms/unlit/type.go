@@ -14,7 +14,7 @@ func Type() hlms.Type {
 		Name:       Name,
 		Templates:  material.Templates(Name),
 		Generalize: material.StandIn,
-		Covers:     func(d *hlms.Datablock) bool { return material.Covers(material.StandIn(d), d) },
+		Covers:     material.NewVocabulary(nil, nil, []material.Slot{material.BaseColorSlot}).Covers,
 		Caster: func(d *hlms.Datablock) *hlms.Datablock {
 			return material.Caster(d, func(string) bool { return false })
 		},

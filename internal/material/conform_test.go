@@ -6,68 +6,65 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/internal/mipmap"
 )
 
-func atlasOf(t *testing.T, texture *hlms.Texture, srgb bool, sampler gpu.Sampler) *image.NRGBA {
+func copyOf(t *testing.T, texture *hlms.Texture, srgb bool) (*hlms.Texture, image.Image) {
 	t.Helper()
-	atlas, isAtlas := conform(texture, srgb, sampler)
-	if again, _ := conform(texture, srgb, sampler); again != atlas || !isAtlas {
-		t.Fatal("want one atlas, made once")
+	c := conform(texture, srgb)
+	if c == texture || conform(texture, srgb) != c || c.Desc().Shape() != absent(srgb).Desc().Shape() {
+		t.Fatalf("want one conforming copy, made once, and got %+v", c)
 	}
-	img, err := atlas.Decode()
+	img, err := c.Decode()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return img.(*image.NRGBA)
+	return c, img
 }
 
-func TestAtlasBordersFollowTheWrapMode(t *testing.T) {
-	img := image.NewNRGBA(image.Rect(10, 10, 15, 13))
-	for y := range 3 {
-		for x := range 5 {
-			img.SetNRGBA(10+x, 10+y, color.NRGBA{R: uint8(x), G: uint8(y)}) // clear texels keep their colour
+func TestCopiesHoldEachLevelAndRepeatIt(t *testing.T) {
+	for _, size := range []image.Point{{1, 1}, {5, 3}, {7, 16}, {1, 9}, {100, 2}, {63, 33}} {
+		source := image.NewNRGBA(image.Rectangle{Max: size})
+		for i := range source.Pix {
+			source.Pix[i] = byte(i * 37)
 		}
-	}
-	got := atlasOf(t, hlms.NewTexture("odd", img, false), false, gpu.Sampler{WrapV: gpu.Clamp})
-	for y, g := range []uint8{0, 0, 1, 2, 2} {
-		for x, r := range []uint8{4, 0, 1, 2, 3, 4, 0} {
-			if c := got.NRGBAAt(x, y); c != (color.NRGBA{R: r, G: g}) {
-				t.Errorf("texel %d, %d is %v, want %d, %d", x, y, c, r, g)
+		texture := hlms.NewTexture("odd", source, false)
+		want := mipmap.Build(source, texture.Desc())
+		c, img := copyOf(t, texture, false)
+		levels := mipmap.Build(img, c.Desc())
+		for level, got := range levels {
+			inner := min(level, len(want)-1)
+			width, height := texture.Desc().LevelSize(inner)
+			pitch, rows := c.Desc().LevelSize(level)
+			for y := range min(height+1, rows) {
+				for x := range min(width+1, pitch) {
+					if !slices.Equal(got[4*(y*pitch+x):][:4], want[inner][4*(y%height*width+x%width):][:4]) {
+						t.Fatalf("%v: level %d differs at %d, %d", size, level, x, y)
+					}
+				}
 			}
 		}
-	}
-}
-
-func TestAtlasLevelsDoNotTouch(t *testing.T) {
-	for i := range 70 * 70 {
-		texture := &hlms.Texture{Width: 1 + i%70, Height: 1 + i/70}
-		atlas := newAtlas(texture, false, false, false)
-		var taken []image.Rectangle
-		for level := range texture.Desc().Levels {
-			area := levelArea(texture, level).Inset(-1)
-			if !area.In(image.Rect(0, 0, atlas.Width, atlas.Height)) || slices.ContainsFunc(taken, area.Overlaps) {
-				t.Fatalf("%dx%d: %v does not fit beside %v", texture.Width, texture.Height, area, taken)
-			}
-			taken = append(taken, area)
+		if half := mipmap.Fit(c.Desc(), max(c.Width, c.Height)/2); half.Levels < len(levels) &&
+			!slices.EqualFunc(mipmap.Build(img, half), levels[len(levels)-half.Levels:], slices.Equal) {
+			t.Errorf("%v: a smaller texture is not the coarser levels", size)
 		}
 	}
 }
 
-func TestAtlasConvertsEncodings(t *testing.T) {
+func TestCopiesConvertEncodings(t *testing.T) {
 	for srgb, want := range map[bool]uint8{true: 188, false: 55} {
-		img := &image.Gray{Pix: []byte{128}, Stride: 1, Rect: image.Rect(0, 0, 1, 1)}
-		got := atlasOf(t, hlms.NewTexture("grey", img, !srgb), srgb, gpu.Sampler{}).NRGBAAt(1, 1)
-		if got != (color.NRGBA{want, want, want, 255}) {
-			t.Errorf("sRGB %t: got %v, want %d", srgb, got, want)
+		source := image.NewNRGBA(image.Rect(0, 0, 1, 1))
+		source.SetNRGBA(0, 0, color.NRGBA{128, 128, 128, 128})
+		c, img := copyOf(t, hlms.NewTexture("grey", source, !srgb), srgb)
+		if got := mipmap.Build(img, c.Desc())[0][:4]; !slices.Equal(got, []byte{want, want, want, 128}) || source.Pix[0] != 128 {
+			t.Errorf("sRGB %t: got %v, want %d, and the source became %v", srgb, got, want, source.Pix)
 		}
 	}
 }
 
 func TestConformKeepsWhatFits(t *testing.T) {
-	fits := &hlms.Texture{Width: 64, Height: 8, SRGB: true}
-	if got, _ := conform(fits, true, gpu.Sampler{WrapU: gpu.Mirror}); got != fits {
+	if fits := (&hlms.Texture{Width: 64, Height: 8, SRGB: true}); conform(fits, true) != fits {
 		t.Error("a texture of the right shape was copied")
 	}
 }

@@ -111,6 +111,14 @@ func (s Slot) Bind(d *hlms.Datablock, m hlms.Map) {
 	d.SetUniform(s.Sampler+"V", v)
 }
 
+// binding returns the texture that d's shader reads for this slot.
+func (s Slot) binding(d *hlms.Datablock) (hlms.TextureBinding, bool) {
+	if d.Properties[s.Property] == 0 {
+		return hlms.TextureBinding{}, false
+	}
+	return Binding(d, s.Sampler)
+}
+
 // rows returns the slot's UV transform in d.
 func (s Slot) rows(d *hlms.Datablock) (u, v mgl32.Vec4) {
 	u, v = uvRows(hlms.Map{})

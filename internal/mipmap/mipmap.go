@@ -24,8 +24,11 @@ func Build(img image.Image, desc gpu.TextureDesc) [][]byte {
 // its size differs. Finer levels take no memory. Level 0 may share img's. An empty
 // image gives transparent black.
 func Levels(img image.Image, desc gpu.TextureDesc, first, last int) [][]byte {
-	if stored, is := img.(*Stored); is {
-		return stored.levels(desc, first, last)
+	switch img := img.(type) {
+	case *Stored:
+		return img.levels(desc, first, last)
+	case Padded:
+		return img.levels(desc, first, last)
 	}
 	if desc.Format.Compressed() {
 		return flatLevels(img, desc, first, last)

@@ -54,7 +54,12 @@ type rig struct {
 	added []scene.Node
 }
 
-func newRig(t *testing.T, types ...hlms.Type) *rig {
+func newRig(t *testing.T) *rig {
+	t.Helper()
+	return newRigWith(t, kiln.Options{})
+}
+
+func newRigWith(t *testing.T, options kiln.Options) *rig {
 	t.Helper()
 	t.Log("on", backend.name)
 	device, err := backend.open()
@@ -63,10 +68,11 @@ func newRig(t *testing.T, types ...hlms.Type) *rig {
 	}
 	r := &rig{t: t}
 	t.Cleanup(func() { r.check(device.Close()) })
-	r.Renderer, err = kiln.New(device, kiln.Options{NoPrediction: true, Types: types, Settings: kiln.Settings{
+	options.NoPrediction, options.Settings = true, kiln.Settings{
 		Width: size, Height: size, Samples: 1, Policy: kiln.Wait, ToneMap: kiln.Linear, NoEnvironment: true,
 		Camera: scene.Camera{OrthoHeight: 1},
-	}})
+	}
+	r.Renderer, err = kiln.New(device, options)
 	r.check(err)
 	t.Cleanup(func() { r.check(r.Close()) })
 	r.lookFrom(0)

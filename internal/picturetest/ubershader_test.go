@@ -87,7 +87,7 @@ func TestUbershaderMatchesOwnPSO(t *testing.T) {
 
 func TestLastRungKeepsShapeAndColor(t *testing.T) {
 	bare := hlms.Type{Name: "Bare", Templates: pbs.Type().Templates} // it has no ubershader
-	r, m := newRig(t, bare), matte(1)
+	r, m := newRigWith(t, kiln.Options{Types: []hlms.Type{bare}}), matte(1)
 	m.BaseColor, m.BaseColorMap = mgl32.Vec4{1, 0.5, 0, 1}, solid(true, 255, 200, 255, 255)
 	d := m.Datablock()
 	d.Type = bare.Name

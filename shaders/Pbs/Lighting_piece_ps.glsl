@@ -132,6 +132,10 @@ every lane masked off. So the test is at the end, and there is always one light.
 @else
 		float lobe = ggx( NoH, NoL, NoV, alpha );
 @end
+@property( ubershader_extended )
+		// Without anisotropy, the mesh need have no tangents.
+		lobe = material.anisotropy.z != 0.0 ? lobe : ggx( NoH, NoL, NoV, alpha );
+@end
 		color += light * NoL * ( fresnel * lobe + albedo * ( entering / PI ) );
 @property( transmission )
 		// A thin wall passes a light behind it as it would reflect that light's mirror image.

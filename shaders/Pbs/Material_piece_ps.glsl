@@ -111,6 +111,9 @@ for double-sided materials.
 	texel = SAMPLE( specularColorMap );
 	pixel.specularColor *= texel.rgb;
 @end
+@property( ubershader_extended )
+	pixel.roughness += material.glossiness.x * ( 1.0 - texel.a ); // of a specular-glossiness map
+@end
 @property( specular_map == 1 )
 	texel = SAMPLE( specularMap );
 @end

@@ -4,6 +4,7 @@
 @else
 @insertpiece( kiln_unit )
 @insertpiece( kiln_maps )
+@insertpiece( pbs_units )
 @insertpiece( kiln_base_color )
 @property( alpha_test )
 @insertpiece( kiln_alpha_test )
@@ -24,6 +25,7 @@
 
 void main()
 {
+@insertpiece( pbs_read_units )
 	@insertpiece( custom_ps_preExecution )
 	Pixel pixel;
 	vec3 viewDir = unit( pass.eye.xyz - vPosition * pass.eye.w );
