@@ -2,6 +2,7 @@ package hlms
 
 import (
 	"image"
+	"image/color"
 	"math/bits"
 
 	"github.com/kiln-render/kiln/gpu"
@@ -19,13 +20,32 @@ type Texture struct {
 	NoMipmaps bool
 	// Decode returns the image, with straight alpha. It runs on any goroutine,
 	// perhaps more than once. An image of another size is resampled to
-	// Width by Height. If it fails, a placeholder is drawn and a warning logged.
+	// Width by Height. If it fails, a white placeholder is drawn and a warning
+	// logged, unless the error is an [*Undecodable].
 	Decode func() (image.Image, error)
 	// Fingerprint, unless nil, lets the disk cache keep the small levels, so that a
 	// later run is textured before anything decodes. It returns a text that differs
 	// whenever Decode's image would, such as a hash of the file, and runs on any
 	// goroutine. Whoever replaces Decode must replace or clear it.
 	Fingerprint func() (string, error)
+}
+
+// Undecodable is an error from [Texture.Decode] that chooses the placeholder.
+// Whoever returns it gives the warning.
+type Undecodable struct {
+	Err error
+	// Color is the placeholder's: one that does no harm in the texture's role.
+	Color color.NRGBA
+}
+
+func (u *Undecodable) Error() string { return u.Err.Error() }
+
+// Unwrap returns the cause.
+func (u *Undecodable) Unwrap() error { return u.Err }
+
+// Placeholder returns the image that is drawn instead.
+func (u *Undecodable) Placeholder() image.Image {
+	return &image.NRGBA{Pix: []byte{u.Color.R, u.Color.G, u.Color.B, u.Color.A}, Stride: 4, Rect: image.Rect(0, 0, 1, 1)}
 }
 
 // NewTexture returns a mipmapped texture of an image that will not change.

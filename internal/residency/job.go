@@ -3,12 +3,13 @@ package residency
 import (
 	"errors"
 	"fmt"
-	"image"
+	"image/color"
 	"runtime"
 	"slices"
 	"sync/atomic"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/mipmap"
 	"github.com/kiln-render/kiln/internal/schedule"
 )
@@ -116,10 +117,13 @@ func (j *job) decode() {
 	}
 	s, source := j.texture.set, j.texture.source
 	if err := j.buildLevels(); err != nil {
-		s.log.Warn("texture cannot be decoded, and a placeholder is drawn", "texture", source.Name, "cause", err)
-		white := &image.NRGBA{Pix: []byte{255, 255, 255, 255}, Stride: 4, Rect: image.Rect(0, 0, 1, 1)}
+		failure, reported := errors.AsType[*hlms.Undecodable](err)
+		if !reported {
+			s.log.Warn("texture cannot be decoded, and a placeholder is drawn", "texture", source.Name, "cause", err)
+			failure = &hlms.Undecodable{Color: color.NRGBA{255, 255, 255, 255}}
+		}
 		j.chain = newChain(mipmap.Fit(j.chain.descs[0], placeholderSide))
-		j.broken, j.small, j.fine = true, j.chain.build(white, 0), nil
+		j.broken, j.small, j.fine = true, j.chain.build(failure.Placeholder(), 0), nil
 		return
 	}
 	if j.offThread && s.uploader.run(func(u gpu.Uploader) { j.made, j.refusal = u.NewTexture(j.chain.descs[j.level], j.fine) }) {
@@ -146,7 +150,7 @@ func (j *job) buildLevels() (err error) {
 	if j.reserved > 0 {
 		j.fine = levels
 	}
-	if img.Bounds().Size() != image.Pt(1, 1) && !mipmap.Damaged(img) { // a loader's own placeholder, whose warning the next run must give too
+	if !mipmap.Damaged(img) { // or the next run would give no warning
 		j.texture.set.archive.put(source, j.record, j.small)
 	}
 	return nil

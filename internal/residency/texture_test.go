@@ -3,6 +3,7 @@ package residency
 import (
 	"errors"
 	"image"
+	"image/color"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -230,6 +231,17 @@ func TestBrokenImageIsAPlaceholderAndAWarning(t *testing.T) {
 		if desc.Width > placeholderSide || desc.Shape() != source.Desc().Shape() || r.warnings("placeholder") != 1 {
 			t.Errorf("got %+v, and the log has %q", desc, &r.logged)
 		}
+	}
+}
+
+func TestDecoderChoosesThePlaceholder(t *testing.T) {
+	r := newRig(t, Options{})
+	source := &hlms.Texture{Width: 64, Height: 64, Decode: func() (image.Image, error) {
+		return nil, &hlms.Undecodable{Err: errors.New("cut short"), Color: color.NRGBA{255, 0, 0, 255}}
+	}}
+	r.show(8, r.Maps(mapped(source)))
+	if average, _ := r.Average(source); !average.ApproxEqual([4]float32{1, 0, 0, 1}) || r.warnings("placeholder") != 0 {
+		t.Errorf("got %v, and the log has %q", average, &r.logged)
 	}
 }
 

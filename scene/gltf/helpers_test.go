@@ -110,7 +110,9 @@ func binding(t testing.TB, d *hlms.Datablock, name string) hlms.TextureBinding {
 func firstTexel(t testing.TB, texture *hlms.Texture) color.NRGBA {
 	t.Helper()
 	img, err := texture.Decode()
-	if err != nil {
+	if failure, ok := errors.AsType[*hlms.Undecodable](err); ok {
+		img = failure.Placeholder()
+	} else if err != nil {
 		t.Fatal(err)
 	}
 	return color.NRGBAModel.Convert(img.At(0, 0)).(color.NRGBA)

@@ -84,19 +84,19 @@ type loader struct {
 	copies map[int][]int
 
 	// What the file shares, the model shares.
-	views        memo[int, *view]
-	accessors    memo[int, *accessor]
-	values       memo[int, []float32]
-	times        memo[int, []float32]
-	geometries   memo[string, *meshJob]
-	meshes       memo[int, *meshPlan]
-	skins        memo[int, *scene.Skin]
-	instances    memo[[3]int, []scene.Transform]
-	materials    memo[materialKey, *material]
-	images       memo[int, *picture]
-	pictures     memo[pictureKey, *picture]
-	textures     memo[textureKey, *hlms.Texture]
-	placeholders memo[role, *hlms.Texture]
+	views      memo[int, *view]
+	accessors  memo[int, *accessor]
+	values     memo[int, []float32]
+	times      memo[int, []float32]
+	geometries memo[string, *meshJob]
+	meshes     memo[int, *meshPlan]
+	skins      memo[int, *scene.Skin]
+	instances  memo[[3]int, []scene.Transform]
+	materials  memo[materialKey, *material]
+	images     memo[int, *picture]
+	pictures   memo[pictureKey, *picture]
+	textures   memo[textureKey, *hlms.Texture]
+	absent     memo[role, *hlms.Texture]
 }
 
 func (l *loader) load(ctx context.Context, name string) (*scene.Model, error) {

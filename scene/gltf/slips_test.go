@@ -1,14 +1,18 @@
 package gltf_test
 
 import (
+	"bytes"
 	"errors"
+	"image"
 	"image/color"
+	"image/gif"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/go-gl/mathgl/mgl32"
+	"golang.org/x/image/bmp"
 
 	"github.com/kiln-render/kiln/internal/testkit/gltftest"
 	"github.com/kiln-render/kiln/scene"
@@ -153,5 +157,25 @@ func TestAbsoluteImagePaths(t *testing.T) {
 	check(t, os.Symlink(outside, link))
 	if _, err := gltf.Load(t.Context(), file, gltf.Options{}); !errors.Is(err, gltf.ErrOutsideFolder) {
 		t.Errorf("a path that exists outside: %v", err)
+	}
+}
+
+func TestGIFAndBMP(t *testing.T) {
+	// The GIF's frame is the right half of its screen.
+	frame := image.NewPaletted(image.Rect(2, 0, 4, 2), color.Palette{orange, white})
+	var gifData, bmpData bytes.Buffer
+	check(t, gif.EncodeAll(&gifData, &gif.GIF{Image: []*image.Paletted{frame}, Delay: []int{0}, Config: image.Config{Width: 4, Height: 2}}))
+	check(t, bmp.Encode(&bmpData, gltftest.Solid(4, 2, orange)))
+	for format, c := range map[string]struct {
+		data []byte
+		left color.NRGBA
+	}{"GIF": {gifData.Bytes(), color.NRGBA{}}, "BMP": {bmpData.Bytes(), orange}} {
+		f := gltftest.New()
+		_, model := loadPrimitive(t, f, textured(f, f.Texture(c.data)))
+		model.wantWarning(t, "is a "+format)
+		img, err := baseTexture(t, model.Model).Decode()
+		check(t, err)
+		same(t, format, img.Bounds(), image.Rect(0, 0, 4, 2))
+		same(t, format, []color.Color{color.NRGBAModel.Convert(img.At(0, 0)), color.NRGBAModel.Convert(img.At(3, 1))}, []color.Color{c.left, orange})
 	}
 }

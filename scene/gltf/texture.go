@@ -1,20 +1,17 @@
 package gltf
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"image"
 	"image/color"
-	_ "image/jpeg" // the formats of core glTF
-	_ "image/png"
 	"io"
+	"strings"
 	"sync"
 
 	"github.com/zeebo/xxh3"
-	_ "golang.org/x/image/webp" // EXT_texture_webp
 
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
@@ -36,12 +33,6 @@ var (
 	normalRole     = role{false, color.NRGBA{128, 128, 255, 255}}
 	anisotropyRole = role{false, color.NRGBA{255, 128, 255, 255}}
 )
-
-func (r role) placeholder() image.Image {
-	img := image.NewNRGBA(image.Rect(0, 0, 1, 1))
-	img.SetNRGBA(0, 0, r.neutral)
-	return img
-}
 
 // picture is an encoded image whose header has been read.
 type picture struct {
@@ -68,7 +59,7 @@ type textureKey struct {
 	srgb, normals bool
 }
 
-// texture returns the texture of a glTF texture's image, or a placeholder.
+// texture returns the texture of a glTF texture's image, or one that fails to decode.
 func (l *loader) texture(index int, r role) (*hlms.Texture, error) {
 	desc := &l.doc.Textures[index]
 	var usable, faulty []*picture
@@ -93,7 +84,10 @@ func (l *loader) texture(index int, r role) (*hlms.Texture, error) {
 		if len(faulty) == 0 {
 			l.warn(item("textures", index), "the texture has no image in a supported format, so a placeholder is drawn")
 		}
-		return l.placeholders.get(r, func() (*hlms.Texture, error) { return hlms.NewTexture("placeholder", r.placeholder(), r.srgb), nil })
+		return l.absent.get(r, func() (*hlms.Texture, error) {
+			failure := &hlms.Undecodable{Err: errors.New("the texture has no image that can be read"), Color: r.neutral}
+			return &hlms.Texture{Name: "absent", Width: 1, Height: 1, SRGB: r.srgb, Decode: func() (image.Image, error) { return nil, failure }}, nil
+		})
 	}
 	key := textureKey{picture: usable[0], srgb: r.srgb, normals: r == normalRole && usable[0].ktx != nil}
 	if len(usable) > 1 {
@@ -139,7 +133,7 @@ func (l *loader) image(index int) (*picture, error) {
 			} else if len(p.source.memory) > 0 {
 				key.memory = &p.source.memory[0]
 			}
-			p, err = l.pictures.get(key, func() (*picture, error) { return p, p.readHeader() })
+			p, err = l.pictures.get(key, func() (*picture, error) { return p, p.readHeader(l.reporter) })
 		}
 		if errors.Is(err, ErrOutsideFolder) || errors.Is(err, ErrLimit) {
 			return nil, locate(path, err)
@@ -151,7 +145,7 @@ func (l *loader) image(index int) (*picture, error) {
 	})
 }
 
-func (p *picture) readHeader() error {
+func (p *picture) readHeader(report *reporter) error {
 	var config image.Config
 	var format string
 	err := p.source.use(func(r io.Reader) (err error) {
@@ -168,6 +162,9 @@ func (p *picture) readHeader() error {
 	}
 	if err != nil {
 		return fmt.Errorf("%q: %w", p.name, err)
+	}
+	if format == "gif" || format == "bmp" {
+		report.warn(p.path, "%q is a %s image, which glTF does not allow; it is read all the same", p.name, strings.ToUpper(format))
 	}
 	p.width, p.height = config.Width, config.Height
 	switch pixels := p.width * p.height; {
@@ -187,8 +184,10 @@ func mostPixels(format string, model color.Model, size int) int {
 	switch {
 	case format == "jpeg":
 		return size * 8 * 64 // a bit for each block
+	case format == "bmp":
+		return size * 8
 	case format != "png":
-		return 4096*4096 + size*8*deflate // lossless WebP and KTX2 hold any plain colour in a few bytes
+		return 4096*4096 + size*8*deflate // lossless WebP, GIF and KTX2 hold any plain colour in a few bytes
 	case paletted || model == color.GrayModel:
 		return size * 8 * deflate
 	default:
@@ -197,11 +196,17 @@ func mostPixels(format string, model color.Model, size int) int {
 }
 
 // texture returns a lazy texture. A failure to decode is reported here and not
-// by the renderer, which would not know what placeholder suits the role.
+// by the renderer, which knows neither the file nor the place.
 func (p *picture) texture(r role, fallback *picture, report *reporter) *hlms.Texture {
 	t := &hlms.Texture{
 		Name: p.name, Width: p.width, Height: p.height, SRGB: r.srgb, Fingerprint: p.source.fingerprint,
-		Decode: func() (image.Image, error) { return p.imageOr(fallback, r, report), nil },
+		Decode: func() (image.Image, error) {
+			img, failure := p.imageOr(fallback, r, report)
+			if failure != nil {
+				return nil, failure
+			}
+			return img, nil
+		},
 	}
 	if p.ktx != nil {
 		p.describeKTX2(t, r, report)
@@ -209,59 +214,30 @@ func (p *picture) texture(r role, fallback *picture, report *reporter) *hlms.Tex
 	return t
 }
 
-// imageOr returns the image, or else the fallback's, or else a placeholder.
-func (p *picture) imageOr(fallback *picture, r role, report *reporter) image.Image {
-	substitute := func(err error) image.Image {
+// imageOr returns the image, or else the fallback's.
+func (p *picture) imageOr(fallback *picture, r role, report *reporter) (image.Image, *hlms.Undecodable) {
+	substitute := func(err error) (image.Image, *hlms.Undecodable) {
 		report.warn(p.path, "%s is drawn for the image: %q: %w", standIn(fallback != nil), p.name, err)
 		if fallback != nil {
 			return fallback.imageOr(nil, r, report)
 		}
-		return r.placeholder()
+		return nil, &hlms.Undecodable{Err: err, Color: r.neutral}
 	}
 	if p.ktx != nil {
-		return p.storedLevels(r, substitute)
+		// Its levels fail after Decode has returned.
+		return p.storedLevels(r, func(err error) image.Image {
+			img, failure := substitute(err)
+			if failure != nil {
+				return failure.Placeholder()
+			}
+			return img
+		}), nil
 	}
 	img, err := p.decode()
 	if err != nil {
 		return substitute(err)
 	}
-	return img
-}
-
-// decode ignores gamma and colour profiles, as glTF requires.
-func (p *picture) decode() (img image.Image, err error) {
-	err = p.source.use(func(r io.Reader) (err error) {
-		var format string
-		if img, format, err = image.Decode(bufio.NewReaderSize(r, 64<<10)); err == nil && format == "webp" {
-			widenVideoRange(img)
-		}
-		return err
-	})
-	return img, err
-}
-
-// widenVideoRange corrects a lossy WebP image. Its luma runs from 16 to 235, as
-// in video, but image.YCbCr means JPEG's 0 to 255, so it would look washed out.
-func widenVideoRange(img image.Image) {
-	planes, ok := img.(*image.YCbCr)
-	if withAlpha, is := img.(*image.NYCbCrA); is {
-		planes, ok = &withAlpha.YCbCr, true
-	}
-	if !ok {
-		return
-	}
-	stretch := func(plane []byte, from, to, span float64) {
-		var table [256]byte
-		for i := range table {
-			table[i] = byte(min(max(to+(float64(i)-from)*255/span+0.5, 0), 255))
-		}
-		for i, value := range plane {
-			plane[i] = table[value]
-		}
-	}
-	stretch(planes.Y, 16, 0, 219)
-	stretch(planes.Cb, 128, 128, 224)
-	stretch(planes.Cr, 128, 128, 224)
+	return img, nil
 }
 
 // samplerblock treats values that it does not know as absent.
