@@ -32,7 +32,7 @@ func newRenderCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, player.Close()) }()
+		defer func() { err = errors.Join(err, player.Leave()) }()
 		return errors.Join(render(cmd.Context(), player, *output), flags.Report(player.Renderer, player.Device.Caps(), &player.Stats))
 	}
 	return cmd

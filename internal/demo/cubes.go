@@ -84,6 +84,8 @@ func Cubes(s *scene.Scene, o CubesOptions) (*Demo, error) {
 	return d, nil
 }
 
+func defaultCubes(s *scene.Scene) (*Demo, error) { return Cubes(s, CubesOptions{}) }
+
 func cubePose(frame float64) mgl32.Quat {
 	return mgl32.QuatRotate(float32(0.6+0.02*frame), mgl32.Vec3{1, 1, 0}.Normalize())
 }

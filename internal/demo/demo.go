@@ -13,7 +13,7 @@ import (
 	"github.com/kiln-render/kiln/scene"
 )
 
-// Builder adds a demo to a scene.
+// Builder adds a demo to a scene. It may be used for several, one at a time.
 type Builder func(*scene.Scene) (*Demo, error)
 
 var backdrop = mgl32.Vec4{0.012, 0.014, 0.02, 1}
@@ -52,13 +52,13 @@ func (d *Demo) View(s *scene.Scene, seconds float64, aspect float32) scene.View 
 }
 
 var demos = [...]struct {
-	name  string
-	build Builder
+	name     string
+	generate func() Builder
 }{
 	{"materials", materials},
-	{"streaming", streaming},
-	{"cubes", func(s *scene.Scene) (*Demo, error) { return Cubes(s, CubesOptions{}) }},
-	{"kinds", func(s *scene.Scene) (*Demo, error) { return kinds(s, 48) }},
+	{"streaming", func() Builder { return streaming }},
+	{"cubes", func() Builder { return defaultCubes }},
+	{"kinds", func() Builder { return kinds(48) }},
 }
 
 // Names lists the demos. The first is the default.
@@ -70,24 +70,24 @@ func Names() []string {
 	return names
 }
 
-// Find returns the demo of a name: one of [Names], "kinds-N" for N kinds of material,
-// or "" for the default.
-func Find(name string) (Builder, error) {
+// Generate makes the meshes and materials of a demo, on any goroutine. The name is one
+// of [Names], "kinds-N" for N kinds of material, or "" for the default.
+func Generate(name string) (Builder, error) {
 	for _, d := range demos {
 		if name == d.name || name == "" {
-			return d.build, nil
+			return d.generate(), nil
 		}
 	}
 	number, ok := strings.CutPrefix(name, "kinds-")
 	if count, err := strconv.Atoi(number); ok && err == nil && count >= 1 && count <= MaxKinds {
-		return func(s *scene.Scene) (*Demo, error) { return kinds(s, count) }, nil
+		return kinds(count), nil
 	}
-	return nil, fmt.Errorf("there is no demo %q: try %s, or kinds-N with N from 1 to %d", name, strings.Join(Names(), ", "), MaxKinds)
+	return nil, fmt.Errorf("there is no demo %q: try demo:%s, or demo:kinds-N with N from 1 to %d", name, strings.Join(Names(), ", demo:"), MaxKinds)
 }
 
 // Build adds the named demo to s.
 func Build(name string, s *scene.Scene) (*Demo, error) {
-	build, err := Find(name)
+	build, err := Generate(name)
 	if err != nil {
 		return nil, err
 	}

@@ -63,7 +63,7 @@ func inView(view scene.View, point mgl32.Vec3) bool {
 
 func TestUnknownNameListsTheNames(t *testing.T) {
 	for _, name := range []string{"teapot", "12", "kinds-", "kinds-0", "kinds--1", "kinds-10001", "kinds-1e3"} {
-		if _, err := Find(name); err == nil || !strings.Contains(err.Error(), strings.Join(Names(), ", ")) {
+		if _, err := Generate(name); err == nil || !strings.Contains(err.Error(), strings.Join(Names(), ", demo:")) {
 			t.Errorf("%q: got %v", name, err)
 		}
 	}

@@ -15,11 +15,16 @@ import (
 // MaxKinds is the limit of N in the demo "kinds-N".
 const MaxKinds = 10_000
 
-// kinds is a square wall of balls, all in view. No two need the same shader.
-func kinds(s *scene.Scene, count int) (*Demo, error) {
+func kinds(count int) Builder {
+	datablocks := MixedKinds(count)
+	return func(s *scene.Scene) (*Demo, error) { return ballWall(s, datablocks) }
+}
+
+// ballWall is a square of balls, all in view.
+func ballWall(s *scene.Scene, datablocks []*hlms.Datablock) (*Demo, error) {
 	const spacing, fov = 1.1, math.Pi / 6
-	side, mesh := int(math.Ceil(math.Sqrt(float64(count)))), Ball(8)
-	for i, datablock := range MixedKinds(count) {
+	side, mesh := int(math.Ceil(math.Sqrt(float64(len(datablocks))))), Ball(8)
+	for i, datablock := range datablocks {
 		middle := float32(side-1) / 2
 		node, err := s.AddNode(scene.Node{}, scene.At((float32(i%side)-middle)*spacing, (middle-float32(i/side))*spacing-0.5, 0))
 		if err != nil {

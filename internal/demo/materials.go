@@ -9,8 +9,13 @@ import (
 	"github.com/kiln-render/kiln/scene"
 )
 
-// materials shows the exhibits on plinths, in curved rows that rise like a theatre's.
-func materials(s *scene.Scene) (*Demo, error) {
+func materials() Builder {
+	rows := exhibits()
+	return func(s *scene.Scene) (*Demo, error) { return theatre(s, rows) }
+}
+
+// theatre shows the exhibits on plinths, in curved rows that rise.
+func theatre(s *scene.Scene, rows [][]*scene.Model) (*Demo, error) {
 	const (
 		focus, frontRadius = 13.0, 11.0 // the rows are arcs about a point on +Z
 		rowDepth, rowRise  = 1.45, 0.74
@@ -23,7 +28,7 @@ func materials(s *scene.Scene) (*Demo, error) {
 		return nil, err
 	}
 
-	for row, models := range exhibits() {
+	for row, models := range rows {
 		radius, height := frontRadius+rowDepth*float64(row), 0.14+rowRise*float64(row)
 		plinth := rigid(scene.Primitive{Mesh: drum("plinth", 28, 0.52, height, 0.025), Datablock: floor.Datablock})
 		for i, model := range models {

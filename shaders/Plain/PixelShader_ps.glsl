@@ -9,7 +9,8 @@ void main()
 	outColor *= vColor;
 @end
 	outColor.rgb *= 0.3 + 0.5 * abs( dot( unit( vNormal ), pass.forward.xyz ) );
-	outColor.rgb = mix( outColor.rgb, pass.fallbackTint.rgb, pass.fallbackTint.a );
+	// Yellow, where a general shader is magenta.
+	outColor.rgb = mix( outColor.rgb, pass.fallbackTint.rbg, pass.fallbackTint.a );
 @property( !hlms_alphablend )
 	outColor.a = 1.0;
 @end

@@ -45,15 +45,16 @@ workspace Bare { connect_output Scene 0 }
 // Source is a scene that has been read and is ready to be added.
 type Source struct {
 	Name string
-	// Model is nil for a demo, which is generated as it is added.
+	// Model is nil for a demo.
 	Model *scene.Model
+	demo  demo.Builder
 }
 
 // Read reads a SCENE argument. Any goroutine may call it; progress may be nil.
 func (f *Flags) Read(ctx context.Context, name string, log *slog.Logger, progress func(done, total int64)) (Source, error) {
 	if which, ok := strings.CutPrefix(name, DemoPrefix); ok {
-		_, err := demo.Find(which)
-		return Source{Name: name}, err
+		build, err := demo.Generate(which)
+		return Source{Name: name, demo: build}, err
 	}
 	model, err := gltf.Load(ctx, name, gltf.Options{AllowOutside: f.AllowOutside, Logger: log, Progress: progress})
 	return Source{Name: name, Model: model}, err
@@ -75,7 +76,7 @@ func (f *Flags) Add(r *kiln.Renderer, source Source) (*Content, error) {
 	c := &Content{Name: source.Name, Variant: -1, Animation: -1}
 	var err error
 	if source.Model == nil {
-		if c.Demo, err = demo.Build(strings.TrimPrefix(source.Name, DemoPrefix), r.Scene()); err != nil {
+		if c.Demo, err = source.demo(r.Scene()); err != nil {
 			return nil, err
 		}
 		return c, f.SuitDemo(r, c.Demo)

@@ -45,6 +45,7 @@ type Flags struct {
 	AllowOutside bool
 	Scene        int
 	Variant      string
+	Specialize   Choice
 
 	orbit, target triple
 	FOV           float64
@@ -94,7 +95,8 @@ func AddFlags(cmd *cobra.Command, shown Group) *Flags {
 	f := &Flags{
 		Backend: NewChoice(Backends...), Threading: NewChoice("auto", "off", "on"),
 		Policy: NewChoice("wait", "skip", "fallback"), ToneMap: NewChoice("aces", "neutral", "linear"),
-		Size: Size{1280, 720}, orbit: triple{form: "THETA,PHI,RADIUS"}, target: triple{form: "X,Y,Z"}, set: cmd.Flags(),
+		Specialize: NewChoice("always", "auto", "never"),
+		Size:       Size{1280, 720}, orbit: triple{form: "THETA,PHI,RADIUS"}, target: triple{form: "X,Y,Z"}, set: cmd.Flags(),
 	}
 	for i, add := range []func(*pflag.FlagSet){f.addDevice, f.addCache, f.addScene, f.addView, f.addFrames, f.addReports} {
 		group := pflag.NewFlagSet("", pflag.ContinueOnError)
@@ -133,6 +135,7 @@ func (f *Flags) addScene(set *pflag.FlagSet) {
 	set.Var(&f.Size, "size", "picture size in pixels")
 	set.IntSliceVar(&f.Samples, "msaa", nil, "antialias with `N` samples; 1 for none (default 4)")
 	set.BoolVar(&f.Shadows, "shadows", false, "draw shadow maps (default: only for a demo)")
+	set.Var(&f.Specialize, "specialize", "which materials get a PSO of their own; a window's default is auto")
 	set.IntVar(&f.Scene, "scene", -1, "show the file's scene with this `INDEX`; -1 for its default")
 	set.BoolVar(&f.AllowOutside, "allow-outside", false, "let a model read files outside its own folder")
 }

@@ -1,8 +1,10 @@
 package app
 
 import (
+	"context"
 	"errors"
 	"log/slog"
+	"slices"
 
 	"github.com/go-gl/mathgl/mgl32"
 
@@ -48,8 +50,9 @@ func (f *Flags) Options(cache *diskcache.Cache, log *slog.Logger) (kiln.Options,
 	options := kiln.Options{
 		Settings: kiln.Settings{
 			Width: f.Size.Width, Height: f.Size.Height, Shadows: f.Shadows,
-			Policy:   [...]kiln.Policy{kiln.Wait, kiln.Skip, kiln.Fallback}[f.Policy.Index()],
-			Deadline: f.Deadline, ForceFallback: f.ForceFallback,
+			Policy:     [...]kiln.Policy{kiln.Wait, kiln.Skip, kiln.Fallback}[f.Policy.Index()],
+			Specialize: [...]kiln.Specialize{kiln.SpecializeAlways, kiln.SpecializeAuto, kiln.SpecializeNever}[f.Specialize.Index()],
+			Deadline:   f.Deadline, ForceFallback: f.ForceFallback,
 			Skybox: f.Skybox, Background: darkGrey, Exposure: float32(f.Exposure),
 			ToneMap: [...]kiln.ToneMap{kiln.ACES, kiln.Neutral, kiln.Linear}[f.ToneMap.Index()],
 		},
@@ -95,16 +98,36 @@ func (f *Flags) OpenHeadless(options kiln.Options) (*Engine, error) {
 	return e, nil
 }
 
-// Close closes all three. A cache that cannot be saved has given its own warning.
+// Close closes all three.
 func (e *Engine) Close() (err error) {
 	if e.Renderer != nil {
 		err = e.Renderer.Close()
 	}
+	return errors.Join(err, e.Release(errors.Is(err, pso.ErrHung)))
+}
+
+// Leave is Close for a process that is about to exit. It waits for no build.
+func (e *Engine) Leave() error {
+	building, err := Abandon(e.Renderer)
+	return errors.Join(err, e.Release(building))
+}
+
+// Release closes the cache and, unless a thread is still in the driver, the device.
+func (e *Engine) Release(building bool) error {
 	if e.Cache != nil {
-		_ = e.Cache.Close()
+		_ = e.Cache.Close() // one that cannot be saved has given its own warning
 	}
-	if e.Device != nil && !errors.Is(err, pso.ErrHung) {
-		err = errors.Join(err, e.Device.Close())
+	if e.Device == nil || building {
+		return nil
 	}
-	return err
+	return e.Device.Close()
+}
+
+// Abandon closes a renderer at once, and reports whether it has left builds running.
+func Abandon(r *kiln.Renderer) (building bool, err error) {
+	now, cancel := context.WithCancel(context.Background())
+	cancel()
+	err = r.Shutdown(now)
+	hung := func(err error) bool { return errors.Is(err, pso.ErrHung) }
+	return hung(err), errors.Join(slices.DeleteFunc(parts(err), hung)...)
 }

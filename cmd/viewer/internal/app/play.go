@@ -8,6 +8,7 @@ import (
 
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/diskcache"
+	"github.com/kiln-render/kiln/internal/ibl"
 )
 
 // FrameStep is the animation between two counted frames.
@@ -49,7 +50,7 @@ func (f *Flags) OpenPlayer(ctx context.Context, name string, log *slog.Logger, a
 		adjust(&options)
 	}
 
-	// The files are read while the driver starts.
+	// The scene and its light are made ready while the driver starts.
 	var source Source
 	var environment *kiln.Environment
 	ctx, cancel := context.WithCancel(ctx)
@@ -58,9 +59,14 @@ func (f *Flags) OpenPlayer(ctx context.Context, name string, log *slog.Logger, a
 	read := make(chan struct{})
 	go func() {
 		defer close(read)
-		if source, readErr = f.Read(ctx, name, log, nil); readErr == nil && f.Environment != "" {
-			environment, readErr = kiln.LoadEnvironment(ctx, f.Environment, options.Cache)
+		if source, readErr = f.Read(ctx, name, log, nil); readErr != nil {
+			return
 		}
+		if f.Environment == "" {
+			ibl.Default() // it is kept, for the renderer to find
+			return
+		}
+		environment, readErr = kiln.LoadEnvironment(ctx, f.Environment, options.Cache)
 	}()
 	engine, err := f.OpenHeadless(options)
 	if err != nil {
@@ -127,6 +133,8 @@ func (p *Player) Prepare(ctx context.Context) (err error) {
 		return nil
 	case p.flags.RequireWarm:
 		_, err = p.ApplyCache(ctx, kiln.ApplyOptions{})
+	case p.flags.Frames <= 1:
+		return nil // the one frame asks for what it uses, and the rest would only be in its way
 	default:
 		_, err = p.ApplyCache(ctx, kiln.ApplyOptions{BuildOptions: kiln.BuildOptions{Background: true}})
 		return err

@@ -21,6 +21,7 @@ type Stats struct {
 	Device            string       `json:"device"`
 	Threads           int          `json:"threads"`
 	Policy            string       `json:"policy"`
+	Specialize        string       `json:"specialize"`
 	WarmUpMS          float64      `json:"warmup_ms"`
 	FirstFrameMS      float64      `json:"first_frame_ms"`
 	StagesCompiled    int          `json:"stages_compiled"`
@@ -50,6 +51,7 @@ type FrameStats struct {
 	Instances int     `json:"instances"`
 	Skipped   int     `json:"skipped"`
 	Fallback  int     `json:"fallback"`
+	General   int     `json:"general"`
 	Pending   int     `json:"pending"`
 }
 
@@ -60,7 +62,7 @@ func Milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 
 func NewFrameStats(f kiln.FrameStats) FrameStats {
 	return FrameStats{
 		MS: Milliseconds(f.Total), CPUMS: Milliseconds(f.CPU), WaitMS: Milliseconds(f.Wait),
-		Draws: f.Draws, Instances: f.Instances, Skipped: f.Skipped, Fallback: f.Fallback, Pending: f.Pending,
+		Draws: f.Draws, Instances: f.Instances, Skipped: f.Skipped, Fallback: f.Fallback, General: f.General, Pending: f.Pending,
 	}
 }
 
@@ -76,6 +78,7 @@ func (s *Stats) AddFrame(f kiln.FrameStats) {
 func (s *Stats) Gather(r *kiln.Renderer, caps *gpu.Caps) {
 	counts := r.PSOStats()
 	s.Backend, s.Device, s.Policy = caps.Backend, caps.Device, r.Settings.Policy.String()
+	s.Specialize = r.Settings.Specialize.String()
 	s.Threads, _ = r.Threads()
 	s.StagesCompiled, s.TemplatesExpanded = counts.StagesCompiled, counts.Expanded
 	s.PSOs = PSOStats{

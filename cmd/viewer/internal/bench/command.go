@@ -42,6 +42,8 @@ var benchmarks = []benchmark{
 	{name: "templates", about: "expanding both stages of a shader", runs: 3, round: templatesRound},
 	{name: "frame", about: "a frame's cost by its items, on the null back end", runs: 2, round: frameRound},
 	{name: "cache", about: "the disk cache's size, and the cost of opening it", runs: 2, round: cacheRound},
+	{name: "tiers", about: "48 and 2,000 kinds of material with empty caches, auto against always", runs: 1, round: tiersRound},
+	{name: "settled", about: "a frame once auto has built all that it will, against always", runs: 1, onlyNamed: true, round: settledRound},
 	{name: "psos", about: "start-up and memory with thousands of PSOs", runs: 1, onlyNamed: true, round: psosRound},
 	{name: "versus", about: "the cubes, in turn with Ogre-Next's", runs: 3, onlyNamed: true, round: versusRound},
 }
@@ -106,7 +108,7 @@ func newConfig(cmd *cobra.Command) *config {
 	set.BoolVar(&c.asJSON, "json", false, "print JSON")
 	set.IntVar(&c.runs, "runs", 0, "repeat each benchmark `N` times (default: 1 to 3, by its length)")
 	set.IntVar(&c.items, "items", 64, "draw `N` cubes; for frame and cache, the most items or records")
-	set.IntVar(&c.materials, "materials", 64, "give the cubes `M` materials")
+	set.IntVar(&c.materials, "materials", 64, "give the cubes `M` materials; for tiers, the most kinds")
 	set.BoolVar(&c.moving, "moving", false, "cubes: turn every cube each frame")
 	set.BoolVar(&c.orbitCamera, "orbit-camera", false, "cubes: move the camera a little each frame")
 	set.StringVar(&c.png, "png", "", "cubes: save the last frame to `FILE`")
@@ -121,12 +123,13 @@ func newConfig(cmd *cobra.Command) *config {
 	c.Size = app.Size{Width: 256, Height: 256}
 	set.Lookup("size").DefValue = c.Size.String()
 	for name, usage := range map[string]string{
-		"size":      "picture size in pixels",
-		"msaa":      "antialias with `N` samples; 1 for none (default 4)",
-		"frames":    "cubes: count `N` steady frames (default 30)",
-		"cache":     "cubes: use and fill the disk cache in `DIR` (default: none)",
-		"templates": "templates: expand those in `DIR` in place of the built-in Pbs",
-		"library":   "templates: read pieces from `DIR` first (repeatable)",
+		"size":       "picture size in pixels",
+		"msaa":       "antialias with `N` samples; 1 for none (default 4)",
+		"specialize": "which materials get a PSO of their own",
+		"frames":     "cubes: count `N` steady frames (default 30)",
+		"cache":      "cubes: use and fill the disk cache in `DIR` (default: none)",
+		"templates":  "templates: expand those in `DIR` in place of the built-in Pbs",
+		"library":    "templates: read pieces from `DIR` first (repeatable)",
 	} {
 		flag := set.Lookup(name)
 		flag.Hidden, flag.Usage = false, usage

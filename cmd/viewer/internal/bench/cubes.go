@@ -32,6 +32,7 @@ type cubesResult struct {
 	Size        string `json:"size"`
 	Moving      bool   `json:"moving"`
 	OrbitCamera bool   `json:"orbit_camera"`
+	Specialize  string `json:"specialize"`
 	Frames      int    `json:"frames"`
 
 	// The shaders are counted as Ogre-Next does, a vertex and a pixel stage as one.
@@ -131,10 +132,11 @@ func (c *config) drawCubes(ctx context.Context) (result cubesResult, err error) 
 	if err != nil {
 		return result, err
 	}
-	defer func() { err = errors.Join(err, engine.Close()) }()
+	defer func() { err = errors.Join(err, engine.Leave()) }()
 	result = cubesResult{
 		machine: describeMachine(engine), Items: c.items, Materials: c.materials, Size: c.Size.String(),
-		Moving: c.moving, OrbitCamera: c.orbitCamera, Frames: cmp.Or(c.Frames, countedFrames), OpenMS: since(app.ProcessStart),
+		Moving: c.moving, OrbitCamera: c.orbitCamera, Specialize: c.Specialize.Word,
+		Frames: cmp.Or(c.Frames, countedFrames), OpenMS: since(app.ProcessStart),
 	}
 
 	start := time.Now()

@@ -30,7 +30,8 @@ type served interface {
 }
 
 var probes = []served{
-	machineProbe, cubesProbe, actProbe, streamProbe, backlogProbe, startProbe, sleepProbe, firstDrawProbe, templatesProbe, openProbe,
+	machineProbe, cubesProbe, actProbe, kindsProbe, settleProbe,
+	streamProbe, backlogProbe, startProbe, sleepProbe, firstDrawProbe, templatesProbe, openProbe,
 }
 
 var errNeedsCache = errors.New("this probe needs --cache")
@@ -61,7 +62,7 @@ func (p probe[T]) run(r *round, caches cacheFolder, args ...string) (result T, e
 	if err != nil {
 		return result, err
 	}
-	args = slices.Concat([]string{"bench", "--probe=" + p.name}, r.given("backend", "threading", "threads", "size", "msaa"), args)
+	args = slices.Concat([]string{"bench", "--probe=" + p.name}, r.given("backend", "threading", "threads", "size", "msaa", "specialize"), args)
 	return runProgram[T](r, caches, self, args...)
 }
 

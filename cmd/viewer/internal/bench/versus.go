@@ -20,12 +20,14 @@ type duel struct {
 	null, moving     bool
 	// startUp rows time the start, and share their caches: the first is cold.
 	startUp bool
+	// alsoAuto adds a row for specialize auto. Under always, Kiln does the same work as Ogre-Next.
+	alsoAuto bool
 	// orbitCamera is for Kiln alone. Ogre-Next culls and sorts anew in every frame.
 	orbitCamera bool
 }
 
 var duels = [...]duel{
-	{name: "64 materials, cold", items: 64, materials: 64, startUp: true},
+	{name: "64 materials, cold", items: 64, materials: 64, startUp: true, alsoAuto: true},
 	{name: "64 materials, warm", items: 64, materials: 64, startUp: true},
 	{name: "100000 moving, null", items: 100_000, materials: fewMaterials, null: true, moving: true},
 	{name: "100000 static, null", items: 100_000, materials: fewMaterials, null: true},
@@ -41,25 +43,38 @@ func versusRound(r *round) error {
 		if err != nil {
 			return err
 		}
-		kiln, err := cubesProbe.run(r, kilnCaches, d.kilnArgs(kilnCaches)...)
-		if err != nil {
+		if err := d.fight(r, record, ogre, kilnCaches, "always"); err != nil {
 			return err
 		}
-		if kiln.Instances != d.items || ogre.Instances != d.items {
-			return fmt.Errorf("%s: of %d items, Ogre-Next drew %d and Kiln %d", d.name, d.items, ogre.Instances, kiln.Instances)
+		if d.alsoAuto {
+			if err := d.fight(r, r.begin(d.name+", auto"), ogre, r.emptyCaches(), "auto"); err != nil {
+				return err
+			}
 		}
-		compare := func(name, unit string, ogre, kiln float64) {
-			record("ogre_"+name+unit, ogre)
-			record("kiln_"+name+unit, kiln)
-			record.ratio(name+"_ogre_over_kiln", ogre, kiln)
-		}
-		if d.startUp {
-			compare("start_to_first_frame", "_ms", ogre.StartToFirstFrameMS, kiln.StartToFirstFrameMS)
-		} else {
-			compare("steady_frame", "_ms", ogre.SteadyFrameMS, kiln.SteadyFrameMS)
-		}
-		compare("peak_rss", "_mb", ogre.PeakRSSMB, kiln.PeakRSSMB)
 	}
+	return nil
+}
+
+// fight runs Kiln's side, and records a row.
+func (d duel) fight(r *round, record recorder, ogre rivalResult, caches cacheFolder, specialize string) error {
+	kiln, err := cubesProbe.run(r, caches, append(d.kilnArgs(caches), flag("specialize", specialize))...)
+	if err != nil {
+		return err
+	}
+	if kiln.Instances != d.items || ogre.Instances != d.items {
+		return fmt.Errorf("%s: of %d items, Ogre-Next drew %d and Kiln %d", d.name, d.items, ogre.Instances, kiln.Instances)
+	}
+	compare := func(name, unit string, ogre, kiln float64) {
+		record("ogre_"+name+unit, ogre)
+		record("kiln_"+name+unit, kiln)
+		record.ratio(name+"_ogre_over_kiln", ogre, kiln)
+	}
+	if d.startUp {
+		compare("start_to_first_frame", "_ms", ogre.StartToFirstFrameMS, kiln.StartToFirstFrameMS)
+	} else {
+		compare("steady_frame", "_ms", ogre.SteadyFrameMS, kiln.SteadyFrameMS)
+	}
+	compare("peak_rss", "_mb", ogre.PeakRSSMB, kiln.PeakRSSMB)
 	return nil
 }
 

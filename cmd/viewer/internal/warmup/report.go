@@ -129,7 +129,7 @@ func (s *supervisor) summary(cache diskcache.Info, took time.Duration, early boo
 func (s *supervisor) stats(took time.Duration) app.Stats {
 	stats := app.Stats{
 		Backend: s.device.Backend, Device: s.device.Name, Threads: s.device.Threads, Policy: s.flags.Policy.Word,
-		WarmUpMS: app.Milliseconds(took), TemplatesExpanded: s.expanded,
+		Specialize: s.flags.Specialize.Word, WarmUpMS: app.Milliseconds(took), TemplatesExpanded: s.expanded,
 		PSOs: app.PSOStats{Total: len(s.settled), Built: s.built, Restored: s.restored, Failed: len(s.failures)},
 	}
 	if s.compiles() {

@@ -182,6 +182,20 @@ func (v *viewer) setPolicy(policy kiln.Policy) {
 
 func (v *viewer) policyName() string { return v.current.Settings.Policy.String() }
 
+var specializeMeanings = [...]string{
+	kiln.SpecializeAlways: "each kind of material gets a shader of its own",
+	kiln.SpecializeAuto:   "materials start on a general shader, and earn their own",
+	kiln.SpecializeNever:  "materials stay on a general shader",
+}
+
+func (v *viewer) nextSpecialize(step int) {
+	s := &v.current.Settings
+	s.Specialize = cycle(s.Specialize, step, len(specializeMeanings))
+	v.notify("Specialize %s: %s. Press I to see it.", s.Specialize, specializeMeanings[s.Specialize])
+}
+
+func (v *viewer) specializeName() string { return v.current.Settings.Specialize.String() }
+
 func (v *viewer) startCold(int) {
 	switch err := v.place(v.current.entry, v.current.source, true); {
 	case err != nil:

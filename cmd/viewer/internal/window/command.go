@@ -66,6 +66,8 @@ open it, and press H for the keys.`,
 	c.Flags = app.AddFlags(cmd, app.AllFlags)
 	policy := cmd.Flags().Lookup("policy")
 	c.Policy.Word, policy.DefValue, policy.Usage = "fallback", "fallback", "what a frame does about a pending PSO"
+	specialize := cmd.Flags().Lookup("specialize")
+	c.Specialize.Word, specialize.DefValue, specialize.Usage = "auto", "auto", "which materials get a PSO of their own"
 	return cmd, c
 }
 
@@ -111,14 +113,11 @@ func run(ctx context.Context, c *config, log *slog.Logger) (err error) {
 	if err != nil {
 		return err
 	}
-	engine := new(app.Engine)
+	engine, building := new(app.Engine), false
 	defer func() {
-		// A thread that is stuck in the driver may be using the device and the window.
-		if !errors.Is(err, pso.ErrHung) {
-			err = errors.Join(err, engine.Close())
+		// A thread that is still in the driver may be using the window.
+		if err = errors.Join(err, engine.Release(building)); !building {
 			d.close()
-		} else if engine.Cache != nil {
-			_ = engine.Cache.Close() // it has given its own warning
 		}
 	}()
 	if engine.Device, err = app.OpenWindow(c.Backend.Word, d.window, log); err != nil {
@@ -128,5 +127,7 @@ func run(ctx context.Context, c *config, log *slog.Logger) (err error) {
 		return err
 	}
 	v := newViewer(ctx, c, d, engine.Device, engine.Cache, log)
-	return errors.Join(v.run(), v.close())
+	err = errors.Join(v.run(), v.close())
+	building = v.building || errors.Is(err, pso.ErrHung)
+	return err
 }

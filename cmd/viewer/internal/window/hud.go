@@ -21,7 +21,7 @@ const noticeTime, noticeTimePerByte = 1500 * time.Millisecond, 30 * time.Millise
 
 // hud is what the overlay has to say.
 type hud struct {
-	hidden, help, untinted bool
+	hidden, help, tinted bool
 
 	notice string
 	// noticeEnd is zero until a frame has shown the notice.
@@ -41,11 +41,11 @@ type hud struct {
 // status is all that changes on the overlay while the user does nothing. It
 // leaves out the graph, or each frame would call for another.
 type status struct {
-	settings                                  kiln.Settings
-	scale                                     float64
-	done, pending, uploads, fallback, skipped int
-	progress                                  overlay.Progress
-	notice                                    string
+	settings                                           kiln.Settings
+	scale                                              float64
+	done, pending, uploads, fallback, general, skipped int
+	progress                                           overlay.Progress
+	notice                                             string
 }
 
 func (v *viewer) status() status {
@@ -55,12 +55,10 @@ func (v *viewer) status() status {
 	p := v.current.Progress()
 	return status{
 		settings: v.current.Settings, scale: v.screen.scale(),
-		done: p.Done, pending: p.Pending, uploads: p.Uploads, fallback: v.last.Fallback, skipped: v.last.Skipped,
+		done: p.Done, pending: p.Pending, uploads: p.Uploads, fallback: v.last.Fallback, general: v.last.General, skipped: v.last.Skipped,
 		progress: v.progress(), notice: v.hud.notice,
 	}
 }
-
-func (v *viewer) tints() bool { return !v.hud.hidden && !v.hud.untinted }
 
 func (v *viewer) notify(format string, args ...any) {
 	v.hud.notice, v.hud.noticeEnd, v.dirty = fmt.Sprintf(format, args...), time.Time{}, true
@@ -160,8 +158,8 @@ func (v *viewer) monitor() *overlay.Monitor {
 	workers, _ := s.Threads()
 	counts := s.PSOStats()
 	m := &overlay.Monitor{
-		Frames: v.hud.frames, Serial: workers == 0, Policy: s.Settings.Policy,
-		Pending: counts.Pending, Built: counts.Built, Cached: counts.Restored, Fallback: v.last.Fallback, Skipped: v.last.Skipped,
+		Frames: v.hud.frames, Serial: workers == 0, Policy: s.Settings.Policy, Specialize: s.Settings.Specialize, Tinted: v.hud.tinted,
+		Pending: counts.Pending, Built: counts.Built, Cached: counts.Restored, Fallback: v.last.Fallback, General: v.last.General, Skipped: v.last.Skipped,
 	}
 	m.Lanes, m.Now = s.lanes.snapshot(max(workers, 1), time.Now())
 	if stall, ok := s.LatestStall(); ok {

@@ -58,8 +58,9 @@ var bindingGroups = []bindingGroup{
 	}},
 	{"Shaders", []binding{
 		{action: "policy", forward: keys("P"), do: (*viewer).nextPolicy, value: (*viewer).policyName},
+		{action: "specialize", forward: keys("U"), do: (*viewer).nextSpecialize, value: (*viewer).specializeName},
 		{action: "start cold again", forward: keys("K"), do: (*viewer).startCold},
-		toggle("I", "tint on fallbacks", func(v *viewer) *bool { return &v.hud.untinted }, false),
+		toggle("I", "tint by tier", func(v *viewer) *bool { return &v.hud.tinted }, true),
 	}},
 	{"Window", []binding{
 		{action: "this list", forward: keys("H", "F1", "?"), do: func(v *viewer, _ int) { v.hud.help = !v.hud.help }},

@@ -15,16 +15,17 @@ import (
 func TestKeysChangeTheSettings(t *testing.T) {
 	r := open(t, card(1).Write(t, "card.glb"))
 	want := r.current.Settings
-	if want.Policy != kiln.Fallback || !want.TintFallbacks {
+	if want.Policy != kiln.Fallback || want.Specialize != kiln.SpecializeAuto || want.TintFallbacks {
 		t.Fatalf("a window starts with %+v", want)
 	}
-	r.press("]", "]", "]", "[", "T", "W", "B", "L", "V", "P", "I")
+	r.press("]", "]", "]", "[", "T", "W", "B", "L", "V", "P", "I", "U")
 	r.send(keystroke{name: "D", shift: true}, keystroke{name: "W", repeat: true})
 	frames := r.frames
 	r.until("a frame", func() bool { return r.frames > frames })
 
 	want.Exposure, want.ToneMap, want.DebugView, want.Policy = 2, kiln.Neutral, kiln.DebugEmissive, kiln.Wait
-	want.Wireframe, want.Skybox, want.Shadows, want.NoVSync, want.TintFallbacks = true, true, true, true, false
+	want.Wireframe, want.Skybox, want.Shadows, want.NoVSync, want.TintFallbacks = true, true, true, true, true
+	want.Specialize = kiln.SpecializeNever
 	if got := r.current.Settings; got != want {
 		t.Errorf("settings\n got %+v\nwant %+v", got, want)
 	}

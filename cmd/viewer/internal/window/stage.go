@@ -69,7 +69,6 @@ func (v *viewer) newStage(cold bool) (*stage, error) {
 	s := &stage{lanes: new(lanes), cold: cold, opened: time.Now(), basics: map[pso.Key]bool{}}
 	options.OnBuild, options.HotReload = s.lanes.record, v.ownTemplates() || len(v.Workspaces) > 0
 	options.Settings.Finish, options.Settings.NoVSync = v.Stats != "", v.Frames > 0
-	options.Settings.TintFallbacks = v.tints()
 	device := v.device
 	if v.current != nil {
 		device = seeded{device}

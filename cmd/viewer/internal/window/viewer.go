@@ -63,13 +63,15 @@ type viewer struct {
 	drawnAt time.Time
 	// due is when the next frame may begin.
 	due time.Time
+	// building says that close has left builds running.
+	building bool
 }
 
 func newViewer(ctx context.Context, c *config, s screen, device gpu.Device, cache *diskcache.Cache, log *slog.Logger) *viewer {
 	v := &viewer{
 		config: c, log: log, screen: s, device: device, cache: cache,
 		keyboard: keyboard{held: map[glfw.Key]bool{}, tapped: map[glfw.Key]bool{}},
-		hud:      hud{hidden: !c.overlay, untinted: c.ForceFallback},
+		hud:      hud{hidden: !c.overlay},
 	}
 	v.ctx, v.stop = context.WithCancel(ctx)
 	for i, name := range c.scenes {
@@ -137,7 +139,7 @@ func (v *viewer) paint() (sleep time.Duration, err error) {
 	s.camera.bounds = s.Scene().Bounds()
 	thrust := v.keyboard.thrust()
 	s.camera.Aim(s.Renderer)
-	s.Settings.TintFallbacks = v.tints()
+	s.Settings.TintFallbacks = v.hud.tinted
 	v.watchProblems()
 	moving := s.playback.playing() || s.camera.moving() || s.camera.flying && thrust != (mgl32.Vec3{})
 	if v.Frames > 0 || v.dirty || moving || v.behind() {
@@ -229,7 +231,7 @@ func (v *viewer) frame(thrust mgl32.Vec3) error {
 	return nil
 }
 
-// close waits for the screenshots, and writes the reports of the last stage.
+// close waits for the screenshots but not for builds, and writes the reports of the last stage.
 func (v *viewer) close() error {
 	v.stop()
 	v.tasks.Wait()
@@ -238,10 +240,13 @@ func (v *viewer) close() error {
 		errs = append(errs, t.err)
 	}
 	if s := v.current; s != nil {
-		errs = append(errs, v.Report(s.Renderer, v.device.Caps(), &s.stats), s.Close())
+		errs = append(errs, v.Report(s.Renderer, v.device.Caps(), &s.stats))
 	}
-	if v.next != nil {
-		errs = append(errs, v.next.Close())
+	for _, s := range [...]*stage{v.current, v.next} {
+		if s != nil {
+			building, err := app.Abandon(s.Renderer)
+			v.building, errs = v.building || building, append(errs, err)
+		}
 	}
 	v.splash.release()
 	return errors.Join(errs...)

@@ -93,8 +93,8 @@ func newAtlas(scale float64) *atlas {
 	a.addDisc(tightCorner)
 	a.addDisc(wideCorner)
 
-	// What the viewer itself says is there from the start: a later upload would
-	// queue behind a model's textures, and the overlay's pass waits.
+	// What the viewer itself says is there from the start, since a later
+	// upload would queue behind a model's textures.
 	for s := range styles {
 		a.faces[s] = must(opentype.NewFace(fonts()[s], &opentype.FaceOptions{Size: points[s] * scale, DPI: 72}))
 		for _, char := range string(replacement) + "·…×←→" {

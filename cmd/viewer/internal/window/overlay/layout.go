@@ -21,8 +21,9 @@ var (
 	blue     = rgba(0x5aa9f0ff)
 	green    = rgba(0x63cf9aff)
 	red      = rgba(0xff6259ff)
-	// magenta is the tint of items that a fallback draws.
+	// These are the tints of a general shader and of the last rung.
 	magenta = rgba(0xe070e8ff)
+	yellow  = rgba(0xf0dc5aff)
 )
 
 const (

@@ -37,6 +37,7 @@ func (c *canvas) monitor(m *Monitor, free box) (width float64) {
 		{96, func(b box) { c.graph(m.Frames, b) }},
 		{36 + min(lanesHeight, 12*float64(len(m.Lanes))), func(b box) { c.lanes(m, b) }},
 		{36, func(b box) { c.counts(m, b) }},
+		{32, func(b box) { c.tiers(m, b) }},
 		{42, func(b box) { c.policy(m.Policy, b) }},
 	}
 	if m.Stall != nil {
@@ -124,7 +125,7 @@ func (c *canvas) graph(frames []Frame, b box) {
 	for i, f := range frames {
 		x, tint := plot.right()-barWidth*float64(len(frames)-i), blue
 		if f.Fallback {
-			tint = magenta
+			tint = yellow
 		}
 		rise(x, f.Total, tint)
 		if f.Wait > 0 {
@@ -132,7 +133,7 @@ func (c *canvas) graph(frames []Frame, b box) {
 		}
 	}
 	c.fill(box{plot.x, plot.bottom() - height(time.Second/60), plot.w, 1}, rgba(0xffffff40))
-	c.legend(b.x, b.bottom()-2, swatch{blue, "frame"}, swatch{magenta, "with fallbacks"}, swatch{red, "wait at gate"})
+	c.legend(b.x, b.bottom()-2, swatch{blue, "frame"}, swatch{yellow, "with fallbacks"}, swatch{red, "wait at gate"})
 }
 
 func phaseColor(phase pso.Phase) color.NRGBA {
@@ -180,7 +181,7 @@ func (c *canvas) counts(m *Monitor, b box) {
 		value int
 	}
 	counts := [...]count{
-		{swatch{ember, "pending"}, m.Pending}, {swatch{magenta, "fallback"}, m.Fallback},
+		{swatch{ember, "pending"}, m.Pending}, {swatch{yellow, "fallback"}, m.Fallback}, {swatch{magenta, "general"}, m.General},
 		{swatch{ink, "built"}, m.Built}, {swatch{green, "cached"}, m.Cached},
 	}
 	if m.Policy == kiln.Skip {
@@ -193,6 +194,16 @@ func (c *canvas) counts(m *Monitor, b box) {
 		centre := b.x + b.w*(float64(i)+0.5)/float64(len(counts))
 		c.textCentre(centre, b.y+17, large, n.color, strconv.Itoa(n.value))
 		c.textCentre(centre, b.y+33, small, dimInk, n.name)
+	}
+}
+
+func (c *canvas) tiers(m *Monitor, b box) {
+	c.text(b.x, b.y+11, strong, ink, "Tiers")
+	c.textRight(b.right(), b.y+11, small, dimInk, "specialize "+m.Specialize.String())
+	if m.Tinted {
+		c.legend(b.x, b.bottom()-2, swatch{magenta, "general shader"}, swatch{yellow, "last rung"}, swatch{dimInk, "own: no tint"})
+	} else {
+		c.text(b.x, b.bottom()-2, small, dimInk, "I tints each item by what draws it")
 	}
 }
 

@@ -47,9 +47,12 @@ type Monitor struct {
 	// Now is the lanes' right edge.
 	Now time.Time
 
-	Pending, Fallback, Skipped, Built, Cached int
+	Pending, Fallback, General, Skipped, Built, Cached int
 
-	Policy kiln.Policy
+	Policy     kiln.Policy
+	Specialize kiln.Specialize
+	// Tinted says that items are coloured by what draws them.
+	Tinted bool
 	Stall  *kiln.Stall
 }
 
