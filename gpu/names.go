@@ -30,7 +30,7 @@ func (s TextureShape) String() string {
 	if s.Kind != Texture2D {
 		text += " " + s.Kind.String()
 	}
-	if s.Samples > 1 {
+	if s.Samples > 0 {
 		text += fmt.Sprintf(" x%d", s.Samples)
 	}
 	if s.Mipmapped {
@@ -38,6 +38,18 @@ func (s TextureShape) String() string {
 	}
 	side := map[bool]string{true: "2^n", false: "n"}
 	return fmt.Sprintf("%s %s by %s", text, side[s.PowerOfTwoWidth], side[s.PowerOfTwoHeight])
+}
+
+func (t Target) String() string {
+	text := t.Color.String()
+	if t.MoreColors != ([MaxColors - 1]Format{}) {
+		text += fmt.Sprint(" and ", t.MoreColors)
+	}
+	text += ", depth " + t.Depth.String()
+	if t.Samples > 0 {
+		text += fmt.Sprintf(", x%d", t.Samples)
+	}
+	return text
 }
 
 func (s Sampler) String() string {

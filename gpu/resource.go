@@ -13,8 +13,8 @@ const (
 
 	// PerFrame, or-ed with a kind other than StorageBuffer, marks a buffer that is
 	// refilled about once a frame. Its writes go round a ring, so that none waits
-	// for an earlier draw. In return, the first Write after a draw or dispatch that
-	// read the buffer leaves the bytes that it does not cover undefined.
+	// for an earlier draw. In return, the first Write after the buffer has been
+	// bound or drawn from leaves the bytes that it does not cover undefined.
 	PerFrame BufferKind = 1 << 7
 )
 

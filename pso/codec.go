@@ -29,8 +29,8 @@ type decoder struct {
 
 func (d *decoder) fail() { d.rest, d.failed = nil, true }
 
-func (d *decoder) byte(highest byte) byte {
-	if len(d.rest) == 0 || d.rest[0] > highest {
+func (d *decoder) byte() byte {
+	if len(d.rest) == 0 {
 		d.fail()
 		return 0
 	}
@@ -38,10 +38,6 @@ func (d *decoder) byte(highest byte) byte {
 	d.rest = d.rest[1:]
 	return b
 }
-
-func (d *decoder) bool() bool { return d.byte(1) == 1 }
-
-func enum[T ~uint8](d *decoder, highest T) T { return T(d.byte(byte(highest))) }
 
 // isShortest reports that the next n bytes are a varint with no padding, so that
 // a request has one encoding, and so one key.

@@ -6,7 +6,8 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
+
+	"github.com/kiln-render/kiln/internal/psostate"
 )
 
 // Differences says how a request differs from the nearest PSO that is ready, as
@@ -57,22 +58,14 @@ func (p *Pool) nearest(r *Request) (nearest *Handle) {
 
 // distance counts the differences between requests. It gives up once past limit.
 func distance(a, b *Request, limit int) int {
-	sa, sb := &a.State, &b.State
 	const otherType = 100
-	d := otherType*int(bit(a.Hlms != b.Hlms)) +
-		int(bit(sa.Layout != sb.Layout)+bit(sa.Topology != sb.Topology)+bit(sa.Blend != sb.Blend)+
-			bit(sa.Depth != sb.Depth)+bit(sa.Wireframe != sb.Wireframe)+bit(sa.Target != sb.Target))
+	d := otherType * int(bit(a.Hlms != b.Hlms))
 	d += unshared(a.Properties, b.Properties, func(p Property) string { return p.Name }, limit-d)
 	d += unshared(a.Pieces, b.Pieces, func(p Piece) string { return p.Name }, limit-d)
 	if d > limit {
 		return d
 	}
-	// Slots are not sorted, but there are few.
-	d += len(sa.Textures) + len(sb.Textures)
-	for _, slot := range sa.Textures {
-		d -= 2 * int(bit(slices.Contains(sb.Textures, slot)))
-	}
-	return d
+	return d + psostate.Distance(&a.State, &b.State)
 }
 
 // unshared counts the names that two sorted lists disagree on, until past limit.
@@ -94,16 +87,7 @@ func unshared[T comparable](a, b []T, name func(T) string, limit int) int {
 
 // traits names everything in a request.
 func traits(r *Request) map[string]string {
-	s := &r.State
-	named := map[string]string{
-		"Hlms type":     r.Hlms,
-		"vertex layout": fmt.Sprint(s.Layout),
-		"topology":      fmt.Sprint(s.Topology),
-		"blend":         fmt.Sprintf("%+v", s.Blend),
-		"depth":         fmt.Sprintf("%+v", s.Depth),
-		"wireframe":     strconv.FormatBool(s.Wireframe),
-		"target":        fmt.Sprintf("%+v", s.Target),
-	}
+	named := map[string]string{"Hlms type": r.Hlms}
 	for _, listener := range r.Listeners {
 		named["listener "+listener] = "set"
 	}
@@ -113,9 +97,6 @@ func traits(r *Request) map[string]string {
 	for _, piece := range r.Pieces {
 		named["piece "+piece.Name] = hashString(piece.Text).String()[:8]
 	}
-	for _, slot := range s.Textures {
-		named["texture "+slot.Name] = fmt.Sprintf("%+v", slot.Shape)
-		named["sampler "+slot.Name] = fmt.Sprintf("%+v", slot.Sampler)
-	}
+	psostate.Describe(named, &r.State)
 	return named
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/psostate"
 )
 
 // job is one request being built on one thread.
@@ -131,7 +132,7 @@ func (j *job) acquirePipeline(src *source) (*shared[pipeline], error) {
 	identity = append(append(identity, src.hashes[0][:]...), src.hashes[1][:]...)
 	programKey := hash(appendStrings(identity, samplers))
 
-	return j.pipelines.acquire(hash(appendState(programKey[:], state)), j.dog, func() (pipeline, error) {
+	return j.pipelines.acquire(hash(psostate.Append(programKey[:], state)), j.dog, func() (pipeline, error) {
 		made, err := j.makePipeline(programKey, src, samplers)
 		if errors.As(err, new(storedCodeError)) {
 			j.distrustStore = true

@@ -63,7 +63,7 @@ func TestDecodeRefusesBadRequests(t *testing.T) {
 		{1, 0, 0xff, 0xff, 0xff, 0xff, 0x7f},    // billions of listeners
 		bytes.Replace(good, []byte{0xff, 0x0f}, []byte{0xff, 0x1f}, 1),
 		changed(func(s *gpu.PipelineState) { s.Layout = gpu.Layouts }),
-		changed(func(s *gpu.PipelineState) { s.Target.Color = gpu.RGBA32F }),
+		changed(func(s *gpu.PipelineState) { s.Target.Color = 200 }),
 		changed(func(s *gpu.PipelineState) { s.Textures[0].Sampler.Min = gpu.NoMipmaps }),
 		changed(func(s *gpu.PipelineState) { s.Textures = make([]gpu.TextureSlot, gpu.MaxTextures+1) }),
 	}

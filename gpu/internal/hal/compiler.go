@@ -2,6 +2,7 @@ package hal
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/kiln-render/kiln/gpu"
@@ -95,6 +96,11 @@ func (u *Usage) Bind(bindings *Bindings, kind Resource, name string) (slot int, 
 func Unbound(name string) error {
 	return fmt.Errorf("gpu: the program uses %q, which has no slot", name)
 }
+
+var storageBlock = regexp.MustCompile(`buffer\s+\w+\s*\{`)
+
+// HasStorageBlock reports whether a shader declares one, and so is GLSL 4.30.
+func HasStorageBlock(source string) bool { return storageBlock.MatchString(source) }
 
 // Colors lists the formats of a target's colour attachments.
 func Colors(target gpu.Target) []gpu.Format {

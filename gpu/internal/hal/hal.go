@@ -57,6 +57,8 @@ type Info struct {
 	NoWireframes bool
 	// NoUploaders says why NewUploader cannot work, if it cannot.
 	NoUploaders string
+	// Headless says that there is nothing to present to.
+	Headless bool
 	// AnyThread turns off the checks of the calling thread. Otherwise the device
 	// locks the goroutine that makes it to its OS thread, until Close.
 	AnyThread bool
@@ -153,6 +155,12 @@ type BufferDesc struct {
 type Level struct {
 	Texture      Texture
 	Level, Layer int
+}
+
+// LevelBytes returns the size of a level, with all its layers.
+func LevelBytes(desc gpu.TextureDesc, level int) int {
+	rows, size := desc.Format.Rows(desc.LevelSize(level))
+	return rows * size * desc.Layers
 }
 
 // Attachment is a target of a pass. A depth or stencil value is Clear[0].
