@@ -198,11 +198,11 @@ func testWireframe(r *rig) {
 	target := r.target(gpu.RGBA8, 8, 8)
 	wire := r.build(recipe{state: gpu.PipelineState{Wireframe: true}})
 	r.pass(target.clearing(), draw{pipeline: wire, color: red, mesh: r.mesh(corners(-0.875, -0.875, 0.875, 0.875), 0, 1, 2)})
-	if rows := r.letters(target); rows[7][4] != 'R' || rows[4][7] != 'R' || rows[5][5] != '.' {
+	if rows := r.letters(target); !r.blind && (rows[7][4] != 'R' || rows[4][7] != 'R' || rows[5][5] != '.') {
 		r.Errorf("want edges and no inside, got %q", rows)
 	}
 	r.pass(target.clearing(), draw{pipeline: r.build(recipe{}), color: red})
-	if rows := r.letters(target); rows[5] != "RRRRRRRR" {
+	if rows := r.letters(target); !r.blind && rows[5] != "RRRRRRRR" {
 		r.Errorf("want the next pipeline filled, got %q", rows)
 	}
 }

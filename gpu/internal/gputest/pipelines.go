@@ -77,6 +77,7 @@ layout(std140) uniform PassBlock { mat4 viewProjection; vec4 passTint; };
 }
 
 func testMissingSlots(r *rig) {
+	r.needsShaders()
 	for name, pixel := range map[string]string{
 		"stray":      pixelShader("uniform sampler2D stray;", "texture(stray, uv)"),
 		"StrayBlock": pixelShader("layout(std140) uniform StrayBlock { vec4 value; };", "value"),
@@ -110,6 +111,7 @@ func testStaleBinary(r *rig) {
 }
 
 func testCompileErrors(r *rig) {
+	r.needsShaders()
 	for _, stage := range []gpu.Stage{gpu.VertexStage, gpu.PixelStage} {
 		for source, line := range map[string]int{
 			"void main() { oops = 1.0; }":                        1,

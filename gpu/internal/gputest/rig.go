@@ -2,7 +2,6 @@ package gputest
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +16,20 @@ type rig struct {
 	*testing.T
 	dev  gpu.Device
 	made []interface{ Release() }
+	// blind is set for a device that runs no shaders and keeps no data.
+	blind bool
+}
+
+func (r *rig) needs(features gpu.Features) {
+	if !gpu.FeaturesOf(r.dev).Has(features) {
+		r.Skipf("the device lacks one of: %v", features)
+	}
+}
+
+func (r *rig) needsShaders() {
+	if r.blind {
+		r.Skip("the device does not read shaders")
+	}
 }
 
 func (r *rig) must(err error) {
@@ -148,7 +161,11 @@ func texels(rows ...string) (data []byte) {
 
 func (r *rig) read(target image) []byte {
 	r.Helper()
-	data := make([]byte, target.desc.Width*target.desc.Height*target.desc.Format.TexelSize())
+	layers := max(target.desc.Layers, 1)
+	if target.desc.Kind == gpu.TextureCube {
+		layers = 6
+	}
+	data := make([]byte, target.desc.Width*target.desc.Height*layers*target.desc.Format.TexelSize())
 	r.must(target.Read(data))
 	return data
 }
@@ -174,7 +191,7 @@ func (r *rig) letters(target image) (rows []string) {
 
 func (r *rig) expect(what string, target image, want ...string) {
 	r.Helper()
-	if got := r.letters(target); !slices.Equal(got, want) {
+	if got := r.letters(target); !r.blind && !slices.Equal(got, want) {
 		r.Errorf("%s: got %q, want %q", what, got, want)
 	}
 }
@@ -183,8 +200,15 @@ func (r *rig) expect(what string, target image, want ...string) {
 func (r *rig) expectNear(what string, target image, want ...byte) {
 	r.Helper()
 	got := r.read(target)
-	if !slices.EqualFunc(got, want, func(a, b byte) bool { return max(a, b)-min(a, b) <= 2 }) {
+	if !r.blind && !slices.EqualFunc(got, want, func(a, b byte) bool { return max(a, b)-min(a, b) <= 2 }) {
 		r.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func (r *rig) expectBytes(what string, got, want []byte) {
+	r.Helper()
+	if !r.blind && !bytes.Equal(got, want) {
+		r.Errorf("%s: got %x, want %x", what, got, want)
 	}
 }
 
@@ -222,98 +246,4 @@ func (r *rig) pass(pass *gpu.Pass, draws ...draw) {
 		r.dev.Draw(instances[i], 0, 1)
 	}
 	r.dev.EndPass()
-}
-
-const (
-	vertexInputs = `
-layout(location = 0) in vec3 position;
-layout(location = 3) in vec2 uv0;
-layout(location = 4) in vec4 row0;
-layout(location = 5) in vec4 row1;
-layout(location = 6) in vec4 row2;
-vec4 placed() {
-	vec4 p = vec4(position, 1.0);
-	return vec4(dot(row0, p), dot(row1, p), dot(row2, p), 1.0);
-}
-`
-	plainVertex = vertexInputs + `
-layout(location = 0) out vec2 uv;
-void main() {
-	uv = uv0;
-	gl_PointSize = 1.0;
-	gl_Position = kilnClip(placed());
-}`
-)
-
-// pixelShader writes an expression, which may use uv, tint and the declarations.
-func pixelShader(declarations, expression string) string {
-	return `layout(std140) uniform MaterialBlock { vec4 tint; };
-layout(location = 0) in vec2 uv;
-layout(location = 0) out vec4 color;
-` + declarations + "\nvoid main() { color = " + expression + "; }\n"
-}
-
-// recipe describes a pipeline. The zero value draws the tint to an RGBA8 target.
-type recipe struct {
-	vertex, pixel string
-	state         gpu.PipelineState
-}
-
-// sampling draws one texture, named image, as it is.
-func sampling(source image, sampler gpu.Sampler, coordinates string) recipe {
-	return recipe{
-		pixel: pixelShader("uniform sampler2D image;", "texture(image, "+coordinates+")"),
-		state: gpu.PipelineState{Textures: []gpu.TextureSlot{source.slot("image", sampler)}},
-	}
-}
-
-func (p recipe) samplers() (names []string) {
-	for _, slot := range p.state.Textures {
-		names = append(names, slot.Name)
-	}
-	return names
-}
-
-func (p recipe) link(compiler gpu.Compiler) (gpu.Program, []byte, error) {
-	desc := gpu.ProgramDesc{Samplers: p.samplers()}
-	for stage, source := range []string{cmp.Or(p.vertex, plainVertex), cmp.Or(p.pixel, pixelShader("", "tint"))} {
-		code, err := compiler.Compile(gpu.Stage(stage), source)
-		if err != nil {
-			return nil, nil, err
-		}
-		desc.Shaders[stage] = gpu.Shader{Source: source, Code: code}
-	}
-	return compiler.Link(&desc)
-}
-
-type pipeline struct {
-	gpu.Pipeline
-	state gpu.PipelineState
-}
-
-// join makes and primes a pipeline.
-func (p recipe) join(compiler gpu.Compiler, program gpu.Program) (*pipeline, error) {
-	p.state.Target = cmp.Or(p.state.Target, gpu.Target{Color: gpu.RGBA8})
-	made, err := compiler.NewPipeline(program, &p.state)
-	if err != nil {
-		return nil, err
-	}
-	return &pipeline{made, p.state}, compiler.Prime(made)
-}
-
-// build makes a pipeline on the render thread.
-func (r *rig) build(p recipe) *pipeline {
-	r.Helper()
-	program, _, err := p.link(r.dev.SerialCompiler())
-	r.must(err)
-	r.made = append(r.made, program)
-	return r.join(p, program)
-}
-
-func (r *rig) join(p recipe, program gpu.Program) *pipeline {
-	r.Helper()
-	made, err := p.join(r.dev.SerialCompiler(), program)
-	r.must(err)
-	r.made = append(r.made, made)
-	return made
 }

@@ -47,9 +47,7 @@ void main() { uv = texelFetch(floats, ivec2(2, 0), 0).xy; gl_Position = kilnClip
 		},
 	})
 	r.pass(target.clearing(), draw{pipeline: p, textures: []image{halves, floats}})
-	if got, want := r.read(target), gpu.Bytes([]uint16{two, half, minusFour, one}); !bytes.Equal(got, want) {
-		r.Errorf("got %x, want %x", got, want)
-	}
+	r.expectBytes("a product of both", r.read(target), gpu.Bytes([]uint16{two, half, minusFour, one}))
 }
 
 func testWrapAndFilter(r *rig) {
