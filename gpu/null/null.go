@@ -1,29 +1,37 @@
 // Package null is a render system that draws nothing. It needs no driver and no
 // cgo, and serves tests and benchmarks of everything above package gpu.
 //
+// It has every feature and format, and refuses the same misuse as the other back
+// ends, with two exceptions: any text passes for a shader, so it cannot tell which
+// slots one reads, and it does not check which thread calls.
+//
 // Buffer writes are really copied, so that a benchmark pays for its uploads.
-// Textures keep no texels and read back as zeros. Any text passes for a shader.
+// Textures keep no texels and read back as zeros.
 package null
 
 import (
-	"fmt"
+	"image"
 	"sync/atomic"
 	"time"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/device"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 )
 
 // Options configures a device. The zero value builds pipelines at once.
 type Options struct {
 	// BuildTime is how long a pipeline's first Compiler.Prime sleeps, in place of a driver's work.
 	BuildTime time.Duration
+	// Memory is Caps.Memory. Unless it is 0, a buffer or texture that would take the
+	// device past it fails with gpu.ErrOutOfMemory.
+	Memory int64
 }
 
 // Open returns a device that supports any number of workers.
 func Open(options Options) gpu.Device {
-	return &device{
-		options: options,
-		caps: gpu.Caps{
+	return device.New(&backend{options: options, info: hal.Info{
+		Caps: gpu.Caps{
 			Backend:             "null",
 			Device:              "none",
 			Driver:              "none",
@@ -31,132 +39,157 @@ func Open(options Options) gpu.Device {
 			CompilerFingerprint: "null",
 			MaxTextureSize:      16384,
 			SampleCounts:        []int{1, 2, 4, 8},
+			Features:            gpu.Anisotropy | gpu.Compute | gpu.StorageBuffers,
+			Formats:             formatUses(),
+			Memory:              options.Memory,
 
 			SupportsMultithreadedShaderCompilation: true,
 		},
-	}
+		MaxAnisotropy: gpu.MaxAnisotropy,
+		Priming:       hal.PrimeAnywhere,
+		Headless:      true,
+		AnyThread:     true,
+	}})
 }
 
-type device struct {
+func formatUses() map[gpu.Format]gpu.FormatUse {
+	uses := map[gpu.Format]gpu.FormatUse{}
+	for _, format := range gpu.Formats() {
+		uses[format] = hal.PossibleUses(format)
+	}
+	return uses
+}
+
+type backend struct {
 	options Options
-	caps    gpu.Caps
-	// err is the batch's first error.
-	err error
-
-	buffers, textures, programs, pipelines atomic.Int64
+	info    hal.Info
+	// used is the bytes in buffers and textures.
+	used atomic.Int64
 }
 
-func (d *device) Caps() *gpu.Caps                    { return &d.caps }
-func (d *device) NewCompiler() (gpu.Compiler, error) { return compiler{d}, nil }
-func (d *device) SerialCompiler() gpu.Compiler       { return compiler{d} }
-func (d *device) LoadPipelineCache([]byte)           {}
-func (d *device) PipelineCache() []byte              { return nil }
-func (d *device) Begin() error                       { return nil }
-func (d *device) Finish() error                      { return nil }
-func (d *device) Present(gpu.Texture, bool) error    { return nil }
-func (d *device) Close() error                       { return nil }
+func (b *backend) Info() *hal.Info                    { return &b.info }
+func (b *backend) SerialCompiler() hal.Compiler       { return compiler{worker{b}} }
+func (b *backend) NewCompiler() (hal.Compiler, error) { return compiler{worker{b}}, nil }
+func (b *backend) NewUploader() (hal.Uploader, error) { return uploader{worker{b}}, nil }
 
-func (d *device) BeginPass(*gpu.Pass)                       {}
-func (d *device) EndPass()                                  {}
-func (d *device) SetViewport(_, _, _, _ int)                {}
-func (d *device) SetRaster(gpu.Raster)                      {}
-func (d *device) BindPipeline(gpu.Pipeline)                 {}
-func (d *device) BindUniforms(gpu.Block, gpu.Buffer)        {}
-func (d *device) BindTexture(int, gpu.Texture, gpu.Sampler) {}
-func (d *device) BindMesh(*gpu.Mesh)                        {}
-func (d *device) Draw(gpu.Buffer, int, int)                 {}
-func (d *device) CopyTexture(gpu.Texture, int, gpu.Texture) {}
+func (*backend) Claim() error                    { return nil }
+func (*backend) Begin() error                    { return nil }
+func (*backend) End() error                      { return nil }
+func (*backend) Finish() error                   { return nil }
+func (*backend) Present(hal.Texture, bool) error { return nil }
+func (*backend) LoadCache([]byte)                {}
+func (*backend) SaveCache() []byte               { return nil }
+func (*backend) Close() error                    { return nil }
 
-func (d *device) End() error {
-	err := d.err
-	d.err = nil
-	return err
+func (*backend) NameBuffer(hal.Buffer, string)             {}
+func (*backend) NameTexture(hal.Texture, string)           {}
+func (*backend) WriteTexture(hal.Level, int, []byte)       {}
+func (*backend) Copy(_, _ hal.Level)                       {}
+func (*backend) Dispatch(*hal.Dispatch)                    {}
+func (*backend) BeginPass(*hal.Pass)                       {}
+func (*backend) EndPass()                                  {}
+func (*backend) SetViewport(image.Rectangle)               {}
+func (*backend) SetRaster(gpu.Raster)                      {}
+func (*backend) BindPipeline(hal.Pipeline)                 {}
+func (*backend) BindUniforms(gpu.Block, hal.Buffer)        {}
+func (*backend) BindTexture(int, hal.Texture, gpu.Sampler) {}
+func (*backend) BindStorage(int, hal.Buffer)               {}
+func (*backend) BindMesh(*hal.Mesh)                        {}
+func (*backend) Draw(hal.Buffer, int, int)                 {}
+
+// memory is a buffer or a texture.
+type memory struct {
+	backend *backend
+	size    int64
+	// data is nil for a texture.
+	data []byte
 }
 
-func (d *device) Resident() gpu.Resident {
-	return gpu.Resident{
-		Buffers:   int(d.buffers.Load()),
-		Textures:  int(d.textures.Load()),
-		Programs:  int(d.programs.Load()),
-		Pipelines: int(d.pipelines.Load()),
+func (m *memory) Destroy() { m.backend.used.Add(-m.size) }
+
+func (b *backend) allocate(size int64) (*memory, error) {
+	if used := b.used.Add(size); b.options.Memory > 0 && used > b.options.Memory {
+		b.used.Add(-size)
+		return nil, gpu.ErrOutOfMemory
 	}
+	return &memory{backend: b, size: size}, nil
 }
 
-func (d *device) NewBuffer(_ gpu.BufferKind, size int) (gpu.Buffer, error) {
-	if size <= 0 {
-		return nil, fmt.Errorf("null: a buffer cannot have %d bytes", size)
+func (b *backend) NewBuffer(desc hal.BufferDesc) (hal.Buffer, error) {
+	m, err := b.allocate(int64(desc.Size))
+	if err == nil {
+		m.data = make([]byte, desc.Size)
 	}
-	return &buffer{object: newObject(&d.buffers), device: d, data: make([]byte, size)}, nil
+	return m, err
 }
 
-func (d *device) NewTexture(desc gpu.TextureDesc) (gpu.Texture, error) {
-	if min(desc.Width, desc.Height) <= 0 || max(desc.Width, desc.Height) > d.caps.MaxTextureSize {
-		return nil, fmt.Errorf("null: a texture cannot be %dx%d; the limit is %d", desc.Width, desc.Height, d.caps.MaxTextureSize)
+func (b *backend) NewTexture(desc gpu.TextureDesc) (hal.Texture, error) {
+	var size int64
+	for level := range desc.Levels {
+		size += int64(hal.LevelBytes(desc, level) * desc.Samples)
 	}
-	return texture{newObject(&d.textures)}, nil
+	return b.allocate(size)
 }
 
-// object counts itself as resident until its first Release.
-type object struct {
-	count    *atomic.Int64
-	released atomic.Bool
-	// primed makes only the first draw with a pipeline slow, as on a real driver.
-	primed atomic.Bool
+func (*backend) WriteBuffer(buffer hal.Buffer, offset int, data []byte) {
+	copy(buffer.(*memory).data[offset:], data)
 }
 
-func newObject(count *atomic.Int64) *object {
-	count.Add(1)
-	return &object{count: count}
+func (*backend) ReadBuffer(buffer hal.Buffer, offset int, dst []byte) error {
+	copy(dst, buffer.(*memory).data[offset:])
+	return nil
 }
 
-func (o *object) Release() {
-	if !o.released.Swap(true) {
-		o.count.Add(-1)
-	}
-}
-
-type buffer struct {
-	*object
-	device *device
-	data   []byte
-}
-
-func (b *buffer) Write(offset int, data []byte) {
-	if offset >= 0 && offset <= len(b.data)-len(data) {
-		copy(b.data[offset:], data)
-	} else if b.device.err == nil {
-		b.device.err = fmt.Errorf("null: %d bytes at offset %d do not fit a buffer of %d", len(data), offset, len(b.data))
-	}
-}
-
-type texture struct{ *object }
-
-func (texture) Write(_, _ int, _ []byte) {}
-
-func (texture) Read(dst []byte) error {
+func (*backend) ReadTexture(_ hal.Texture, dst []byte) error {
 	clear(dst)
 	return nil
 }
 
-type compiler struct{ device *device }
+type worker struct{ backend *backend }
 
-func (compiler) Attach() error                             { return nil }
-func (compiler) Detach()                                   {}
-func (compiler) Compile(gpu.Stage, string) ([]byte, error) { return nil, nil }
+func (worker) Attach() error { return nil }
+func (worker) Detach()       {}
 
-func (c compiler) Link(*gpu.ProgramDesc) (gpu.Program, []byte, error) {
-	return newObject(&c.device.programs), nil, nil
+type uploader struct{ worker }
+
+func (u uploader) NewTexture(desc gpu.TextureDesc, _ [][]byte) (hal.Texture, error) {
+	return u.backend.NewTexture(desc)
 }
 
-func (compiler) Restore([]byte, []string) (gpu.Program, error) { return nil, gpu.ErrStaleBinary }
-
-func (c compiler) NewPipeline(gpu.Program, *gpu.PipelineState) (gpu.Pipeline, error) {
-	return newObject(&c.device.pipelines), nil
+func (u uploader) NewBuffer(desc hal.BufferDesc, data []byte) (hal.Buffer, error) {
+	buffer, err := u.backend.NewBuffer(desc)
+	if err == nil {
+		u.backend.WriteBuffer(buffer, 0, data)
+	}
+	return buffer, err
 }
 
-func (c compiler) Prime(pipeline gpu.Pipeline) error {
-	if o := pipeline.(*object); o.primed.CompareAndSwap(false, true) {
-		time.Sleep(c.device.options.BuildTime)
+type compiler struct{ worker }
+
+type program struct{}
+
+func (program) Destroy()         {}
+func (program) Usage() hal.Usage { return hal.Usage{} }
+
+// pipeline makes only its first draw slow, as on a real driver.
+type pipeline struct{ primed atomic.Bool }
+
+func (*pipeline) Destroy() {}
+
+func (compiler) Compile(gpu.Stage, string) ([]byte, error)          { return nil, nil }
+func (compiler) Link(*hal.ProgramDesc) (hal.Program, []byte, error) { return program{}, nil, nil }
+
+func (compiler) Restore(*hal.ProgramDesc, []byte) (hal.Program, error) {
+	return nil, gpu.ErrStaleBinary
+}
+
+func (compiler) NewPipeline(hal.Program, *gpu.PipelineState) (hal.Pipeline, error) {
+	return new(pipeline), nil
+}
+
+func (c compiler) Prime(given hal.Pipeline, _ func(hal.Queue, hal.Pipeline) error) error {
+	if given.(*pipeline).primed.CompareAndSwap(false, true) {
+		time.Sleep(c.backend.options.BuildTime)
 	}
 	return nil
 }

@@ -8,18 +8,18 @@ import (
 	"github.com/go-gl/gl/v4.1-core/gl"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 	"github.com/kiln-render/kiln/gpu/internal/mesa"
-	"github.com/kiln-render/kiln/internal/glslang"
 )
 
-// features is what the driver has beyond GL 4.1.
-type features struct {
-	baseInstance, clipControl, debug, invalidate, skipSRGBDecode bool
+// extensions is what the driver has beyond GL 4.1, and that no feature shows.
+type extensions struct {
+	baseInstance, clipControl, copyImage, debug, invalidate, skipSRGBDecode bool
 }
 
-// describeDriver fills in the device's caps, features and workarounds.
-func (d *device) describeDriver() error {
-	if err := d.context.makeCurrent(); err != nil {
+// describeDriver fills in the back end's info, extensions and workarounds.
+func (b *backend) describeDriver() error {
+	if err := b.context.makeCurrent(); err != nil {
 		return err
 	}
 	if err := loadFunctions(); err != nil {
@@ -30,50 +30,71 @@ func (d *device) describeDriver() error {
 		vendor:     getString(gl.VENDOR),
 		renderer:   getString(gl.RENDERER),
 		version:    getString(gl.VERSION),
+		release:    getInteger(gl.MAJOR_VERSION)*10 + getInteger(gl.MINOR_VERSION),
 		extensions: map[string]bool{},
 	}
-	if getInteger(gl.MAJOR_VERSION)*10+getInteger(gl.MINOR_VERSION) < 41 {
+	if driver.release < 41 {
 		return fmt.Errorf("the context is OpenGL %s, and Kiln needs 4.1; call opengl.WindowHints before glfw.CreateWindow", driver.version)
 	}
 	for i := range uint32(getInteger(gl.NUM_EXTENSIONS)) {
 		driver.extensions[gl.GoStr(gl.GetStringi(gl.EXTENSIONS, i))] = true
 	}
-	d.features = features{
+	b.extensions = extensions{
 		baseInstance:   driver.extensions["GL_ARB_base_instance"],
 		clipControl:    driver.extensions["GL_ARB_clip_control"],
-		debug:          driver.extensions["GL_KHR_debug"] && d.options.Debug,
+		copyImage:      driver.extensions["GL_ARB_copy_image"],
+		debug:          driver.extensions["GL_KHR_debug"],
 		invalidate:     driver.extensions["GL_ARB_invalidate_subdata"],
 		skipSRGBDecode: driver.extensions["GL_EXT_texture_sRGB_decode"],
 	}
 
-	d.binaryFormats = make([]int32, getInteger(gl.NUM_PROGRAM_BINARY_FORMATS))
-	if len(d.binaryFormats) > 0 {
-		gl.GetIntegerv(gl.PROGRAM_BINARY_FORMATS, &d.binaryFormats[0])
+	binaryFormats := make([]int32, getInteger(gl.NUM_PROGRAM_BINARY_FORMATS))
+	if len(binaryFormats) > 0 {
+		gl.GetIntegerv(gl.PROGRAM_BINARY_FORMATS, &binaryFormats[0])
 	}
 	var build string
 	if driver.isMesa() {
 		build = mesa.Build()
-		driver.mesaCache = len(d.binaryFormats) > 0 && mesa.CacheUsable()
+		driver.mesaCache = len(binaryFormats) > 0 && mesa.CacheUsable()
 	}
 
-	d.caps = gpu.Caps{
+	b.info.Caps = gpu.Caps{
 		Backend: "gl",
 		Device:  driver.renderer,
 		Driver:  driver.version,
 		Fingerprint: strings.Join([]string{
 			"opengl", runtime.GOOS, runtime.GOARCH, driver.vendor, driver.renderer, driver.version, build,
-			fmt.Sprintf("formats %x", d.binaryFormats), preludeVersion,
+			fmt.Sprintf("formats %x", binaryFormats), preludeVersion,
 		}, "; "),
-		CompilerFingerprint: "opengl; glslang " + glslang.Version() + "; " + preludeVersion,
+		CompilerFingerprint: "opengl; " + preludeVersion,
 		MaxTextureSize:      getInteger(gl.MAX_TEXTURE_SIZE),
 		SampleCounts:        sampleCounts(),
-		ProgramBinaries:     len(d.binaryFormats) > 0,
+		ProgramBinaries:     len(binaryFormats) > 0,
+		Formats:             formatUses(&driver),
 	}
-	d.workarounds = applyQuirks(&driver, &d.caps)
-	if d.workarounds&skipWorkerPriming != 0 {
-		d.options.Logger.Warn("Mesa's shader cache is off or cannot be written, so each pipeline's first draw will stall")
+	b.describeFeatures(&driver)
+	b.workarounds = applyQuirks(&driver, &b.info)
+	if b.info.Priming == hal.PrimeSerially {
+		b.options.Logger.Warn("Mesa's shader cache is off or cannot be written, so each pipeline's first draw will stall")
 	}
 	return nil
+}
+
+// dedicatedMemory is GPU_MEMORY_INFO_DEDICATED_VIDMEM_NVX, in KiB.
+const dedicatedMemory = 0x9047
+
+func (b *backend) describeFeatures(d *driver) {
+	caps := &b.info.Caps
+	if d.extensions["GL_EXT_texture_filter_anisotropic"] || d.extensions["GL_ARB_texture_filter_anisotropic"] {
+		caps.Features |= gpu.Anisotropy
+		b.info.MaxAnisotropy = getInteger(gl.MAX_TEXTURE_MAX_ANISOTROPY)
+	}
+	if d.computes() {
+		caps.Features |= gpu.Compute | gpu.StorageBuffers
+	}
+	if d.extensions["GL_NVX_gpu_memory_info"] {
+		caps.Memory = int64(getInteger(dedicatedMemory)) << 10
+	}
 }
 
 // sampleCounts tries each count, since drivers round up those that they lack.

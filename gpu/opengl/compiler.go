@@ -1,191 +1,163 @@
 package opengl
 
 import (
-	"errors"
-	"fmt"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/go-gl/gl/v4.1-core/gl"
 
 	"github.com/kiln-render/kiln/gpu"
-	"github.com/kiln-render/kiln/gpu/internal/mesa"
-	"github.com/kiln-render/kiln/internal/glslang"
-	"github.com/kiln-render/kiln/internal/thread"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 )
 
 // compiler is a worker's, or with no context of its own the render thread's.
-// A worker's encoder is in one batch from Attach to Detach.
 type compiler struct {
-	device  *device
-	context glContext
-	thread  thread.ID
-	// primer is nil unless the compiler is attached.
-	primer *primer
+	worker
+	// shaders has the last of each stage, so that Link need not compile what Compile
+	// just did. They are this compiler's alone: Mesa fails links when two threads
+	// use the same shader object.
+	shaders [gpu.ComputeStage + 1]shader
 }
 
-func (c *compiler) isSerial() bool { return c == c.device.serial }
+type shader struct {
+	source string
+	name   uint32
+}
 
-func (c *compiler) Attach() error {
-	switch {
-	case c.isSerial():
-		return nil
-	case c.context == nil || c.primer != nil:
-		return errors.New("opengl: a compiler can be attached only once")
-	}
-	if err := c.context.makeCurrent(); err != nil {
-		return fmt.Errorf("opengl: attaching a shared context: %w", err)
-	}
-	c.thread, c.primer = thread.Current(), newPrimer(newEncoder(c.device))
-	return c.primer.encoder.begin()
+func (b *backend) NewCompiler() (hal.Compiler, error) {
+	w, err := b.newWorker()
+	return &compiler{worker: w}, err
 }
 
 func (c *compiler) Detach() {
-	if c.context == nil {
-		return
-	}
-	if c.primer != nil {
-		c.primer.delete()
-		c.primer.encoder.deleteUnshared()
-		gl.Finish()
-		c.context.release()
-	}
-	c.device.takeBack(c.context)
-	c.context, c.primer = nil, nil
+	c.forgetShaders()
+	c.worker.Detach()
 }
 
-// run calls f if the compiler's context is current. Once it returns, other
-// contexts may use what f made: GL promises that only of completed commands.
-func (c *compiler) run(f func() error) error {
-	owner := c.thread
-	if c.isSerial() {
-		owner = c.device.thread
+func (c *compiler) forgetShaders() {
+	for stage := range c.shaders {
+		c.forget(gpu.Stage(stage))
 	}
-	if thread.Current() != owner || c.primer == nil {
-		return errors.New("opengl: a compiler works only on the thread that it is attached to")
-	}
-	e := c.primer.encoder
-	if !e.inBatch || e.inPass {
-		return errors.New("opengl: the serial compiler works between Begin and End, outside passes")
-	}
-	return e.checked(func() {
-		e.keep(f())
-		gl.Finish()
-	})
 }
 
-// Compile only checks the source, which the driver wants as text.
+func (c *compiler) forget(stage gpu.Stage) {
+	if s := &c.shaders[stage]; s.name != 0 {
+		gl.DeleteShader(s.name)
+		*s = shader{}
+	}
+}
+
+// Compile returns no code, for the driver wants text.
 func (c *compiler) Compile(stage gpu.Stage, source string) ([]byte, error) {
-	return nil, glslang.Validate(stage, preludes[stage]+source)
+	if s := c.shaders[stage]; s.name != 0 && s.source == source {
+		return nil, nil
+	}
+	c.forget(stage)
+	name := compileShader(stage, source)
+	// The driver takes a NUL for the end, and may pass a shader that it never read.
+	if query(gl.GetShaderiv, name, gl.COMPILE_STATUS) != gl.TRUE || strings.Contains(source, "\x00") {
+		defer gl.DeleteShader(name)
+		verdict := parseShaderLog(stage, infoLog(gl.GetShaderiv, gl.GetShaderInfoLog, name))
+		return nil, explain(verdict, hal.Shader{Stage: stage, Shader: gpu.Shader{Source: source}})
+	}
+	c.shaders[stage] = shader{source, name}
+	return nil, nil
 }
 
-func (c *compiler) Link(desc *gpu.ProgramDesc) (gpu.Program, []byte, error) {
+func (c *compiler) Link(desc *hal.ProgramDesc) (hal.Program, []byte, error) {
 	var binary []byte
-	p, err := c.newProgram(desc.Samplers, func() (uint32, []byte, error) {
-		name, err := linkProgram(&desc.Shaders)
-		if err == nil {
-			binary = c.device.saveBinary(name)
+	p, err := c.newProgram(desc, func() (uint32, []byte, error) {
+		name, err := c.link(desc.Shaders...)
+		if err == nil && c.backend.info.Caps.ProgramBinaries {
+			binary = saveBinary(name)
 		}
 		return name, binary, err
 	})
-	if err != nil {
-		return nil, nil, err
-	}
-	return p, binary, nil
+	return p, binary, err
 }
 
-func (c *compiler) Restore(binary []byte, samplers []string) (gpu.Program, error) {
-	return c.newProgram(samplers, func() (uint32, []byte, error) {
-		name, err := c.device.loadBinary(binary)
+func (c *compiler) link(shaders ...hal.Shader) (uint32, error) {
+	// A shader holds its source and syntax tree, which an idle worker need not keep.
+	defer c.forgetShaders()
+	var objects []uint32
+	for _, s := range shaders {
+		if _, err := c.Compile(s.Stage, s.Source); err != nil {
+			return 0, err
+		}
+		objects = append(objects, c.shaders[s.Stage].name)
+	}
+	name, err := linkProgram(objects)
+	if err != nil {
+		return 0, explain(err, shaders...)
+	}
+	return name, nil
+}
+
+func (c *compiler) Restore(desc *hal.ProgramDesc, binary []byte) (hal.Program, error) {
+	return c.newProgram(desc, func() (uint32, []byte, error) {
+		name, err := loadBinary(binary)
 		return name, binary, err
 	})
 }
 
-func (c *compiler) newProgram(samplers []string, create func() (name uint32, binary []byte, err error)) (gpu.Program, error) {
-	p := &program{device: c.device}
+func (c *compiler) newProgram(desc *hal.ProgramDesc, create func() (name uint32, binary []byte, err error)) (hal.Program, error) {
+	p := &program{bindings: desc.Bindings}
 	var binary []byte
-	err := c.run(func() (err error) {
+	if err := c.publish(func() (err error) {
 		if p.name, binary, err = create(); err != nil {
 			return err
 		}
-		return assignBindings(p.name, samplers)
-	})
-	if err != nil {
-		if p.name != 0 {
-			p.delete()
-		}
+		c.backend.label(gl.PROGRAM, p.name, desc.Name)
+		return p.bind(c.backend)
+	}); err != nil {
+		p.Destroy()
 		return nil, err
 	}
-	if c.device.workarounds&primePrivateCopy != 0 {
-		p.binary, p.samplers = slices.Clone(binary), slices.Clone(samplers)
+	if c.backend.workarounds&primePrivateCopy != 0 {
+		p.binary = slices.Clone(binary)
 	}
-	c.device.objects.add(p)
 	return p, nil
 }
 
-func (c *compiler) NewPipeline(given gpu.Program, state *gpu.PipelineState) (gpu.Pipeline, error) {
-	program, _ := given.(*program)
-	if program == nil || program.device != c.device {
-		return nil, errors.New("opengl: NewPipeline needs a program of this device")
-	}
-	if err := checkState(state); err != nil {
-		return nil, fmt.Errorf("opengl: making a pipeline: %w", err)
-	}
-	p := &pipeline{program: program, state: *state}
-	p.state.Textures = slices.Clone(state.Textures)
-	c.device.objects.add(p)
-	return p, nil
+// pipeline has no GL object of its own.
+type pipeline struct {
+	program *program
+	state   *gpu.PipelineState
 }
 
-func (c *compiler) Prime(given gpu.Pipeline) (err error) {
-	p, _ := given.(*pipeline)
-	if p == nil || p.program.device != c.device {
-		return errors.New("opengl: Prime needs a pipeline of this device")
-	}
-	key := p.ledgerKey()
-	switch {
-	case c.isSerial():
-		err = c.run(func() error { return c.primer.draw(p) })
-	case c.device.workarounds&skipWorkerPriming != 0, c.device.ledger.PrimedEarlier(key):
-		return nil
-	default:
-		err = c.primeForRenderThread(p)
-	}
-	if err == nil {
-		c.device.ledger.Add(key)
-	}
-	return err
+func (p *pipeline) Destroy() {}
+
+func (c *compiler) NewPipeline(given hal.Program, state *gpu.PipelineState) (hal.Pipeline, error) {
+	return &pipeline{given.(*program), state}, nil
 }
 
-// A priming draw quicker than this generated no code.
-const quickestCodeGeneration = 2 * time.Millisecond
-
-func (c *compiler) primeForRenderThread(p *pipeline) error {
-	start := time.Now()
-	err := c.run(func() error {
-		if p.program.binary != nil {
-			return c.primeCopy(p)
+func (c *compiler) Prime(given hal.Pipeline, draw func(hal.Queue, hal.Pipeline) error) error {
+	p := given.(*pipeline)
+	return c.publish(func() error {
+		if private := c.privateCopy(p.program); private != nil {
+			defer private.Destroy()
+			p = &pipeline{private, p.state}
 		}
-		return c.primer.draw(p)
+		err := draw(c.queue, p)
+		// A program in use outlives its deletion, and a worker may now idle for good.
+		gl.UseProgram(0)
+		c.queue.state.program = nil
+		return err
 	})
-	if c.device.workarounds&awaitMesaCache != 0 && time.Since(start) >= quickestCodeGeneration {
-		mesa.AwaitCacheWrites()
-	}
-	return err
 }
 
-// primeCopy draws with a copy of p's program, whose deletion frees this
-// context's machine code. It also keeps workers off the original's list of
-// variants, which Mesa does not lock.
-func (c *compiler) primeCopy(p *pipeline) error {
-	name, err := c.device.loadBinary(p.program.binary)
-	if err != nil {
-		return c.primer.draw(p)
+// privateCopy returns nil unless a worker should prime a copy, whose deletion
+// frees this context's machine code. That also keeps workers off the original's
+// list of variants, which Mesa does not lock.
+func (c *compiler) privateCopy(p *program) *program {
+	if len(p.binary) == 0 || c == c.backend.serial {
+		return nil
 	}
-	private := &program{device: c.device, name: name}
-	defer private.delete()
-	if err := assignBindings(name, p.program.samplers); err != nil {
-		return err
+	name, err := loadBinary(p.binary)
+	private := &program{name: name, bindings: p.bindings}
+	if err != nil || private.bind(c.backend) != nil {
+		private.Destroy()
+		return nil
 	}
-	return c.primer.draw(&pipeline{program: private, state: p.state})
+	return private
 }

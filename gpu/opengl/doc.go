@@ -18,8 +18,9 @@
 //     it is the one presented to.
 //   - At GL's defaults: every glEnable switch that affects drawing, the write
 //     masks, the blend equation and function, the depth function and range, the
-//     cull and front faces, the polygon mode, the point size and line width, clip
-//     control and the pixel store.
+//     stencil function and operations, the cull and front faces, the polygon mode,
+//     the point size and line width, clip control and the pixel store.
 //   - Unspecified: the viewport, the textures on units 0 to 16, uniform buffer
-//     bindings 0 to 2, and the copy-write buffer.
+//     bindings 0 to 2, image units and storage buffer bindings 0 to 3, and the
+//     copy-write buffer.
 package opengl

@@ -6,13 +6,7 @@ import (
 	"github.com/kiln-render/kiln/gpu"
 )
 
-var formats = [...]struct{ internal, channels, kind uint32 }{
-	gpu.RGBA8:     {gl.RGBA8, gl.RGBA, gl.UNSIGNED_BYTE},
-	gpu.RGBA8SRGB: {gl.SRGB8_ALPHA8, gl.RGBA, gl.UNSIGNED_BYTE},
-	gpu.RGBA16F:   {gl.RGBA16F, gl.RGBA, gl.HALF_FLOAT},
-	gpu.RGBA32F:   {gl.RGBA32F, gl.RGBA, gl.FLOAT},
-	gpu.Depth32F:  {gl.DEPTH_COMPONENT32F, gl.DEPTH_COMPONENT, gl.FLOAT},
-}
+var textureKinds = [...]uint32{gpu.Texture2D: gl.TEXTURE_2D, gpu.TextureArray: gl.TEXTURE_2D_ARRAY, gpu.TextureCube: gl.TEXTURE_CUBE_MAP}
 
 var topologies = [...]uint32{gpu.Triangles: gl.TRIANGLES, gpu.Lines: gl.LINES, gpu.Points: gl.POINTS}
 
@@ -36,6 +30,19 @@ var comparisons = [...]uint32{
 	gpu.GreaterEqual: gl.GEQUAL,
 	gpu.Greater:      gl.GREATER,
 	gpu.Always:       gl.ALWAYS,
+	gpu.NotEqual:     gl.NOTEQUAL,
+	gpu.Never:        gl.NEVER,
+}
+
+var stencilOps = [...]uint32{
+	gpu.StencilKeep:          gl.KEEP,
+	gpu.StencilZero:          gl.ZERO,
+	gpu.StencilReplace:       gl.REPLACE,
+	gpu.StencilIncrement:     gl.INCR,
+	gpu.StencilDecrement:     gl.DECR,
+	gpu.StencilInvert:        gl.INVERT,
+	gpu.StencilIncrementWrap: gl.INCR_WRAP,
+	gpu.StencilDecrementWrap: gl.DECR_WRAP,
 }
 
 var wraps = [...]int32{gpu.Repeat: gl.REPEAT, gpu.Clamp: gl.CLAMP_TO_EDGE, gpu.Mirror: gl.MIRRORED_REPEAT}
@@ -46,4 +53,4 @@ var filters = [...][3]int32{
 	gpu.Nearest: {gpu.Linear: gl.NEAREST_MIPMAP_LINEAR, gpu.Nearest: gl.NEAREST_MIPMAP_NEAREST, gpu.NoMipmaps: gl.NEAREST},
 }
 
-var shaderKinds = [...]uint32{gpu.VertexStage: gl.VERTEX_SHADER, gpu.PixelStage: gl.FRAGMENT_SHADER}
+var shaderKinds = [...]uint32{gpu.VertexStage: gl.VERTEX_SHADER, gpu.PixelStage: gl.FRAGMENT_SHADER, gpu.ComputeStage: gl.COMPUTE_SHADER}

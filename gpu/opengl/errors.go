@@ -1,7 +1,6 @@
 package opengl
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -10,32 +9,30 @@ import (
 	"github.com/kiln-render/kiln/gpu"
 )
 
-// failf keeps the batch's first error.
-func (e *encoder) failf(format string, args ...any) { e.keep(fmt.Errorf("opengl: "+format, args...)) }
-
-func (e *encoder) keep(err error) {
-	if e.err == nil {
-		e.err = err
+// keep keeps the batch's first error.
+func (q *queue) keep(err error) {
+	if q.err == nil {
+		q.err = err
 	}
 }
 
 // checked runs f and returns its errors, and GL's, apart from the batch's.
-func (e *encoder) checked(f func()) error {
-	e.keep(e.driverError())
-	earlier := e.err
-	e.err = nil
+func (q *queue) checked(f func()) error {
+	q.keep(q.driverError())
+	earlier := q.err
+	q.err = nil
 	f()
-	e.keep(e.driverError())
-	err := e.err
-	e.err = earlier
+	q.keep(q.driverError())
+	err := q.err
+	q.err = earlier
 	return err
 }
 
 // driverError returns and clears what GL has to complain of.
-func (e *encoder) driverError() error {
+func (q *queue) driverError() error {
 	var detail string
-	if e.device.features.debug {
-		detail = e.drainDebugLog()
+	if q.backend.logsErrors() {
+		detail = q.drainDebugLog()
 	}
 	code := takeErrorCode()
 	switch code {
@@ -44,7 +41,7 @@ func (e *encoder) driverError() error {
 	case gl.CONTEXT_LOST:
 		return fmt.Errorf("opengl: %w", gpu.ErrDeviceLost)
 	case gl.OUT_OF_MEMORY:
-		return errors.New("opengl: out of memory" + detail)
+		return fmt.Errorf("opengl: %w%s", gpu.ErrOutOfMemory, detail)
 	}
 	if detail == "" {
 		detail = " (KILN_GPU_DEBUG=1 may say more)"
@@ -61,6 +58,8 @@ func takeErrorCode() uint32 {
 	return first
 }
 
+func (b *backend) logsErrors() bool { return b.options.Debug && b.extensions.debug }
+
 // enableDebugLog has the driver queue its messages. A callback would not do:
 // go-gl has one for the whole process, and the host may want it.
 func enableDebugLog() {
@@ -70,21 +69,21 @@ func enableDebugLog() {
 }
 
 // drainDebugLog logs the driver's warnings and returns its errors.
-func (e *encoder) drainDebugLog() (errors string) {
+func (q *queue) drainDebugLog() (errors string) {
 	for {
-		gl.GetIntegerv(gl.DEBUG_NEXT_LOGGED_MESSAGE_LENGTH, &e.scratch.integer)
-		if e.scratch.integer <= 0 {
+		gl.GetIntegerv(gl.DEBUG_NEXT_LOGGED_MESSAGE_LENGTH, &q.scratch.integer)
+		if q.scratch.integer <= 0 {
 			return errors
 		}
 		var kind uint32
-		text := make([]byte, e.scratch.integer+1)
+		text := make([]byte, q.scratch.integer+1)
 		if gl.GetDebugMessageLog(1, int32(len(text)), nil, &kind, nil, nil, nil, &text[0]) == 0 {
 			return errors
 		}
 		if message := strings.TrimRight(string(text), "\x00\n"); kind == gl.DEBUG_TYPE_ERROR {
 			errors += ": " + message
 		} else {
-			e.device.options.Logger.Warn("OpenGL", "message", message)
+			q.backend.options.Logger.Warn("OpenGL", "message", message)
 		}
 	}
 }

@@ -1,82 +1,85 @@
 package opengl
 
 import (
-	"cmp"
+	"fmt"
+	"slices"
 
 	"github.com/go-gl/gl/v4.1-core/gl"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 )
 
-// attachments identifies a framebuffer. One may be nil.
-type attachments struct{ color, depth *texture }
+// surface is a level of a layer. Its texture is nil if it is absent.
+type surface struct {
+	texture      *texture
+	level, layer int32
+}
 
-func (a attachments) either() *texture { return cmp.Or(a.color, a.depth) }
+func surfaceOf(level hal.Level) surface {
+	t, _ := level.Texture.(*texture)
+	return surface{t, int32(level.Level), int32(level.Layer)}
+}
+
+func (s surface) attach(point uint32) {
+	if t := s.texture; t.desc.Kind == gpu.TextureArray {
+		gl.FramebufferTextureLayer(gl.FRAMEBUFFER, point, t.name, s.level, s.layer)
+	} else {
+		gl.FramebufferTexture2D(gl.FRAMEBUFFER, point, t.face(int(s.layer)), t.name, s.level)
+	}
+}
+
+// attachments identifies a framebuffer.
+type attachments struct {
+	colors [gpu.MaxColors]surface
+	depth  surface
+}
 
 // bindFramebuffer makes the framebuffer on first use, and reports whether it could.
-func (e *encoder) bindFramebuffer(a attachments) bool {
-	if name, found := e.framebuffers[a]; found {
+func (q *queue) bindFramebuffer(a attachments) bool {
+	if name, found := q.framebuffers[a]; found {
 		gl.BindFramebuffer(gl.FRAMEBUFFER, name)
 		return true
 	}
-	if !e.validAttachments(a) {
-		return false
-	}
 	name := generateName(gl.GenFramebuffers)
-	e.framebuffers[a] = name
+	q.framebuffers[a] = name
 	gl.BindFramebuffer(gl.FRAMEBUFFER, name)
-	if a.color != nil {
-		gl.FramebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, a.color.target, a.color.name, 0)
+	var points []uint32
+	for i, color := range a.colors {
+		if color.texture != nil {
+			points = append(points, gl.COLOR_ATTACHMENT0+uint32(i))
+			color.attach(points[i])
+		}
+	}
+	if len(points) > 0 {
+		gl.DrawBuffers(int32(len(points)), &points[0])
 	} else {
 		gl.DrawBuffer(gl.NONE)
 		gl.ReadBuffer(gl.NONE)
 	}
-	if a.depth != nil {
-		gl.FramebufferTexture2D(gl.FRAMEBUFFER, gl.DEPTH_ATTACHMENT, a.depth.target, a.depth.name, 0)
+	if t := a.depth.texture; t != nil && t.desc.Format.Info().Stencil {
+		a.depth.attach(gl.DEPTH_STENCIL_ATTACHMENT)
+	} else if t != nil {
+		a.depth.attach(gl.DEPTH_ATTACHMENT)
 	}
 	if status := gl.CheckFramebufferStatus(gl.FRAMEBUFFER); status != gl.FRAMEBUFFER_COMPLETE {
-		e.failf("the driver cannot draw to %+v: framebuffer status %#04x", a.either().desc, status)
-		e.deleteFramebuffer(a)
-		return false
-	}
-	return true
-}
-
-func (e *encoder) validAttachments(a attachments) bool {
-	if a.either() == nil {
-		e.failf("a pass needs an attachment")
-		return false
-	}
-	first := a.either().desc
-	for i, t := range [...]*texture{a.color, a.depth} {
-		switch {
-		case t == nil:
-			continue
-		case e.liveTexture(t) == nil || !t.desc.Target:
-			e.failf("an attachment must be a live target of this device")
-		case (t.desc.Format == gpu.Depth32F) != (i == 1):
-			e.failf("only the depth attachment can be, and must be, Depth32F")
-		case t.desc.Width != first.Width || t.desc.Height != first.Height || t.desc.Samples != first.Samples:
-			e.failf("a pass's attachments differ in size or samples: %+v and %+v", first, t.desc)
-		default:
-			continue
-		}
+		q.keep(fmt.Errorf("opengl: the driver cannot draw to a pass's attachments: framebuffer status %#04x", status))
+		q.deleteFramebuffer(a)
 		return false
 	}
 	return true
 }
 
 // detach deletes a texture's framebuffers, which would keep its memory alive.
-func (e *encoder) detach(t *texture) {
-	for a := range e.framebuffers {
-		if a.color == t || a.depth == t {
-			e.deleteFramebuffer(a)
+func (q *queue) detach(t *texture) {
+	for a := range q.framebuffers {
+		if a.depth.texture == t || slices.ContainsFunc(a.colors[:], func(s surface) bool { return s.texture == t }) {
+			q.deleteFramebuffer(a)
 		}
 	}
 }
 
-func (e *encoder) deleteFramebuffer(a attachments) {
-	name := e.framebuffers[a]
-	deleteName(gl.DeleteFramebuffers, &name)
-	delete(e.framebuffers, a)
+func (q *queue) deleteFramebuffer(a attachments) {
+	deleteName(gl.DeleteFramebuffers, q.framebuffers[a])
+	delete(q.framebuffers, a)
 }

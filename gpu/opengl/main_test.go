@@ -7,7 +7,9 @@ import (
 	"testing"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/device"
 	"github.com/kiln-render/kiln/gpu/internal/gputest"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 )
 
 // mainThread runs what GLFW allows on no other.
@@ -42,11 +44,29 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func openHeadless(t testing.TB, options Options) *device {
+// opened is a device, and the back end beneath it.
+type opened struct {
+	*device.Device
+	backend *backend
+}
+
+// openHeadless lets changes alter the back end before the device sees it.
+func openHeadless(t testing.TB, options Options, changes ...func(*backend)) opened {
 	t.Helper()
-	dev, err := OpenHeadless(options)
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	b, err := newBackend(newHeadlessContext, nil, options)
 	must(t, err)
-	return dev.(*device)
+	for _, change := range changes {
+		change(b)
+	}
+	return opened{device.New(b), b}
+}
+
+// withCompute lets Mesa hand out its highest version, to devices that open while no other is.
+func withCompute(t *testing.T) {
+	t.Setenv("MESA_GL_VERSION_OVERRIDE", "")
+	must(t, os.Unsetenv("MESA_GL_VERSION_OVERRIDE"))
 }
 
 func TestConformance(t *testing.T) {
@@ -56,8 +76,8 @@ func TestConformance(t *testing.T) {
 // A driver with nothing beyond GL 4.1, and no quirks, takes the other paths.
 func TestConformanceWithoutExtensions(t *testing.T) {
 	gputest.Run(t, func(t *testing.T) gpu.Device {
-		d := openHeadless(t, Options{})
-		d.features, d.workarounds = features{}, 0
-		return d
+		return openHeadless(t, Options{}, func(b *backend) {
+			b.extensions, b.workarounds, b.info.Priming = extensions{}, 0, hal.PrimeAnywhere
+		})
 	})
 }

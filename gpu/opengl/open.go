@@ -11,7 +11,7 @@ import (
 	"github.com/go-gl/gl/v4.1-core/gl"
 
 	"github.com/kiln-render/kiln/gpu"
-	"github.com/kiln-render/kiln/internal/thread"
+	"github.com/kiln-render/kiln/gpu/internal/device"
 )
 
 // Options configures a device. With the zero value, Present fills the window
@@ -41,13 +41,7 @@ type Options struct {
 // thread until Close. Several devices may be open at once, but a goroutine that
 // has more than one must End a batch before it turns to another device.
 func OpenHeadless(options Options) (gpu.Device, error) {
-	runtime.LockOSThread()
-	context, err := newHeadlessContext()
-	if err != nil {
-		runtime.UnlockOSThread()
-		return nil, fmt.Errorf("opengl: %w", err)
-	}
-	return open(context, nil, options)
+	return open(newHeadlessContext, nil, options)
 }
 
 // glContext is a GL context, as the window system sees it.
@@ -64,26 +58,38 @@ type glContext interface {
 // go-gl's function pointers are global, and other devices may be using them.
 var loadFunctions = sync.OnceValue(gl.Init)
 
-// open takes over context and the caller's thread lock.
-func open(context glContext, screen screen, options Options) (gpu.Device, error) {
+func open(newContext func() (glContext, error), screen screen, options Options) (gpu.Device, error) {
+	runtime.LockOSThread() // until the device has a lock of its own
+	defer runtime.UnlockOSThread()
+	b, err := newBackend(newContext, screen, options)
+	if err != nil {
+		return nil, err
+	}
+	return device.New(b), nil
+}
+
+func newBackend(newContext func() (glContext, error), screen screen, options Options) (*backend, error) {
 	if options.Logger == nil {
 		options.Logger = slog.New(slog.DiscardHandler)
 	}
 	options.Debug = options.Debug || os.Getenv("KILN_GPU_DEBUG") == "1"
 
-	d := &device{context: context, thread: thread.Current(), options: options}
-	if err := d.describeDriver(); err != nil {
-		context.destroy()
-		runtime.UnlockOSThread()
+	context, err := newContext()
+	if err != nil {
 		return nil, fmt.Errorf("opengl: %w", err)
 	}
-	d.encoder = newEncoder(d)
-	d.serial = &compiler{device: d, primer: newPrimer(d.encoder)}
-	if screen != nil || options.Framebuffer != nil {
-		d.presenter = &presenter{device: d, screen: screen}
-		if err := d.presenter.build(); err != nil {
-			return nil, errors.Join(err, d.Close())
+	b := &backend{context: context, options: options}
+	if err := b.describeDriver(); err != nil {
+		context.destroy()
+		return nil, fmt.Errorf("opengl: %w", err)
+	}
+	b.queue = newQueue(b)
+	b.serial = &compiler{worker: worker{backend: b, queue: b.queue}}
+	if b.info.Headless = screen == nil && options.Framebuffer == nil; !b.info.Headless {
+		b.presenter = &presenter{backend: b, screen: screen}
+		if err := b.presenter.build(); err != nil {
+			return nil, errors.Join(err, b.Close())
 		}
 	}
-	return d, nil
+	return b, nil
 }

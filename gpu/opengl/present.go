@@ -2,12 +2,12 @@ package opengl
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
 	"github.com/go-gl/gl/v4.1-core/gl"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 )
 
 // screen is a window's back buffer.
@@ -19,7 +19,7 @@ type screen interface {
 // presenter draws a picture to the window or to the host's framebuffer. A blit
 // could not blend, nor write to a multisampled window.
 type presenter struct {
-	device                        *device
+	backend                       *backend
 	screen                        screen // nil for a headless device
 	program, sampler, vertexArray uint32
 }
@@ -47,33 +47,36 @@ void main() {
 
 // build makes and primes the program, so that no frame has to.
 func (p *presenter) build() (err error) {
-	d := p.device
-	if err := d.begin(); err != nil {
+	b := p.backend
+	if err := b.Begin(); err != nil {
 		return err
 	}
 	p.vertexArray = generateName(gl.GenVertexArrays)
 	p.sampler = newSampler(gpu.Sampler{WrapU: gpu.Clamp, WrapV: gpu.Clamp, Min: gpu.Nearest, Mag: gpu.Nearest, Mip: gpu.NoMipmaps})
 	pixel := presentPixelShader
-	if d.features.skipSRGBDecode && !d.options.Composite {
+	if b.extensions.skipSRGBDecode && !b.options.Composite {
 		gl.SamplerParameteri(p.sampler, gl.TEXTURE_SRGB_DECODE_EXT, gl.SKIP_DECODE_EXT)
 	} else {
-		pixel = fmt.Sprintf("#define ENCODE\n#define COMPOSITE %t\n%s", d.options.Composite, pixel)
+		pixel = fmt.Sprintf("#define ENCODE\n#define COMPOSITE %t\n%s", b.options.Composite, pixel)
 	}
-	p.program, err = linkProgram(&[2]gpu.Shader{{Source: presentVertexShader}, {Source: pixel}})
-	d.keep(err)
+	p.program, err = b.serial.link(
+		hal.Shader{Stage: gpu.VertexStage, Shader: gpu.Shader{Source: presentVertexShader}},
+		hal.Shader{Stage: gpu.PixelStage, Shader: gpu.Shader{Source: pixel}},
+	)
+	b.keep(err)
 
 	// A resize can make either side a power of two, which llvmpipe specialises on.
 	var pictures []*texture
 	for _, size := range [][2]int{{3, 3}, {3, 4}, {4, 3}, {4, 4}} {
-		t, err := d.newTexture(gpu.TextureDesc{Format: gpu.RGBA8SRGB, Width: size[0], Height: size[1]})
+		t, err := b.NewTexture(gpu.TextureDesc{Format: gpu.RGBA8SRGB, Width: size[0], Height: size[1], Levels: 1, Samples: 1, Layers: 1})
 		if err != nil {
-			d.keep(err)
+			b.keep(err)
 			break
 		}
-		defer t.delete()
-		pictures = append(pictures, t)
+		defer t.Destroy()
+		pictures = append(pictures, t.(*texture))
 	}
-	if err := d.end(); err != nil {
+	if err := b.end(); err != nil {
 		return err
 	}
 	if framebuffer, width, height := p.destination(); width > 0 && height > 0 {
@@ -87,43 +90,39 @@ func (p *presenter) build() (err error) {
 
 func (p *presenter) delete() {
 	gl.DeleteProgram(p.program)
-	deleteName(gl.DeleteSamplers, &p.sampler)
-	deleteName(gl.DeleteVertexArrays, &p.vertexArray)
+	deleteName(gl.DeleteSamplers, p.sampler)
+	deleteName(gl.DeleteVertexArrays, p.vertexArray)
 }
 
 func (p *presenter) destination() (framebuffer uint32, width, height int) {
-	if host := p.device.options.Framebuffer; host != nil {
+	if host := p.backend.options.Framebuffer; host != nil {
 		return host()
 	}
 	width, height = p.screen.size()
 	return 0, width, height
 }
 
-func (p *presenter) present(given gpu.Texture, vsync bool) error {
-	picture := p.device.liveTexture(given)
-	if picture == nil || picture.desc.Format != gpu.RGBA8SRGB || picture.desc.Samples > 1 {
-		return errors.New("opengl: Present needs a live, single-sampled RGBA8SRGB texture")
-	}
+func (p *presenter) present(picture *texture, vsync bool) error {
 	if framebuffer, width, height := p.destination(); width > 0 && height > 0 {
 		if err := p.draw(picture, framebuffer, 0, width, height); err != nil {
 			return err
 		}
 	}
-	if p.screen == nil || p.device.options.HostSwaps {
+	if p.screen == nil || p.backend.options.HostSwaps {
 		return nil
 	}
 	return p.screen.swap(vsync)
 }
 
 func (p *presenter) draw(picture *texture, framebuffer uint32, origin, width, height int) error {
-	if err := p.device.resetHostState(); err != nil {
+	if err := p.backend.resetHostState(); err != nil {
 		return err
 	}
 	resetOwnState()
 	gl.BindFramebuffer(gl.FRAMEBUFFER, framebuffer)
 	gl.Viewport(int32(origin), int32(origin), int32(width), int32(height))
 	gl.Disable(gl.DITHER)
-	if p.device.options.Composite {
+	if p.backend.options.Composite {
 		gl.Enable(gl.BLEND)
 		gl.BlendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA)
 	}
@@ -133,7 +132,7 @@ func (p *presenter) draw(picture *texture, framebuffer uint32, origin, width, he
 	gl.BindVertexArray(p.vertexArray)
 	gl.DrawArrays(gl.TRIANGLES, 0, 3)
 	resetOwnState()
-	if err := p.device.driverError(); err != nil {
+	if err := p.backend.driverError(); err != nil {
 		return fmt.Errorf("%w, presenting to framebuffer %d", err, framebuffer)
 	}
 	return nil

@@ -1,191 +1,159 @@
 package opengl
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/go-gl/gl/v4.1-core/gl"
-	"github.com/zeebo/xxh3"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 )
 
-// preludes go before each stage's source. kilnClip draws the picture upside
-// down in GL's terms, so that row 0 of a target is its top, as in a file.
-var preludes = [...]string{
-	gpu.VertexStage: "#version 410 core\nvec4 kilnClip(vec4 p) { return vec4(p.x, -p.y, 2.0 * p.z - p.w, p.w); }\n#line 1\n",
-	gpu.PixelStage:  "#version 410 core\n#line 1\n",
-}
-
-var preludeVersion = fmt.Sprintf("prelude %016x", xxh3.HashString(strings.Join(preludes[:], "")))
-
 type program struct {
-	device *device
-	name   uint32
-	// binary and samplers are what a private copy is made from, if the driver needs one.
-	binary   []byte
-	samplers []string
+	name     uint32
+	bindings *hal.Bindings
+	usage    hal.Usage
+	// binary is what a private copy is made from, if the driver needs one.
+	binary []byte
 }
 
-func (p *program) Release()                     { p.device.objects.release(p) }
-func (p *program) counter(r *gpu.Resident) *int { return &r.Programs }
+func (p *program) Usage() hal.Usage { return p.usage }
+func (p *program) Destroy()         { gl.DeleteProgram(p.name) }
 
-func (p *program) delete() {
-	gl.DeleteProgram(p.name)
-	p.name = 0
-}
-
-// linkProgram makes shader objects of its own, since Mesa fails links when two
-// threads use the same one.
-func linkProgram(shaders *[2]gpu.Shader) (uint32, error) {
+func linkProgram(shaders []uint32) (uint32, error) {
 	name := gl.CreateProgram()
 	gl.ProgramParameteri(name, gl.PROGRAM_BINARY_RETRIEVABLE_HINT, gl.TRUE)
-	var objects [2]uint32
-	for stage, shader := range shaders {
-		objects[stage] = gl.CreateShader(shaderKinds[stage])
-		defer gl.DeleteShader(objects[stage])
-		text, free := gl.Strs(preludes[stage] + shader.Source + "\x00")
-		gl.ShaderSource(objects[stage], 1, text, nil)
-		free()
-		gl.CompileShader(objects[stage])
-		gl.AttachShader(name, objects[stage])
+	for _, shader := range shaders {
+		gl.AttachShader(name, shader)
 	}
 	gl.LinkProgram(name)
-	for _, object := range objects {
-		gl.DetachShader(name, object)
+	for _, shader := range shaders {
+		gl.DetachShader(name, shader)
 	}
-	if query(gl.GetProgramiv, name, gl.LINK_STATUS) == gl.TRUE {
-		return name, nil
+	if query(gl.GetProgramiv, name, gl.LINK_STATUS) != gl.TRUE {
+		defer gl.DeleteProgram(name)
+		return 0, fmt.Errorf("opengl: linking: %s", infoLog(gl.GetProgramiv, gl.GetProgramInfoLog, name))
 	}
+	return name, nil
+}
 
-	defer gl.DeleteProgram(name)
-	for stage, object := range objects {
-		if query(gl.GetShaderiv, object, gl.COMPILE_STATUS) != gl.TRUE {
-			return 0, parseShaderLog(gpu.Stage(stage), infoLog(gl.GetShaderiv, gl.GetShaderInfoLog, object))
+// bind assigns the slots and finds the usage. It follows every link and
+// glProgramBinary, which reset them.
+func (p *program) bind(b *backend) error {
+	text := make([]byte, 1025) // GLSL's longest name
+	p.findInputs(text)
+	err := cmp.Or(p.bindBlocks(text), p.bindUniforms(text))
+	if err == nil && b.info.Caps.Features.Has(gpu.StorageBuffers) {
+		return p.bindStorage(text)
+	}
+	return err
+}
+
+// columns is the number of locations that a matrix takes.
+var columns = map[uint32]int32{
+	gl.FLOAT_MAT2: 2, gl.FLOAT_MAT2x3: 2, gl.FLOAT_MAT2x4: 2,
+	gl.FLOAT_MAT3: 3, gl.FLOAT_MAT3x2: 3, gl.FLOAT_MAT3x4: 3,
+	gl.FLOAT_MAT4: 4, gl.FLOAT_MAT4x2: 4, gl.FLOAT_MAT4x3: 4,
+}
+
+func (p *program) findInputs(text []byte) {
+	var length int32
+	var kind uint32
+	for index := range uint32(query(gl.GetProgramiv, p.name, gl.ACTIVE_ATTRIBUTES)) {
+		gl.GetActiveAttrib(p.name, index, int32(len(text)), nil, &length, &kind, &text[0])
+		if location := gl.GetAttribLocation(p.name, &text[0]); location >= 0 {
+			p.usage.Inputs |= (1<<(length*max(columns[kind], 1)) - 1) << location
 		}
 	}
-	return 0, fmt.Errorf("opengl: linking: %s", infoLog(gl.GetProgramiv, gl.GetProgramInfoLog, name))
 }
 
-func query(get func(uint32, uint32, *int32), object, property uint32) int32 {
-	var value int32
-	get(object, property, &value)
-	return value
-}
-
-func infoLog(get func(uint32, uint32, *int32), read func(uint32, int32, *int32, *uint8), object uint32) string {
-	text := make([]byte, query(get, object, gl.INFO_LOG_LENGTH)+1)
-	read(object, int32(len(text)), nil, &text[0])
-	return strings.TrimSpace(gl.GoStr(&text[0]))
-}
-
-// Mesa writes "0:12(5): error: ", NVIDIA "0(12) : error C1008: ", and the rest "ERROR: 0:12: ".
-var shaderLogLine = regexp.MustCompile(`(?m)^(?:ERROR: \d+:(\d+):|\d+[:(](\d+)[\d() ]*: (?:preprocessor )?error[^:]*:) *(.*)$`)
-
-func parseShaderLog(stage gpu.Stage, log string) *gpu.CompileError {
-	match := shaderLogLine.FindStringSubmatch(log)
-	if match == nil {
-		return &gpu.CompileError{Stage: stage, Message: log}
-	}
-	line, _ := strconv.Atoi(match[1] + match[2])
-	return &gpu.CompileError{Stage: stage, Line: line, Message: strings.TrimSpace(match[3])}
-}
-
-// assignBindings follows every link and glProgramBinary, which reset them.
-func assignBindings(name uint32, samplers []string) error {
-	if len(samplers) > gpu.MaxTextures {
-		return fmt.Errorf("opengl: %d texture slots, and the limit is %d", len(samplers), gpu.MaxTextures)
-	}
-	text := make([]byte, 1025) // GLSL's longest name
-	for index := range uint32(query(gl.GetProgramiv, name, gl.ACTIVE_UNIFORM_BLOCKS)) {
-		gl.GetActiveUniformBlockName(name, index, int32(len(text)), nil, &text[0])
-		block, err := blockNamed(gl.GoStr(&text[0]))
+func (p *program) bindBlocks(text []byte) error {
+	for index := range uint32(query(gl.GetProgramiv, p.name, gl.ACTIVE_UNIFORM_BLOCKS)) {
+		gl.GetActiveUniformBlockName(p.name, index, int32(len(text)), nil, &text[0])
+		slot, err := p.usage.Bind(p.bindings, hal.UniformBlock, gl.GoStr(&text[0]))
 		if err != nil {
 			return err
 		}
 		var size int32
-		if gl.GetActiveUniformBlockiv(name, index, gl.UNIFORM_BLOCK_DATA_SIZE, &size); size > gpu.MaxBlockSize {
-			return fmt.Errorf("opengl: %s has %d bytes, and the limit is %d", block, size, gpu.MaxBlockSize)
-		}
-		gl.UniformBlockBinding(name, index, uint32(block))
+		gl.GetActiveUniformBlockiv(p.name, index, gl.UNIFORM_BLOCK_DATA_SIZE, &size)
+		p.usage.BlockSizes[slot] = int(size)
+		gl.UniformBlockBinding(p.name, index, uint32(slot))
 	}
+	return nil
+}
 
-	uniforms := make([]uint32, query(gl.GetProgramiv, name, gl.ACTIVE_UNIFORMS))
+func (p *program) bindUniforms(text []byte) error {
+	uniforms := make([]uint32, query(gl.GetProgramiv, p.name, gl.ACTIVE_UNIFORMS))
 	if len(uniforms) == 0 {
 		return nil
 	}
 	for i := range uniforms {
 		uniforms[i] = uint32(i)
 	}
-	blocks := make([]int32, len(uniforms))
-	gl.GetActiveUniformsiv(name, int32(len(uniforms)), &uniforms[0], gl.UNIFORM_BLOCK_INDEX, &blocks[0])
+	blocks, types := make([]int32, len(uniforms)), make([]int32, len(uniforms))
+	gl.GetActiveUniformsiv(p.name, int32(len(uniforms)), &uniforms[0], gl.UNIFORM_BLOCK_INDEX, &blocks[0])
+	gl.GetActiveUniformsiv(p.name, int32(len(uniforms)), &uniforms[0], gl.UNIFORM_TYPE, &types[0])
 	for index, block := range blocks {
 		if block >= 0 {
 			continue
 		}
-		gl.GetActiveUniformName(name, uint32(index), int32(len(text)), nil, &text[0])
-		uniform := gl.GoStr(&text[0])
-		if slot := slices.Index(samplers, uniform); slot >= 0 {
-			gl.ProgramUniform1i(name, gl.GetUniformLocation(name, &text[0]), int32(slot))
-		} else if !strings.HasPrefix(uniform, "gl_") {
-			return fmt.Errorf("opengl: the uniform %q has no texture slot and is in no block", uniform)
+		gl.GetActiveUniformName(p.name, uint32(index), int32(len(text)), nil, &text[0])
+		name, kind := gl.GoStr(&text[0]), hal.Sampler
+		if strings.HasPrefix(name, "gl_") {
+			continue
 		}
+		if types[index] >= gl.IMAGE_1D && types[index] <= gl.UNSIGNED_INT_IMAGE_2D_MULTISAMPLE_ARRAY {
+			kind = hal.Image
+		}
+		slot, err := p.usage.Bind(p.bindings, kind, name)
+		if err != nil {
+			return err
+		}
+		gl.ProgramUniform1i(p.name, gl.GetUniformLocation(p.name, &text[0]), int32(slot))
 	}
 	return nil
 }
 
-func blockNamed(name string) (gpu.Block, error) {
-	for block := range gpu.Blocks {
-		if block.String() == name {
-			return block, nil
+func (p *program) bindStorage(text []byte) error {
+	var count int32
+	gl.GetProgramInterfaceiv(p.name, gl.SHADER_STORAGE_BLOCK, gl.ACTIVE_RESOURCES, &count)
+	for index := range uint32(count) {
+		gl.GetProgramResourceName(p.name, gl.SHADER_STORAGE_BLOCK, index, int32(len(text)), nil, &text[0])
+		slot, err := p.usage.Bind(p.bindings, hal.StorageBlock, gl.GoStr(&text[0]))
+		if err != nil {
+			return err
 		}
+		gl.ShaderStorageBlockBinding(p.name, index, uint32(slot))
 	}
-	return 0, fmt.Errorf("opengl: the uniform block %q is not %s, %s or %s", name, gpu.PassBlock, gpu.MaterialBlock, gpu.ListenerBlock)
+	return nil
 }
 
-// A binary is a checksum, the driver's format, and the driver's bytes.
-const (
-	formatOffset = 8
-	headerSize   = 12
-)
-
-// checksum ties a binary to the driver, which may crash on another's.
-func (d *device) checksum(data []byte) uint64 {
-	return xxh3.HashSeed(data[formatOffset:], xxh3.HashString(d.caps.Fingerprint))
-}
+// A binary is the driver's format, then the driver's bytes.
+const formatSize = 4
 
 // saveBinary returns nil if the driver has none to give.
-func (d *device) saveBinary(name uint32) []byte {
-	if !d.caps.ProgramBinaries {
-		return nil
-	}
+func saveBinary(name uint32) []byte {
 	size := query(gl.GetProgramiv, name, gl.PROGRAM_BINARY_LENGTH)
 	if size <= 0 {
 		return nil
 	}
-	data := make([]byte, headerSize+size)
+	data := make([]byte, formatSize+size)
 	var format uint32
 	var written int32
-	gl.GetProgramBinary(name, size, &written, &format, address(data[headerSize:]))
+	gl.GetProgramBinary(name, size, &written, &format, address(data[formatSize:]))
 	if written <= 0 {
 		return nil
 	}
-	data = data[:headerSize+written]
-	binary.LittleEndian.PutUint32(data[formatOffset:], format)
-	binary.LittleEndian.PutUint64(data, d.checksum(data))
-	return data
+	binary.LittleEndian.PutUint32(data, format)
+	return data[:formatSize+written]
 }
 
-func (d *device) loadBinary(data []byte) (uint32, error) {
-	if len(data) <= headerSize || binary.LittleEndian.Uint64(data) != d.checksum(data) {
-		return 0, fmt.Errorf("opengl: %w: it is damaged, or another driver's", gpu.ErrStaleBinary)
-	}
+func loadBinary(data []byte) (uint32, error) {
 	name := gl.CreateProgram()
-	gl.ProgramBinary(name, binary.LittleEndian.Uint32(data[formatOffset:]), address(data[headerSize:]), int32(len(data)-headerSize))
+	gl.ProgramBinary(name, binary.LittleEndian.Uint32(data), address(data[formatSize:]), int32(len(data)-formatSize))
 	if query(gl.GetProgramiv, name, gl.LINK_STATUS) != gl.TRUE {
 		gl.DeleteProgram(name)
 		return 0, fmt.Errorf("opengl: %w", gpu.ErrStaleBinary)

@@ -4,16 +4,20 @@ import (
 	"strings"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 )
 
 // driver is what quirks are recognised by.
 type driver struct {
 	os, vendor, renderer, version string
 	extensions                    map[string]bool
+	// release is 41 for GL 4.1.
+	release int
 	// mesaCache says that Mesa can write its disk cache.
 	mesaCache bool
 }
 
+func (d *driver) computes() bool   { return d.release >= 43 }
 func (d *driver) isMesa() bool     { return strings.Contains(d.version, "Mesa") }
 func (d *driver) isLLVMpipe() bool { return strings.HasPrefix(d.renderer, "llvmpipe") }
 
@@ -72,8 +76,9 @@ var quirks = []struct {
 	},
 }
 
-// applyQuirks sets what caps says of quirks and workers.
-func applyQuirks(d *driver, caps *gpu.Caps) (all workaround) {
+// applyQuirks sets what info says of quirks, workers and priming.
+func applyQuirks(d *driver, info *hal.Info) (all workaround) {
+	caps := &info.Caps
 	caps.Quirks = []gpu.Quirk{}
 	for _, quirk := range quirks {
 		if !quirk.applies(d) {
@@ -86,8 +91,18 @@ func applyQuirks(d *driver, caps *gpu.Caps) (all workaround) {
 		}
 	}
 	caps.SupportsMultithreadedShaderCompilation = all&noWorkers == 0
+	info.NoUploaders = caps.SerialReason
 	if all&oneWorker != 0 {
 		caps.MaxWorkers = 1
+		info.NoUploaders = "the driver's one dependable shared context is the compiler's"
+	}
+	switch {
+	case all&skipWorkerPriming != 0:
+		info.Priming = hal.PrimeSerially
+	case all&awaitMesaCache != 0:
+		info.Priming = hal.PrimeThroughMesa
+	default:
+		info.Priming = hal.PrimeAnywhere
 	}
 	return all
 }

@@ -11,23 +11,27 @@ import (
 // scratchUnit is the texture unit for uploads, clear of those that draws use.
 const scratchUnit = gpu.MaxTextures
 
-// state mirrors the context during a batch, so that redundant calls can be
-// dropped. Its zero value is what begin sets. It holds objects and not their
-// names, which GL reuses.
+// state mirrors the context during a batch, so that a change of pipeline makes
+// only the calls that it must. Its zero value is what Begin sets. It holds objects
+// and not their names, which GL reuses.
 type state struct {
-	program    *program
-	blend      gpu.Blend
-	depth      gpu.Depth
-	wireframe  bool
-	raster     gpu.Raster
-	uniforms   [gpu.Blocks]*buffer
-	textures   [gpu.MaxTextures]*texture
-	samplers   [gpu.MaxTextures]uint32
+	program   *program
+	blend     gpu.Blend
+	depth     gpu.Depth
+	stencil   gpu.StencilState
+	wireframe bool
+	raster    gpu.Raster
+	units     [gpu.MaxTextures]struct {
+		texture *texture
+		sampler gpu.Sampler
+	}
 	activeUnit int
+	// stencilReference changes only while the test is off.
+	stencilReference uint8
 }
 
 var switchesOff = [...]uint32{
-	gl.SCISSOR_TEST, gl.STENCIL_TEST, gl.RASTERIZER_DISCARD, gl.COLOR_LOGIC_OP, gl.DEPTH_CLAMP,
+	gl.SCISSOR_TEST, gl.RASTERIZER_DISCARD, gl.COLOR_LOGIC_OP, gl.DEPTH_CLAMP,
 	gl.PRIMITIVE_RESTART, gl.PROGRAM_POINT_SIZE, gl.LINE_SMOOTH, gl.POLYGON_SMOOTH,
 	gl.POLYGON_OFFSET_FILL, gl.POLYGON_OFFSET_LINE, gl.POLYGON_OFFSET_POINT,
 	gl.SAMPLE_ALPHA_TO_COVERAGE, gl.SAMPLE_ALPHA_TO_ONE, gl.SAMPLE_COVERAGE, gl.SAMPLE_MASK, gl.SAMPLE_SHADING,
@@ -36,15 +40,15 @@ var switchesOff = [...]uint32{
 }
 
 var pixelStoreZeros = [...]uint32{
-	gl.PACK_SWAP_BYTES, gl.PACK_ROW_LENGTH, gl.PACK_SKIP_ROWS, gl.PACK_SKIP_PIXELS,
-	gl.UNPACK_SWAP_BYTES, gl.UNPACK_ROW_LENGTH, gl.UNPACK_SKIP_ROWS, gl.UNPACK_SKIP_PIXELS,
+	gl.PACK_SWAP_BYTES, gl.PACK_ROW_LENGTH, gl.PACK_SKIP_ROWS, gl.PACK_SKIP_PIXELS, gl.PACK_IMAGE_HEIGHT, gl.PACK_SKIP_IMAGES,
+	gl.UNPACK_SWAP_BYTES, gl.UNPACK_ROW_LENGTH, gl.UNPACK_SKIP_ROWS, gl.UNPACK_SKIP_PIXELS, gl.UNPACK_IMAGE_HEIGHT, gl.UNPACK_SKIP_IMAGES,
 }
 
 // resetHostState gives GL's default to all that matters to Kiln and that only
 // a host changes. Errors that the host left are not Kiln's to report.
-func (e *encoder) resetHostState() error {
-	if e.device.features.debug {
-		e.drainDebugLog()
+func (q *queue) resetHostState() error {
+	if q.backend.logsErrors() {
+		q.drainDebugLog()
 	}
 	if takeErrorCode() == gl.CONTEXT_LOST {
 		return fmt.Errorf("opengl: %w", gpu.ErrDeviceLost)
@@ -59,15 +63,13 @@ func (e *encoder) resetHostState() error {
 	gl.PointSize(1)
 	gl.LineWidth(1)
 	gl.ProvokingVertex(gl.LAST_VERTEX_CONVENTION)
-	if e.device.features.clipControl {
+	if q.backend.extensions.clipControl {
 		gl.ClipControl(gl.LOWER_LEFT, gl.NEGATIVE_ONE_TO_ONE)
 	}
 
 	for _, name := range pixelStoreZeros {
 		gl.PixelStorei(name, 0)
 	}
-	gl.PixelStorei(gl.PACK_ALIGNMENT, 4)
-	gl.PixelStorei(gl.UNPACK_ALIGNMENT, 4)
 	gl.BindBuffer(gl.PIXEL_PACK_BUFFER, 0)
 	gl.BindBuffer(gl.PIXEL_UNPACK_BUFFER, 0)
 	return nil
@@ -90,6 +92,13 @@ func resetOwnState() {
 	gl.Disable(gl.DEPTH_TEST)
 	gl.DepthFunc(gl.LESS)
 	gl.DepthMask(true)
+	gl.Disable(gl.STENCIL_TEST)
+	gl.StencilFunc(gl.ALWAYS, 0, ^uint32(0))
+	gl.StencilOp(gl.KEEP, gl.KEEP, gl.KEEP)
+	gl.StencilMask(^uint32(0))
+	gl.Disable(gl.TEXTURE_CUBE_MAP_SEAMLESS)
+	gl.PixelStorei(gl.PACK_ALIGNMENT, 4)
+	gl.PixelStorei(gl.UNPACK_ALIGNMENT, 4)
 	gl.Disable(gl.CULL_FACE)
 	gl.CullFace(gl.BACK)
 	gl.FrontFace(gl.CCW)
@@ -97,9 +106,9 @@ func resetOwnState() {
 	gl.ProvokingVertex(gl.LAST_VERTEX_CONVENTION)
 }
 
-// begin starts a batch, from any state.
-func (e *encoder) begin() error {
-	if err := e.resetHostState(); err != nil {
+// Begin starts a batch, from any state.
+func (q *queue) Begin() error {
+	if err := q.resetHostState(); err != nil {
 		return err
 	}
 	resetOwnState()
@@ -110,22 +119,21 @@ func (e *encoder) begin() error {
 	gl.Enable(gl.CULL_FACE)
 	gl.FrontFace(gl.CW)
 	gl.ProvokingVertex(gl.FIRST_VERTEX_CONVENTION) // as in Vulkan
-	gl.BindVertexArray(e.vertices.name)
-	e.state, e.inBatch = state{}, true
+	gl.Enable(gl.TEXTURE_CUBE_MAP_SEAMLESS)        // likewise
+	gl.PixelStorei(gl.PACK_ALIGNMENT, 1)
+	gl.PixelStorei(gl.UNPACK_ALIGNMENT, 1)
+	gl.BindVertexArray(q.vertices.name)
+	q.state = state{}
 	return nil
 }
 
 // end returns the batch's first error.
-func (e *encoder) end() error {
-	if e.inPass {
-		e.failf("End before EndPass")
-		e.EndPass()
-	}
+func (q *queue) end() error {
 	resetOwnState()
 	gl.BindFramebuffer(gl.FRAMEBUFFER, 0)
-	e.keep(e.driverError())
-	err := e.err
-	e.err, e.inBatch = nil, false
+	q.keep(q.driverError())
+	err := q.err
+	q.err = nil
 	return err
 }
 
@@ -159,6 +167,27 @@ func (s *state) setDepth(depth gpu.Depth) {
 		gl.DepthMask(!depth.ReadOnly)
 		s.depth = depth
 	}
+}
+
+func (s *state) setStencil(stencil gpu.StencilState) {
+	if stencil == s.stencil {
+		return
+	}
+	s.stencil = stencil
+	if stencil == (gpu.StencilState{}) {
+		gl.Disable(gl.STENCIL_TEST)
+		gl.StencilMask(^uint32(0))
+		return
+	}
+	gl.Enable(gl.STENCIL_TEST)
+	gl.StencilMask(uint32(stencil.WriteMask))
+	s.setStencilFace(gl.FRONT, stencil.Front)
+	s.setStencilFace(gl.BACK, stencil.Back)
+}
+
+func (s *state) setStencilFace(which uint32, face gpu.StencilFace) {
+	gl.StencilFuncSeparate(which, comparisons[face.Compare], int32(s.stencilReference), uint32(s.stencil.ReadMask))
+	gl.StencilOpSeparate(which, stencilOps[face.Fail], stencilOps[face.DepthFail], stencilOps[face.Pass])
 }
 
 func (s *state) setWireframe(on bool) {

@@ -19,24 +19,13 @@ var (
 	}()
 )
 
-func reads(layout gpu.Layout, stream gpu.Stream) bool {
-	switch stream {
-	case gpu.ExtraStream:
-		return layout&gpu.WithExtra != 0
-	case gpu.SkinStream:
-		return layout&gpu.WithSkin != 0
-	default:
-		return true
-	}
-}
-
 // vertexArray is a context's only vertex array object, and what it points at.
 // It stays bound through a batch, so a deleted buffer drops out of it at once,
 // whereas an array for each mesh would keep its buffers alive.
 type vertexArray struct {
 	name          uint32
-	streams       [streamCount]*buffer
-	indices       *buffer
+	streams       [streamCount]*store
+	indices       *store
 	firstInstance int
 	aged          bool
 }
@@ -52,10 +41,8 @@ func newVertexArray() (v vertexArray) {
 	return vertexArray{name: name}
 }
 
-func (v *vertexArray) delete() { deleteName(gl.DeleteVertexArrays, &v.name) }
-
 // point changes the streams that differ. A nil one is turned off.
-func (v *vertexArray) point(streams *[streamCount]*buffer, indices *buffer, firstInstance int) {
+func (v *vertexArray) point(streams *[streamCount]*store, indices *store, firstInstance int) {
 	for i, b := range streams {
 		stream, start := gpu.Stream(i), 0
 		moved := false
@@ -92,7 +79,7 @@ func (v *vertexArray) age() {
 	}
 }
 
-func (v *vertexArray) pointStream(stream gpu.Stream, b *buffer, start int) {
+func (v *vertexArray) pointStream(stream gpu.Stream, b *store, start int) {
 	wasOff := v.streams[stream] == nil
 	v.streams[stream] = b
 	if b == nil {

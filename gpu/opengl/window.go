@@ -3,7 +3,6 @@ package opengl
 import (
 	"errors"
 	"fmt"
-	"runtime"
 
 	"github.com/go-gl/glfw/v3.3/glfw"
 
@@ -32,9 +31,8 @@ func OpenWindow(window *glfw.Window, options Options) (gpu.Device, error) {
 	if window == nil || window.GetAttrib(glfw.ClientAPI) != glfw.OpenGLAPI {
 		return nil, errors.New("opengl: the window has no OpenGL context; call opengl.WindowHints before glfw.CreateWindow")
 	}
-	runtime.LockOSThread()
 	w := &glfwWindow{window: window, swapInterval: -1}
-	return open(w, w, options)
+	return open(func() (glContext, error) { return w, nil }, w, options)
 }
 
 // glfwWindow is a glContext and a screen.

@@ -57,7 +57,7 @@ func (s *slots) setTexture(slot int, kind gpu.TextureKind) {
 
 // misfits returns the texture slots that hold another kind than the pipeline declares.
 func (s *slots) misfits(p *pipeline) uint32 {
-	return (s.arrays ^ p.declared.arrays | s.cubes ^ p.declared.cubes) & s.resources[hal.Sampler] & p.checked
+	return (s.arrays ^ p.declared.arrays | s.cubes ^ p.declared.cubes) & s.resources[hal.Sampler] & p.declared.resources[hal.Sampler]
 }
 
 // satisfy reports whether the pipeline has all that it reads.

@@ -16,9 +16,8 @@ type pipeline struct {
 	inner   hal.Pipeline
 	program *program
 	usage   hal.Usage
-	// declared has the kinds of the state's textures, and checked the slots where they matter.
+	// declared has the kinds of the state's textures.
 	declared slots
-	checked  uint32
 	state    gpu.PipelineState
 	// variants serve passes with other targets. They are the render thread's.
 	variants map[gpu.Target]hal.Pipeline
@@ -40,10 +39,6 @@ func (c *compiler) NewPipeline(given gpu.Program, state *gpu.PipelineState) (gpu
 	s.Wireframe = s.Wireframe && s.Topology == gpu.Triangles
 	for i, slot := range s.Textures {
 		p.declared.setTexture(i, slot.Shape.Kind)
-	}
-	// A slot that the shader ignores may hold what an earlier draw left.
-	if p.checked = p.usage.Slots[hal.Sampler]; p.usage == (hal.Usage{}) {
-		p.checked = p.declared.resources[hal.Sampler]
 	}
 	if err := c.run(func() (err error) {
 		p.inner, err = c.inner.NewPipeline(linked.inner, s)

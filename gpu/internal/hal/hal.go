@@ -157,6 +157,20 @@ type Level struct {
 	Level, Layer int
 }
 
+// PossibleUses returns the most that any device can do with a format.
+func PossibleUses(format gpu.Format) gpu.FormatUse {
+	use := gpu.Sampled | gpu.Filtered
+	switch info := format.Info(); {
+	case format.Compressed():
+		return use
+	case info.Depth:
+		return use | gpu.Drawn | gpu.Multisampled
+	case info.SRGB:
+		return use | gpu.Drawn | gpu.Multisampled | gpu.Blended
+	}
+	return use | gpu.Drawn | gpu.Multisampled | gpu.Blended | gpu.Stored
+}
+
 // LevelBytes returns the size of a level, with all its layers.
 func LevelBytes(desc gpu.TextureDesc, level int) int {
 	rows, size := desc.Format.Rows(desc.LevelSize(level))
