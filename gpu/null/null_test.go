@@ -8,49 +8,55 @@ import (
 	"time"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/gputest"
 )
 
-func TestBufferWritesAreCopiedAndChecked(t *testing.T) {
-	dev := Open(Options{})
-	b, err := dev.NewBuffer(gpu.VertexBuffer, 4)
+func must(t *testing.T, err error) {
+	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+func TestConformance(t *testing.T) {
+	gputest.RunBlind(t, func(*testing.T) gpu.Device { return Open(Options{}) })
+}
+
+func TestBufferWritesAreCopied(t *testing.T) {
+	dev := Open(Options{})
+	must(t, dev.Begin())
+	b, err := dev.NewBuffer(gpu.StorageBuffer, 4)
+	must(t, err)
 	b.Write(1, []byte{7, 8, 9})
-	if got := b.(*buffer).data; !bytes.Equal(got, []byte{0, 7, 8, 9}) || dev.End() != nil {
+	got := make([]byte, 4)
+	if must(t, dev.(gpu.Computer).ReadBuffer(b, 0, got)); !bytes.Equal(got, []byte{0, 7, 8, 9}) {
 		t.Errorf("the buffer holds %v", got)
-	}
-	b.Write(2, []byte{7, 8, 9})
-	if dev.End() == nil || dev.End() != nil {
-		t.Error("a write past the end must fail its own batch only")
 	}
 }
 
-func TestResidentFollowsRelease(t *testing.T) {
-	dev := Open(Options{})
-	b, err1 := dev.NewBuffer(gpu.IndexBuffer, 4)
-	tex, err2 := dev.NewTexture(gpu.TextureDesc{Format: gpu.RGBA8, Width: 1, Height: 1})
-	program, _, err3 := dev.SerialCompiler().Link(&gpu.ProgramDesc{})
-	pipeline, err4 := dev.SerialCompiler().NewPipeline(program, &gpu.PipelineState{})
-	if err := errors.Join(err1, err2, err3, err4); err != nil {
-		t.Fatal(err)
+func TestMemoryRunsOutAndComesBack(t *testing.T) {
+	dev := Open(Options{Memory: 100})
+	desc := gpu.TextureDesc{Format: gpu.RGBA8, Width: 4, Height: 4, Levels: 3} // 84 bytes
+	must(t, dev.Begin())
+	first, err := dev.NewTexture(desc)
+	must(t, err)
+	_, err = dev.NewBuffer(gpu.IndexBuffer, 16)
+	must(t, err)
+	if _, err := dev.NewBuffer(gpu.IndexBuffer, 1); !errors.Is(err, gpu.ErrOutOfMemory) {
+		t.Errorf("one byte over the limit: got %v", err)
 	}
-	if got := dev.Resident(); got != (gpu.Resident{Buffers: 1, Textures: 1, Programs: 1, Pipelines: 1}) {
-		t.Errorf("resident: %+v", got)
-	}
-	for _, object := range []interface{ Release() }{b, b, tex, pipeline, program} {
-		object.Release()
-	}
-	if got := dev.Resident(); got != (gpu.Resident{}) {
-		t.Errorf("resident after release: %+v", got)
-	}
+	first.Release()
+	_, err = dev.NewTexture(desc)
+	must(t, errors.Join(err, dev.End()))
 }
 
 func TestPrimeSleepsOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
 		compiler := Open(Options{BuildTime: time.Hour}).SerialCompiler()
-		pipeline, err := compiler.NewPipeline(nil, &gpu.PipelineState{})
+		program, _, err := compiler.Link(&gpu.ProgramDesc{})
+		must(t, err)
+		pipeline, err := compiler.NewPipeline(program, &gpu.PipelineState{Target: gpu.Target{Color: gpu.RGBA8}})
 		err = errors.Join(err, compiler.Prime(pipeline), compiler.Prime(pipeline))
 		if err != nil || time.Since(start) != time.Hour {
 			t.Errorf("Prime took %v on the fake clock: %v", time.Since(start), err)

@@ -2,9 +2,9 @@ package opengl
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -12,6 +12,7 @@ import (
 	"github.com/go-gl/gl/v4.1-core/gl"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 )
 
 var plain = material{state: gpu.PipelineState{Target: gpu.Target{Color: gpu.RGBA8, Depth: gpu.Depth32F}}}
@@ -42,7 +43,7 @@ func wantError(t *testing.T, err error, text string) {
 
 // spoilState leaves the context as a careless host might.
 func spoilState() {
-	for _, name := range append(switchesOff[:], gl.BLEND, gl.CULL_FACE, gl.DEPTH_TEST, gl.FRAMEBUFFER_SRGB) {
+	for _, name := range append(switchesOff[:], gl.BLEND, gl.STENCIL_TEST, gl.CULL_FACE, gl.DEPTH_TEST, gl.FRAMEBUFFER_SRGB) {
 		gl.Enable(name)
 	}
 	for _, name := range pixelStoreZeros {
@@ -99,7 +100,7 @@ func TestEndLeavesDefaults(t *testing.T) {
 	for name, want := range map[uint32]int{
 		gl.CURRENT_PROGRAM: 0, gl.VERTEX_ARRAY_BINDING: 0, gl.ARRAY_BUFFER_BINDING: 0, gl.SAMPLER_BINDING: 0,
 		gl.DRAW_FRAMEBUFFER_BINDING: 0, gl.ACTIVE_TEXTURE: gl.TEXTURE0,
-		gl.BLEND: 0, gl.DEPTH_TEST: 0, gl.CULL_FACE: 0, gl.FRAMEBUFFER_SRGB: 0,
+		gl.BLEND: 0, gl.UNPACK_ALIGNMENT: 4, gl.DEPTH_TEST: 0, gl.CULL_FACE: 0, gl.FRAMEBUFFER_SRGB: 0,
 		gl.DEPTH_WRITEMASK: 1, gl.DEPTH_FUNC: gl.LESS, gl.FRONT_FACE: gl.CCW, gl.BLEND_SRC_RGB: gl.ONE,
 	} {
 		if got := getInteger(name); got != want {
@@ -131,18 +132,82 @@ func TestReleasedObjectsLeaveTheDriver(t *testing.T) {
 	dev, stage := openStage(t, Options{})
 	defer func() { must(t, dev.Close()) }()
 	must(t, dev.Begin())
-	made := buildPlain(t, dev).(*pipeline)
-	target := stage.draw(made, &plain.state).(*texture)
-	instances := stage.instances.(*buffer)
-	framebuffer := uint32(getInteger(gl.DRAW_FRAMEBUFFER_BINDING))
-	programName, textureName, bufferName := made.program.name, target.name, instances.name
-	for _, object := range []interface{ Release() }{made, made.program, target, target, instances} {
+	program, _, err := dev.SerialCompiler().Link(plain.desc())
+	must(t, err)
+	pipeline, err := dev.SerialCompiler().NewPipeline(program, &plain.state)
+	must(t, err)
+	target := stage.draw(pipeline, &plain.state)
+	framebuffer, programName := uint32(getInteger(gl.DRAW_FRAMEBUFFER_BINDING)), uint32(getInteger(gl.CURRENT_PROGRAM))
+	textureName, bufferName := editedTexture(t, target), uint32(getInteger(gl.ELEMENT_ARRAY_BUFFER_BINDING))
+	alive := func() []bool {
+		return []bool{gl.IsProgram(programName), gl.IsTexture(textureName), gl.IsBuffer(bufferName), gl.IsFramebuffer(framebuffer)}
+	}
+	before := alive()
+	for _, object := range []interface{ Release() }{pipeline, program, target, target, stage.mesh.Indices} {
 		object.Release()
 	}
 	must(t, dev.End())
-	if gl.IsProgram(programName) || gl.IsTexture(textureName) || gl.IsBuffer(bufferName) || gl.IsFramebuffer(framebuffer) {
-		t.Error("an object, or the target's framebuffer, outlived its release")
+	if slices.Contains(before, false) || slices.Contains(alive(), true) {
+		t.Errorf("the program, texture, buffer and framebuffer: %v before their release, and %v after", before, alive())
 	}
+}
+
+// editedTexture returns the GL name of a small texture. It belongs in a batch.
+func editedTexture(t *testing.T, texture gpu.Texture) uint32 {
+	must(t, texture.Read(make([]byte, 1<<16)))
+	return uint32(getInteger(gl.TEXTURE_BINDING_2D))
+}
+
+func TestPerFrameWritesGoRoundARing(t *testing.T) {
+	dev, stage := openStage(t, Options{Debug: true})
+	defer func() { must(t, dev.Close()) }()
+	must(t, dev.Begin())
+	pipeline := buildPlain(t, dev)
+	var err error
+	stage.material, err = dev.NewBuffer(gpu.UniformBuffer|gpu.PerFrame, 16)
+	must(t, err)
+	var written []int
+	for range 2 * ringLength {
+		stage.material.Write(0, gpu.Bytes([]float32{0, 1}))
+		stage.material.Write(8, gpu.Bytes([]float32{0, 1}))
+		written = append(written, getInteger(gl.COPY_WRITE_BUFFER))
+		stage.drawPlain(pipeline)
+	}
+	must(t, dev.End())
+	if first := written[:ringLength]; len(slices.Compact(slices.Sorted(slices.Values(first)))) != ringLength || !slices.Equal(first, written[ringLength:]) {
+		t.Errorf("the writes went to %v", written)
+	}
+}
+
+func TestNamesReachTheDriver(t *testing.T) {
+	dev, stage := openStage(t, Options{Debug: true})
+	defer func() { must(t, dev.Close()) }()
+	must(t, dev.Begin())
+	desc := plain.desc()
+	desc.Name = "brass"
+	_, binary, err := dev.SerialCompiler().Link(desc)
+	must(t, err)
+	pipeline, _, err := plain.build(dev.SerialCompiler(), binary)
+	must(t, err)
+	target := stage.draw(pipeline, &plain.state)
+	dev.NameTexture(target, "picture")
+	dev.NameBuffer(stage.mesh.Indices, "corners")
+	for want, object := range map[string][2]uint32{
+		"brass":   {gl.PROGRAM, uint32(getInteger(gl.CURRENT_PROGRAM))},
+		"picture": {gl.TEXTURE, editedTexture(t, target)},
+		"corners": {gl.BUFFER, uint32(getInteger(gl.ELEMENT_ARRAY_BUFFER_BINDING))},
+	} {
+		text := make([]byte, 32)
+		if gl.GetObjectLabel(object[0], object[1], 32, nil, &text[0]); gl.GoStr(&text[0]) != want {
+			t.Errorf("got the label %q, want %q", text, want)
+		}
+	}
+	dev.BeginPass(&gpu.Pass{Name: "glow", Color: target})
+	inside := getInteger(gl.DEBUG_GROUP_STACK_DEPTH)
+	if dev.EndPass(); inside != 2 || getInteger(gl.DEBUG_GROUP_STACK_DEPTH) != 1 {
+		t.Error("a named pass is not a debug group")
+	}
+	must(t, dev.End())
 }
 
 func TestDevicesSideBySide(t *testing.T) {
@@ -172,77 +237,27 @@ func TestThreadRulesAreReported(t *testing.T) {
 		runtime.LockOSThread()
 		wantError(t, dev.Begin(), "goroutine that opened it")
 		wantError(t, dev.Close(), "goroutine that opened it")
-		for _, c := range []gpu.Compiler{worker, dev.SerialCompiler()} {
-			_, _, err := c.Link(plain.desc())
-			wantError(t, err, "attached")
-		}
+		_, _, err := worker.Link(plain.desc())
+		wantError(t, err, "attached")
+		_, _, err = dev.SerialCompiler().Link(plain.desc())
+		wantError(t, err, "goroutine that opened it")
 		worker.Detach()
 	})
 	group.Wait()
-	_, _, err = dev.SerialCompiler().Link(plain.desc())
-	wantError(t, err, "between Begin and End")
 	must(t, dev.Close())
 	wantError(t, dev.Begin(), "closed")
 	must(t, dev.Close())
 }
 
-func TestMisuseIsReportedByEnd(t *testing.T) {
+func TestErrorsComeInTheDriversWords(t *testing.T) {
 	dev, stage := openStage(t, Options{Debug: true})
 	defer func() { must(t, dev.Close()) }()
 	must(t, dev.Begin())
-	pipeline := buildPlain(t, dev)
-	color := stage.draw(pipeline, &plain.state)
-	small := stage.texture(gpu.TextureDesc{Format: gpu.Depth32F, Width: 1, Height: 1, Target: true})
-	must(t, dev.End())
-
-	inPass := func(pass gpu.Pass, mesh gpu.Mesh, first int) func() {
-		return func() {
-			dev.BeginPass(&pass)
-			dev.BindPipeline(pipeline)
-			dev.BindMesh(&mesh)
-			dev.Draw(stage.instances, first, 1)
-			dev.EndPass()
-		}
-	}
-	tooLong := stage.mesh
-	tooLong.IndexCount++
-	for text, misuse := range map[string]func(){
-		"needs an attachment": inPass(gpu.Pass{}, stage.mesh, 0),
-		"differ in size":      inPass(gpu.Pass{Color: color, Depth: small}, stage.mesh, 0),
-		"Depth32F":            inPass(gpu.Pass{Color: small}, stage.mesh, 0),
-		"vertex stream":       inPass(gpu.Pass{Color: color}, gpu.Mesh{}, 0),
-		"7 indices":           inPass(gpu.Pass{Color: color}, tooLong, 0),
-		"instances from 3":    inPass(gpu.Pass{Color: color}, stage.mesh, 3),
-		"outside a pass":      func() { dev.Draw(stage.instances, 0, 1) },
-		"End before EndPass":  func() { dev.BeginPass(&gpu.Pass{Color: color}) },
-		"CopyTexture from":    func() { dev.CopyTexture(small, 0, color) },
-		"glEnable":            func() { gl.Enable(0) }, // in the driver's own words
-	} {
-		must(t, dev.Begin())
-		misuse()
-		wantError(t, dev.End(), text)
-	}
-
+	gl.Enable(0)
+	wantError(t, dev.End(), "glEnable")
 	must(t, dev.Begin())
-	stage.drawPlain(pipeline)
+	stage.drawPlain(buildPlain(t, dev))
 	must(t, dev.End())
-}
-
-func TestStateFromADamagedFileIsRefused(t *testing.T) {
-	for name, damage := range map[string]func(*gpu.PipelineState){
-		"layout":   func(s *gpu.PipelineState) { s.Layout = 4 },
-		"topology": func(s *gpu.PipelineState) { s.Topology = 3 },
-		"factor":   func(s *gpu.PipelineState) { s.Blend.DstAlpha = 10 },
-		"compare":  func(s *gpu.PipelineState) { s.Depth.Compare = 6 },
-		"target":   func(s *gpu.PipelineState) { s.Target = gpu.Target{} },
-		"sampler":  func(s *gpu.PipelineState) { s.Textures[0].Sampler.Mag = gpu.NoMipmaps },
-	} {
-		state := variedStates()["texture: odd"]
-		must(t, checkState(&state))
-		if damage(&state); checkState(&state) == nil {
-			t.Errorf("a bad %s passed", name)
-		}
-	}
 }
 
 func TestTheDriversVerdictsAreReported(t *testing.T) {
@@ -261,12 +276,17 @@ func TestTheDriversVerdictsAreReported(t *testing.T) {
 	_, _, err = c.Link(desc)
 	wantError(t, err, "linking")
 
-	// The checksum is right, so this one gets as far as the driver.
-	_, data, err := c.Link(plain.desc())
+	desc.Shaders[gpu.PixelStage].Source = "void main() {}\n\x00 oops"
+	_, _, err = c.Link(desc)
+	wantError(t, err, "line 2: NUL")
+
+	// With no checksum in the way, this one gets as far as the driver.
+	name, err := dev.backend.serial.link(
+		hal.Shader{Stage: gpu.VertexStage, Shader: plain.desc().Shaders[0]}, hal.Shader{Stage: gpu.PixelStage, Shader: plain.desc().Shaders[1]})
 	must(t, err)
+	data := saveBinary(name)
 	data[len(data)/2]++
-	binary.LittleEndian.PutUint64(data, dev.checksum(data))
-	if _, err := c.Restore(data, nil); !errors.Is(err, gpu.ErrStaleBinary) {
+	if _, err := loadBinary(data); !errors.Is(err, gpu.ErrStaleBinary) {
 		t.Errorf("want ErrStaleBinary, got %v", err)
 	}
 	must(t, dev.End())

@@ -26,6 +26,8 @@ void main() {
 	gl_Position = kilnClip(viewProjection * vec4(vec4(position, 1.0) * world, 1.0));
 }`
 
+var identityRows = gpu.Instance{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}
+
 // material is a small lit shader, different for each id, that reads every slot.
 type material struct {
 	id    int
@@ -42,6 +44,8 @@ func (m *material) desc() *gpu.ProgramDesc {
 			kind, fetch = "sampler2DShadow", "texture(%s, vec3(uv, 0.5))"
 		} else if slot.Shape.Samples > 1 {
 			kind, fetch = "sampler2DMS", "texelFetch(%s, ivec2(uv), 1)"
+		} else if slot.Shape.Kind != gpu.Texture2D {
+			kind, fetch = map[gpu.TextureKind]string{gpu.TextureArray: "sampler2DArray", gpu.TextureCube: "samplerCube"}[slot.Shape.Kind], "texture(%s, vec3(uv, 1.0))"
 		}
 		fmt.Fprintf(&uniforms, "uniform %s %s;\n", kind, slot.Name)
 		fmt.Fprintf(&fetches, " * "+fetch, slot.Name)
@@ -165,10 +169,21 @@ func (s *stage) draw(pipeline gpu.Pipeline, state *gpu.PipelineState) gpu.Textur
 		if slot.Shape.Mipmapped {
 			desc.Levels = 7
 		}
+		switch desc.Kind = slot.Shape.Kind; desc.Kind {
+		case gpu.TextureArray:
+			desc.Layers = 5
+		case gpu.TextureCube:
+			desc.Height = desc.Width
+		}
 		textures[i] = s.texture(desc)
 	}
 	target := gpu.TextureDesc{Format: state.Target.Color, Width: 16, Height: 12, Samples: int(state.Target.Samples), Target: true}
 	s.scratch = gpu.Pass{Color: s.texture(target), LoadColor: gpu.Clear, LoadDepth: gpu.Clear, ClearDepth: 1, DiscardDepth: true}
+	for i, format := range state.Target.MoreColors {
+		target.Format = format
+		s.scratch.MoreColors[i].Texture = s.texture(target)
+	}
+	s.scratch.StencilReference = 7
 	target.Format = state.Target.Depth
 	s.scratch.Depth = s.texture(target)
 
@@ -195,7 +210,7 @@ func (s *stage) frame(pipeline gpu.Pipeline, state *gpu.PipelineState) {
 	must(s.t, s.dev.Finish())
 }
 
-func openStage(t testing.TB, options Options) (*device, *stage) {
+func openStage(t testing.TB, options Options) (opened, *stage) {
 	dev := openHeadless(t, options)
 	must(t, dev.Begin())
 	s := newStage(t, dev)

@@ -1,8 +1,11 @@
 package opengl
 
 import (
+	"bytes"
+	"cmp"
 	"log"
 	"os"
+	"os/exec"
 	"runtime"
 	"testing"
 
@@ -23,7 +26,8 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	defer func() { _ = os.RemoveAll(cache) }()
-	for name, value := range map[string]string{"MESA_SHADER_CACHE_DIR": cache, "MESA_GL_VERSION_OVERRIDE": "4.1", "LIBGL_ALWAYS_SOFTWARE": "1"} {
+	version := cmp.Or(os.Getenv(versionVariable), "4.1")
+	for name, value := range map[string]string{"MESA_SHADER_CACHE_DIR": cache, "MESA_GL_VERSION_OVERRIDE": version, "LIBGL_ALWAYS_SOFTWARE": "1"} {
 		if err := os.Setenv(name, value); err != nil {
 			log.Fatal(err)
 		}
@@ -63,10 +67,16 @@ func openHeadless(t testing.TB, options Options, changes ...func(*backend)) open
 	return opened{device.New(b), b}
 }
 
-// withCompute lets Mesa hand out its highest version, to devices that open while no other is.
-func withCompute(t *testing.T) {
-	t.Setenv("MESA_GL_VERSION_OVERRIDE", "")
-	must(t, os.Unsetenv("MESA_GL_VERSION_OVERRIDE"))
+// versionVariable chooses the GL version that the tests see. Mesa reads its own
+// once, so another version needs another process.
+const versionVariable = "KILN_TEST_GL_VERSION"
+
+func TestWithCompute(t *testing.T) {
+	child := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run", "^Test(Conformance|FirstDispatchGeneratesNoCode)$/(Compute|Storage|Caps|Formats)")
+	child.Env = append(os.Environ(), versionVariable+"=4.3")
+	if output, err := child.CombinedOutput(); err != nil || bytes.Contains(output, []byte("--- SKIP")) || !bytes.Contains(output, []byte("--- PASS")) {
+		t.Errorf("on GL 4.3, want every test run and passed: %v\n%s", err, output)
+	}
 }
 
 func TestConformance(t *testing.T) {

@@ -92,10 +92,10 @@ func TestWindow(t *testing.T) {
 		})()
 		must(t, dev.Begin())
 		newStage(t, dev).drawPlain(pipeline)
+		name := editedTexture(t, picture)
 		must(t, dev.End())
 
 		// The context is the host's, so Close must empty it.
-		name := picture.(*texture).name
 		must(t, dev.Close())
 		if glfw.GetCurrentContext() != window || gl.IsTexture(name) {
 			t.Error("want the host's context current and empty after Close")
@@ -134,11 +134,12 @@ func TestPresentToAHostsFramebuffer(t *testing.T) {
 		t.Run(fmt.Sprint("skipDecode=", skipDecode), func(t *testing.T) {
 			var framebuffer uint32
 			size := 0
-			dev := openHeadless(t, Options{Framebuffer: func() (uint32, int, int) { return framebuffer, size, size }})
+			dev := openHeadless(t, Options{Framebuffer: func() (uint32, int, int) { return framebuffer, size, size }}, func(b *backend) {
+				b.extensions.skipSRGBDecode = skipDecode
+				b.presenter.delete()
+				must(t, b.presenter.build())
+			})
 			defer func() { must(t, dev.Close()) }()
-			dev.features.skipSRGBDecode = skipDecode
-			dev.presenter.delete()
-			must(t, dev.presenter.build())
 			picture := newPicture(t, dev, 4, 4)
 			must(t, dev.Present(picture, false)) // nothing to draw to yet
 

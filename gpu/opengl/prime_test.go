@@ -1,10 +1,13 @@
 package opengl
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/go-gl/gl/v4.1-core/gl"
 
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/gpu/internal/mesa"
@@ -43,16 +46,25 @@ func variedStates() map[string]gpu.PipelineState {
 	vary("RGBA8 target", func(s *gpu.PipelineState) { s.Target = gpu.Target{Color: gpu.RGBA8} })
 	vary("multisampled", func(s *gpu.PipelineState) { s.Target.Samples = 2 })
 	vary("multisampled lines", func(s *gpu.PipelineState) { s.Target.Samples, s.Topology = 4, gpu.Lines })
+	vary("two targets", func(s *gpu.PipelineState) { s.Target.MoreColors[0] = gpu.RG11B10F })
+	vary("stencil", func(s *gpu.PipelineState) {
+		s.Target.Depth = gpu.Depth32FStencil8
+		s.Stencil = gpu.StencilState{Front: gpu.StencilFace{Compare: gpu.NotEqual, Pass: gpu.StencilReplace}, ReadMask: 0x0f, WriteMask: 0xff}
+	})
 	for name, slot := range map[string]gpu.TextureSlot{
-		"odd":       {Shape: gpu.TextureShape{Format: gpu.RGBA8}},
-		"wide":      {Shape: gpu.TextureShape{Format: gpu.RGBA8, PowerOfTwoWidth: true}},
-		"tall":      {Shape: gpu.TextureShape{Format: gpu.RGBA8, PowerOfTwoHeight: true}},
-		"mipmapped": {Shape: gpu.TextureShape{Format: gpu.RGBA8, Mipmapped: true}},
-		"sRGB":      {Shape: gpu.TextureShape{Format: gpu.RGBA8SRGB}},
-		"mirrored":  {Shape: gpu.TextureShape{Format: gpu.RGBA8}, Sampler: gpu.Sampler{WrapV: gpu.Mirror}},
-		"float":     {Shape: gpu.TextureShape{Format: gpu.RGBA32F}, Sampler: gpu.Sampler{Min: gpu.Nearest, Mag: gpu.Nearest}},
-		"shadow":    {Shape: gpu.TextureShape{Format: gpu.Depth32F}, Sampler: gpu.Sampler{Compare: true}},
-		"samples":   {Shape: gpu.TextureShape{Format: gpu.RGBA16F, Samples: 4}},
+		"odd":         {Shape: gpu.TextureShape{Format: gpu.RGBA8}},
+		"wide":        {Shape: gpu.TextureShape{Format: gpu.RGBA8, PowerOfTwoWidth: true}},
+		"tall":        {Shape: gpu.TextureShape{Format: gpu.RGBA8, PowerOfTwoHeight: true}},
+		"mipmapped":   {Shape: gpu.TextureShape{Format: gpu.RGBA8, Mipmapped: true}},
+		"sRGB":        {Shape: gpu.TextureShape{Format: gpu.RGBA8SRGB}},
+		"mirrored":    {Shape: gpu.TextureShape{Format: gpu.RGBA8}, Sampler: gpu.Sampler{WrapV: gpu.Mirror}},
+		"float":       {Shape: gpu.TextureShape{Format: gpu.RGBA32F}, Sampler: gpu.Sampler{Min: gpu.Nearest, Mag: gpu.Nearest}},
+		"shadow":      {Shape: gpu.TextureShape{Format: gpu.Depth32F}, Sampler: gpu.Sampler{Compare: true}},
+		"array":       {Shape: gpu.TextureShape{Format: gpu.RGBA8, Kind: gpu.TextureArray}},
+		"cube":        {Shape: gpu.TextureShape{Format: gpu.RGBA16F, Kind: gpu.TextureCube, Mipmapped: true}},
+		"BC7":         {Shape: gpu.TextureShape{Format: gpu.BC7SRGB}},
+		"anisotropic": {Shape: gpu.TextureShape{Format: gpu.RGBA8, Mipmapped: true}, Sampler: gpu.Sampler{Anisotropy: 4}},
+		"samples":     {Shape: gpu.TextureShape{Format: gpu.RGBA16F, Samples: 4}},
 	} {
 		slot.Name = "image"
 		vary(fmt.Sprint("texture: ", name), func(s *gpu.PipelineState) { s.Textures = []gpu.TextureSlot{slot} })
@@ -102,7 +114,7 @@ func TestPrimingIsSkippedOnlyWhileMesaHasTheCode(t *testing.T) {
 		var pipeline gpu.Pipeline
 		startWorkers(t, dev, 1, func(c gpu.Compiler) (err error) {
 			pipeline, binary, err = (&material{state: state}).build(c, binary)
-			drew = c.(*compiler).primer.buffers != nil
+			drew = getInteger(gl.DRAW_FRAMEBUFFER_BINDING) != 0
 			return err
 		})()
 		primed := cacheEntries(t)
@@ -146,14 +158,39 @@ func TestCloseKeepsWhatTheRenderThreadCompiled(t *testing.T) {
 	}
 }
 
-func TestEachStateHasItsOwnLedgerKey(t *testing.T) {
-	shared := &program{binary: make([]byte, headerSize)}
-	seen := map[mesa.PipelineKey]string{0: "no key"}
-	for name, state := range variedStates() {
-		key := (&pipeline{program: shared, state: state}).ledgerKey()
-		if other, taken := seen[key]; taken {
-			t.Errorf("%q has the same key as %q", name, other)
+func TestFirstDispatchGeneratesNoCode(t *testing.T) {
+	emptyMesaCache(t)
+	dev, stage := openStage(t, Options{Debug: true})
+	defer func() { must(t, dev.Close()) }()
+	if !dev.Caps().Features.Has(gpu.Compute) {
+		t.Skip("TestWithCompute runs this")
+	}
+	source := gpu.TextureDesc{Format: gpu.RGBA16F, Width: 20, Height: 16}
+	result := gpu.TextureDesc{Format: gpu.R32F, Width: 32, Height: 12, Storage: true}
+	var pipeline gpu.Pipeline
+	startWorkers(t, dev, 1, func(c gpu.Compiler) error {
+		program, _, err := c.Link(&gpu.ProgramDesc{Samplers: []string{"source"}, Images: []string{"result"}, Compute: gpu.Shader{Source: `
+layout(local_size_x = 4, local_size_y = 4) in;
+uniform sampler2D source;
+layout(r32f) uniform writeonly image2D result;
+void main() { imageStore(result, ivec2(gl_GlobalInvocationID), texture(source, vec2(gl_GlobalInvocationID) / 8.0)); }`}})
+		if err == nil {
+			pipeline, err = c.NewPipeline(program, &gpu.PipelineState{
+				Compute:  true,
+				Textures: []gpu.TextureSlot{{Name: "source", Shape: source.Shape()}},
+				Images:   []gpu.ImageSlot{{Name: "result", Shape: result.Shape()}},
+			})
 		}
-		seen[key] = name
+		return errors.Join(err, c.Prime(pipeline))
+	})()
+	primed := cacheEntries(t)
+	must(t, dev.Begin())
+	dev.Dispatch(&gpu.Dispatch{
+		Pipeline: pipeline, Groups: [3]int{8, 3, 1},
+		Textures: []gpu.SampledTexture{{Texture: stage.texture(source)}}, Images: []gpu.Image{{Texture: stage.texture(result)}},
+	})
+	must(t, errors.Join(dev.End(), dev.Finish()))
+	if mesa.AwaitCacheWrites(); cacheEntries(t) != primed {
+		t.Errorf("the first dispatch added %d cache entries", cacheEntries(t)-primed)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 )
 
 func quirkNames(caps *gpu.Caps) (names []string) {
@@ -32,8 +33,9 @@ func TestQuirksAreRecognised(t *testing.T) {
 		{driver{extensions: map[string]bool{"GL_EXT_debug_tool": true}}, none, []string{"renderdoc"}},
 		{driver{renderer: "llvmpipe (LLVM 15)", mesaCache: true}, unlimited, []string{"mesa-cache-hand-over", "mesa-code-per-context"}},
 	} {
-		var caps gpu.Caps
-		applyQuirks(&c.driver, &caps)
+		var info hal.Info
+		applyQuirks(&c.driver, &info)
+		caps := info.Caps
 		workers := caps.MaxWorkers
 		if !caps.SupportsMultithreadedShaderCompilation && caps.SerialReason != "" {
 			workers = none
@@ -74,7 +76,7 @@ func (loner) share() (glContext, error) { return nil, errors.New("refused") }
 
 func TestADeviceOutlivesAFailureToShare(t *testing.T) {
 	dev, stage := openStage(t, Options{})
-	dev.context = loner{dev.context}
+	dev.backend.context = loner{dev.backend.context}
 	_, err := dev.NewCompiler()
 	wantError(t, err, "shared context: refused")
 	must(t, dev.Begin())
