@@ -45,7 +45,7 @@ type Computer interface {
 	ReadBuffer(buffer Buffer, offset int, dst []byte) error
 }
 
-// Dispatch is one run of a compute pipeline. Its lists follow the slots of the
+// Dispatch is one run of a compute pipeline. Its lists fill every slot of the
 // pipeline's state.
 type Dispatch struct {
 	// Name is for graphics debuggers.

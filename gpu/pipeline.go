@@ -88,7 +88,7 @@ type StencilState struct {
 	ReadMask, WriteMask uint8
 }
 
-// Target describes a pass's attachments.
+// Target describes a pass's attachments. The zero value stands for RGBA8 alone.
 type Target struct {
 	Color, Depth Format
 	// Samples of 0 means 1.
@@ -159,7 +159,7 @@ type PipelineState struct {
 	Textures  []TextureSlot
 
 	Stencil StencilState
-	// Buffers names the std430 storage block of each slot.
+	// Buffers names the std430 storage block of each slot. All must be bound.
 	Buffers []string
 	// Compute makes a compute pipeline, whose state is only its slots.
 	Compute bool

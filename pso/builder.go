@@ -1,6 +1,7 @@
 package pso
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/kiln-render/kiln/gpu"
@@ -25,7 +26,27 @@ type program struct {
 
 // fromStore reports that the program rests on bytes from an earlier run.
 func (p *program) fromStore() bool {
-	return p.restored || p.stages[0].value.stored || p.stages[1].value.stored
+	return p.restored || slices.ContainsFunc(p.stages[:], func(s *shared[stageCode]) bool { return s != nil && s.value.stored })
+}
+
+// stagesOf returns the stage of each of a request's texts.
+func stagesOf(r *Request) []gpu.Stage {
+	if r.State.Compute {
+		return []gpu.Stage{gpu.ComputeStage}
+	}
+	return []gpu.Stage{gpu.VertexStage, gpu.PixelStage}
+}
+
+// describeProgram leaves out the shaders.
+func describeProgram(r *Request) gpu.ProgramDesc {
+	desc := gpu.ProgramDesc{Name: r.Hlms, Buffers: r.State.Buffers}
+	for _, slot := range r.State.Textures {
+		desc.Samplers = append(desc.Samplers, slot.Name)
+	}
+	for _, slot := range r.State.Images {
+		desc.Images = append(desc.Images, slot.Name)
+	}
+	return desc
 }
 
 type pipeline struct {

@@ -45,7 +45,7 @@ type Stats struct {
 	// Missed PSOs were first asked for by a frame. Late ones were predicted, but
 	// pending when a frame needed them.
 	Missed, Late int
-	// Expanded counts template expansions, and StagesCompiled glslang's runs.
+	// Expanded counts template expansions, and StagesCompiled calls of gpu.Compiler.Compile.
 	Expanded, StagesCompiled int
 	// Pending and Resident are the PSOs now queued or building, and now ready.
 	Pending, Resident int

@@ -124,7 +124,11 @@ func (d *device) Caps() *gpu.Caps              { return &d.caps }
 func (d *device) SerialCompiler() gpu.Compiler { return compiler{d.Device.SerialCompiler(), d} }
 
 func (d *device) NewCompiler() (gpu.Compiler, error) {
-	return d.SerialCompiler(), d.do("new compiler")
+	if err := d.do("new compiler"); err != nil {
+		return nil, err
+	}
+	inner, err := d.Device.NewCompiler()
+	return compiler{inner, d}, err
 }
 
 type compiler struct {
@@ -139,8 +143,12 @@ type object struct {
 	sound bool
 }
 
-func (c compiler) Attach() error { return c.do("attach compiler") }
-func (c compiler) Detach()       { _ = c.do("detach compiler") }
+func (c compiler) Attach() error { return errors.Join(c.do("attach compiler"), c.Compiler.Attach()) }
+
+func (c compiler) Detach() {
+	_ = c.do("detach compiler")
+	c.Compiler.Detach()
+}
 
 func (c compiler) Compile(stage gpu.Stage, text string) ([]byte, error) {
 	if strings.Contains(text, "broken") {
@@ -169,12 +177,12 @@ func (c compiler) Restore(binary []byte, _ []string) (gpu.Program, error) {
 	if _ = c.do("restore " + string(binary)); string(binary) == "rotten" {
 		return nil, gpu.ErrStaleBinary
 	}
-	program, _, err := c.Compiler.Link(nil)
+	program, _, err := c.Compiler.Link(&gpu.ProgramDesc{})
 	return object{program, string(binary), string(binary) != "subtle"}, err
 }
 
 func (c compiler) NewPipeline(program gpu.Program, state *gpu.PipelineState) (gpu.Pipeline, error) {
-	made, err := c.Compiler.NewPipeline(program, state)
+	made, err := c.Compiler.NewPipeline(program.(object).Program, state)
 	return object{made, program.(object).pixel, program.(object).sound}, err
 }
 

@@ -16,7 +16,8 @@ type Generator interface {
 	// with ErrUnavailable if the request needs something that is not registered.
 	// Any goroutine may call it.
 	Fingerprint(r *Request) (Key, error)
-	// Generate returns the text of each gpu.Stage.
+	// Generate returns the text of each gpu.Stage. If the request's state has Compute
+	// set, the first is the compute stage and the second is empty.
 	Generate(tid int, r *Request) ([2]string, error)
 	// Locate names the file and line that a line of that text came from.
 	Locate(tid int, r *Request, stage gpu.Stage, line int) string

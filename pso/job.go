@@ -124,19 +124,19 @@ type storedCodeError struct{ error }
 
 func (j *job) acquirePipeline(src *source) (*shared[pipeline], error) {
 	state := &j.request.State
-	samplers := make([]string, len(state.Textures))
-	for i, slot := range state.Textures {
-		samplers[i] = slot.Name
-	}
+	desc := describeProgram(j.request)
 	identity := appendString(appendString(nil, j.caps.Fingerprint), j.caps.CompilerFingerprint)
-	identity = append(append(identity, src.hashes[0][:]...), src.hashes[1][:]...)
-	programKey := hash(appendStrings(identity, samplers))
+	identity = appendStrings(append(append(identity, src.hashes[0][:]...), src.hashes[1][:]...), desc.Samplers)
+	if state.Compute || len(desc.Buffers) > 0 {
+		identity = appendStrings(appendStrings(append(identity, bit(state.Compute)), desc.Images), desc.Buffers)
+	}
+	programKey := hash(identity)
 
 	return j.pipelines.acquire(hash(psostate.Append(programKey[:], state)), j.dog, func() (pipeline, error) {
-		made, err := j.makePipeline(programKey, src, samplers)
+		made, err := j.makePipeline(programKey, src, desc)
 		if errors.As(err, new(storedCodeError)) {
 			j.distrustStore = true
-			return j.makePipeline(programKey, src, samplers)
+			return j.makePipeline(programKey, src, desc)
 		}
 		return made, err
 	})
@@ -167,9 +167,9 @@ func (j *job) save(layer Layer, key Key, data []byte) {
 	j.store.Put(layer, key, data)
 }
 
-func (j *job) makePipeline(programKey Key, src *source, samplers []string) (p pipeline, err error) {
+func (j *job) makePipeline(programKey Key, src *source, desc gpu.ProgramDesc) (p pipeline, err error) {
 	linked, err := j.programs.acquire(j.sharingKey(programKey), j.dog, func() (program, error) {
-		return j.restoreOrLink(programKey, src, samplers)
+		return j.restoreOrLink(programKey, src, desc)
 	})
 	if err != nil {
 		return p, err
@@ -202,8 +202,8 @@ func blame(err error, p *program) error {
 	return err
 }
 
-func (j *job) restoreOrLink(key Key, src *source, samplers []string) (p program, err error) {
-	if restored := j.restore(key, samplers); restored != nil {
+func (j *job) restoreOrLink(key Key, src *source, desc gpu.ProgramDesc) (p program, err error) {
+	if restored := j.restore(key, desc.Samplers); restored != nil {
 		return program{Program: restored, restored: true}, nil
 	}
 	defer func() {
@@ -211,12 +211,15 @@ func (j *job) restoreOrLink(key Key, src *source, samplers []string) (p program,
 			j.releaseStages(p.stages)
 		}
 	}()
-	desc := gpu.ProgramDesc{Samplers: samplers}
-	for stage := range desc.Shaders {
-		if p.stages[stage], err = j.acquireStage(gpu.Stage(stage), src); err != nil {
+	for i, stage := range stagesOf(j.request) {
+		if p.stages[i], err = j.acquireStage(stage, src.text[i], src.hashes[i]); err != nil {
 			return p, err
 		}
-		desc.Shaders[stage] = gpu.Shader{Source: src.text[stage], Code: p.stages[stage].value.code}
+		if shader := (gpu.Shader{Source: src.text[i], Code: p.stages[i].value.code}); stage == gpu.ComputeStage {
+			desc.Compute = shader
+		} else {
+			desc.Shaders[i] = shader
+		}
 	}
 	defer j.phase(Link)()
 	linked, binary, err := j.compiler.Link(&desc)
@@ -247,8 +250,8 @@ func (j *job) restore(key Key, samplers []string) gpu.Program {
 	return restored
 }
 
-func (j *job) acquireStage(stage gpu.Stage, src *source) (*shared[stageCode], error) {
-	key := hash(append(append(appendString(nil, j.caps.CompilerFingerprint), byte(stage)), src.hashes[stage][:]...))
+func (j *job) acquireStage(stage gpu.Stage, text string, textHash Key) (*shared[stageCode], error) {
+	key := hash(append(append(appendString(nil, j.caps.CompilerFingerprint), byte(stage)), textHash[:]...))
 	return j.stages.acquire(j.sharingKey(key), j.dog, func() (stageCode, error) {
 		if code, ok := j.load(StageLayer, key); ok {
 			// Empty code only records that the text is valid, and cannot be at fault.
@@ -256,7 +259,7 @@ func (j *job) acquireStage(stage gpu.Stage, src *source) (*shared[stageCode], er
 		}
 		defer j.phase(Glslang)()
 		j.stagesCompiled.Add(1)
-		code, err := j.compiler.Compile(stage, src.text[stage])
+		code, err := j.compiler.Compile(stage, text)
 		if err == nil {
 			j.save(StageLayer, key, bytes.Clone(code))
 		}

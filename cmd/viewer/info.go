@@ -62,7 +62,8 @@ func (i *info) print(w io.Writer) error {
 	rows := [][2]string{
 		{"Version", i.Version}, {"Back end", i.Backend}, {"Device", i.Device}, {"Driver", i.Driver},
 		{"Largest texture", fmt.Sprint(i.MaxTextureSize)}, {"MSAA samples", fmt.Sprint(i.SampleCounts)},
-		{"Program binaries", fmt.Sprint(i.ProgramBinaries)}, {"Threading", threading}, {"Cache", cmp.Or(i.Cache, "none")},
+		{"Features", i.Features.String()}, {"Program binaries", fmt.Sprint(i.ProgramBinaries)},
+		{"Threading", threading}, {"Cache", cmp.Or(i.Cache, "none")},
 	}
 	for _, quirk := range i.Quirks {
 		rows = append(rows, [2]string{"Quirk", quirk.Name + ": " + quirk.Reason})

@@ -82,6 +82,8 @@ func (p *program) bindBlocks(text []byte) error {
 		p.usage.BlockSizes[slot] = int(size)
 		gl.UniformBlockBinding(p.name, index, uint32(slot))
 	}
+	// GL calls every std140 block active, though the shader may only declare it.
+	p.usage.Slots[hal.UniformBlock] = 0
 	return nil
 }
 

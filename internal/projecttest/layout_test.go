@@ -36,6 +36,7 @@ var layers = [][]string{
 	{"gpu/opengl", "gpu/vulkan", "gpu/null"},
 	{"gpu/internal", "internal/glslang"},
 	{"gpu/internal/hal"},
+	{"internal/psostate"},
 	{"gpu"},
 	{"execgraph"},
 	{"shaders", "assets", "hlms/template", "internal/atomicfile", "internal/bom", "internal/glance", "internal/thread", "internal/watch"},

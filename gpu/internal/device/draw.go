@@ -73,7 +73,11 @@ func (s *slots) satisfy(p *pipeline) bool {
 func (s *slots) fault(call string, p *pipeline) error {
 	for kind, used := range p.usage.Slots {
 		if missing := used &^ s.resources[kind]; missing != 0 {
-			name := p.program.bindings[kind][bits.TrailingZeros32(missing)]
+			names := p.program.bindings[kind]
+			if hal.Resource(kind) == hal.StorageBlock {
+				names = p.state.Buffers
+			}
+			name := names[bits.TrailingZeros32(missing)]
 			return fmt.Errorf("gpu: %s reads the %v %q, and nothing is bound to it", call, hal.Resource(kind), name)
 		}
 	}

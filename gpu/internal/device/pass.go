@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"slices"
 
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/gpu/internal/hal"
@@ -14,18 +15,10 @@ func (t *texture) size(level int) image.Point { return image.Pt(t.desc.LevelSize
 // attachments gathers and checks those of a pass.
 type attachments struct {
 	textures [gpu.MaxColors + 1]*texture
+	levels   [gpu.MaxColors + 1]hal.Level
 	count    int
 	size     image.Point
 	target   gpu.Target
-}
-
-func (a *attachments) holds(t *texture) bool {
-	for _, attached := range a.textures[:a.count] {
-		if attached == t {
-			return true
-		}
-	}
-	return false
 }
 
 // add stores the attachment's format in format, which is a field of a.target.
@@ -41,18 +34,18 @@ func (a *attachments) add(d *Device, given gpu.Attachment, format *gpu.Format) (
 		err = fmt.Errorf("gpu: an attachment (%s) lacks level %d of layer %d", describe(t.desc), given.Level, given.Layer)
 	case a.count > 0 && (t.size(given.Level) != a.size || t.desc.Samples != int(a.target.Samples)):
 		err = fmt.Errorf("gpu: a pass's attachments differ in size or samples: %s and %s", describe(a.textures[0].desc), describe(t.desc))
-	case a.holds(t):
-		err = errors.New("gpu: a texture is attached twice")
+	case slices.Contains(a.levels[:], hal.Level{Texture: t.inner, Level: given.Level, Layer: given.Layer}):
+		err = errors.New("gpu: one layer of a texture is attached twice")
 	case given.Load > gpu.DontCare:
 		err = fmt.Errorf("gpu: there is no load action %d", given.Load)
 	}
 	if err != nil {
 		return hal.Attachment{}, err
 	}
-	a.textures[a.count] = t
+	level := hal.Level{Texture: t.inner, Level: given.Level, Layer: given.Layer}
+	a.textures[a.count], a.levels[a.count] = t, level
 	a.count++
 	a.size, a.target.Samples, *format = t.size(given.Level), uint8(t.desc.Samples), t.desc.Format
-	level := hal.Level{Texture: t.inner, Level: given.Level, Layer: given.Layer}
 	return hal.Attachment{Level: level, Load: given.Load, Clear: given.Clear, Discard: given.Discard}, nil
 }
 
@@ -118,7 +111,7 @@ func (a *attachments) translate(d *Device, pass *gpu.Pass) error {
 	for _, read := range pass.Reads {
 		if t := d.liveTexture(read); t == nil {
 			return errors.New("gpu: Pass.Reads must hold live textures of this device")
-		} else if !a.holds(t) {
+		} else if !slices.Contains(a.textures[:], t) {
 			out.Reads = append(out.Reads, t.inner)
 		}
 	}

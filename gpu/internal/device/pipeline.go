@@ -30,6 +30,9 @@ func (c *compiler) NewPipeline(given gpu.Program, state *gpu.PipelineState) (gpu
 		return nil, errors.New("gpu: NewPipeline needs a live program of this device, and a state")
 	}
 	p := &pipeline{program: linked, usage: linked.inner.Usage(), state: *state}
+	if p.state.Target == (gpu.Target{}) {
+		p.state.Target.Color = gpu.RGBA8
+	}
 	if err := d.checkState(p); err != nil {
 		return nil, fmt.Errorf("gpu: making a pipeline: %w", err)
 	}
@@ -37,6 +40,8 @@ func (c *compiler) NewPipeline(given gpu.Program, state *gpu.PipelineState) (gpu
 	s.Textures, s.Images, s.Buffers = slices.Clone(s.Textures), slices.Clone(s.Images), slices.Clone(s.Buffers)
 	s.Target.Samples = uint8(d.caps.Samples(int(s.Target.Samples)))
 	s.Wireframe = s.Wireframe && s.Topology == gpu.Triangles
+	// GL cannot tell which storage blocks a shader ignores, so all count on every device.
+	p.usage.Slots[hal.StorageBlock] = 1<<len(s.Buffers) - 1
 	for i, slot := range s.Textures {
 		p.declared.setTexture(i, slot.Shape.Kind)
 	}

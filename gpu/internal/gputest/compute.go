@@ -45,7 +45,7 @@ void main() { to[id.x] = factor.x * from[id.x] + from.length(); }`, gpu.Pipeline
 func (r *rig) scale(p *pipeline, to, factor, from gpu.Buffer) {
 	r.computer().Dispatch(&gpu.Dispatch{
 		Name: "scale", Pipeline: p.Pipeline, Groups: [3]int{2, 1, 1},
-		Uniforms: [gpu.Blocks]gpu.Buffer{gpu.MaterialBlock: factor}, Buffers: []gpu.Buffer{from, nil, to},
+		Uniforms: [gpu.Blocks]gpu.Buffer{gpu.MaterialBlock: factor}, Buffers: []gpu.Buffer{from, from, to},
 	})
 }
 
@@ -57,7 +57,7 @@ func testComputeBuffers(r *rig) {
 	factor.Write(0, gpu.Bytes([]float32{10}))
 	r.scale(p, a, factor, b)
 	computer.Dispatch(&gpu.Dispatch{
-		Pipeline: p.Pipeline, Uniforms: [gpu.Blocks]gpu.Buffer{gpu.MaterialBlock: factor}, Buffers: []gpu.Buffer{a, nil, b},
+		Pipeline: p.Pipeline, Uniforms: [gpu.Blocks]gpu.Buffer{gpu.MaterialBlock: factor}, Buffers: []gpu.Buffer{a, a, b},
 	}) // no groups
 	r.expectFloats("a dispatch, then a write", b, 0, -1, 8, 10, 12)
 	r.expectFloats("a dispatch that follows both", a, 0, -6, 84, 104, 124)
@@ -128,6 +128,7 @@ void main() {
 	computer.Dispatch(&gpu.Dispatch{Pipeline: placing.Pipeline, Buffers: []gpu.Buffer{instances, colors}, Groups: [3]int{1, 1, 1}})
 	r.dev.BeginPass(target.clearing())
 	r.dev.BindPipeline(p.Pipeline)
+	computer.BindStorage(0, colors)
 	computer.BindStorage(1, colors)
 	r.dev.BindMesh(column)
 	r.dev.Draw(instances, 0, 2)

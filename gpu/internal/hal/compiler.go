@@ -75,7 +75,7 @@ type Bindings [Resources][]string
 
 // Usage is what a program reads.
 type Usage struct {
-	// Slots has a bit for each slot.
+	// Slots has a bit for each slot that the back end knows to be used.
 	Slots [Resources]uint32
 	// Inputs has a bit for each vertex attribute's location.
 	Inputs uint64
