@@ -23,10 +23,10 @@ type queue struct {
 	samplers     map[gpu.Sampler]uint32
 
 	// The pass in progress. If the driver refused its target, skip drops its draws.
-	skip, grouped bool
-	discards      []uint32
-	pipeline      *pipeline
-	mesh          hal.Mesh
+	skip, grouped, readsStorage bool
+	discards                    []uint32
+	pipeline                    *pipeline
+	mesh                        hal.Mesh
 
 	// Whatever is passed to cgo by pointer would be allocated on each call.
 	scratch struct {
@@ -57,6 +57,7 @@ func (q *queue) deleteUnshared() {
 
 func (q *queue) BeginPass(pass *hal.Pass) {
 	q.beginGroup(pass.Name)
+	q.readsStorage = false
 	target := attachments{depth: surfaceOf(pass.Depth.Level)}
 	for i, color := range pass.Colors {
 		target.colors[i] = surfaceOf(color.Level)
@@ -95,6 +96,9 @@ func (q *queue) EndPass() {
 	if len(q.discards) > 0 && q.backend.extensions.invalidate {
 		gl.InvalidateFramebuffer(gl.FRAMEBUFFER, int32(len(q.discards)), &q.discards[0])
 	}
+	if q.readsStorage && q.backend.workarounds&finishStoragePasses != 0 {
+		gl.Finish()
+	}
 	q.discards, q.pipeline, q.mesh = q.discards[:0], nil, hal.Mesh{}
 	q.endGroup()
 }
@@ -121,6 +125,7 @@ func (q *queue) BindUniforms(block gpu.Block, bound hal.Buffer) {
 }
 
 func (q *queue) BindStorage(slot int, bound hal.Buffer) {
+	q.readsStorage = true
 	gl.BindBufferBase(gl.SHADER_STORAGE_BUFFER, uint32(slot), use(bound).name)
 }
 

@@ -30,6 +30,7 @@ const (
 	awaitMesaCache
 	primePrivateCopy
 	skipWorkerPriming
+	finishStoragePasses
 )
 
 var quirks = []struct {
@@ -73,6 +74,11 @@ var quirks = []struct {
 		"mesa-no-cache", "Mesa's shader cache is off or cannot be written, so workers cannot prime for llvmpipe and first draws stall",
 		func(d *driver) bool { return d.isLLVMpipe() && !d.mesaCache },
 		skipWorkerPriming,
+	},
+	{
+		"mesa-storage-overtaken", "llvmpipe lets a write overtake a pixel shader that reads a storage buffer, so such a pass is waited for",
+		func(d *driver) bool { return d.isLLVMpipe() && d.computes() },
+		finishStoragePasses,
 	},
 }
 
