@@ -6,6 +6,8 @@ import "C"
 import (
 	"errors"
 	"fmt"
+	"log/slog"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -40,27 +42,47 @@ var preference = map[C.VkPhysicalDeviceType]int{
 }
 
 // chooseAdapter returns the first of the best kind that can run Kiln.
-func chooseAdapter(in *instance) (*adapter, error) {
+func chooseAdapter(in *instance, logger *slog.Logger) (*adapter, error) {
 	all, err := enumerate("listing devices", func(n *C.uint32_t, out *C.Gpu) C.VkResult {
 		return C.EnumeratePhysicalDevices(in.api, n, out)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
-	var best *adapter
-	reasons := []string{"no suitable device"}
-	for _, physical := range all {
+	candidates := make([]candidate, len(all))
+	for i, physical := range all {
 		a := &adapter{instance: in, physical: physical}
-		if err := a.examine(); err != nil {
-			reasons = append(reasons, fmt.Sprintf("%q: %v", a.name(), err))
-		} else if best == nil || preference[a.properties.deviceType] > preference[best.properties.deviceType] {
-			best = a
-		}
+		refusal := a.examine()
+		candidates[i] = candidate{a, a.name(), preference[a.properties.deviceType], refusal}
 	}
-	if best == nil {
+	return choose(candidates, logger)
+}
+
+type candidate struct {
+	adapter *adapter
+	name    string
+	rank    int
+	refusal error
+}
+
+// choose warns of each refused device that would have been better than its choice.
+func choose(candidates []candidate, logger *slog.Logger) (*adapter, error) {
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return b.rank - a.rank })
+	best := slices.IndexFunc(candidates, func(c candidate) bool { return c.refusal == nil })
+	if best < 0 {
+		reasons := []string{"no suitable device"}
+		for _, c := range candidates {
+			reasons = append(reasons, fmt.Sprintf("%q: %v", c.name, c.refusal))
+		}
 		return nil, fmt.Errorf("%w: %s", ErrUnavailable, strings.Join(reasons, "; "))
 	}
-	return best, nil
+	chosen := candidates[best]
+	for _, c := range candidates[:best] {
+		if c.rank > chosen.rank {
+			logger.Warn("a faster Vulkan device cannot be used", "device", c.name, "reason", c.refusal, "using", chosen.name)
+		}
+	}
+	return chosen.adapter, nil
 }
 
 // examine fills in the adapter, or says why it will not do.
@@ -139,16 +161,23 @@ func (a *adapter) createDevice(presents bool) (*C.Api, error) {
 	if a.pushDescriptors {
 		extensions = append(extensions, pushDescriptorExtension)
 	}
-	if a.extensions[portabilityExtension] {
-		extensions = append(extensions, portabilityExtension)
-	}
 	var p pins
 	defer p.Unpin()
+	var portability unsafe.Pointer
+	if a.extensions[portabilityExtension] {
+		// What the subset has, such as comparison samplers, is off unless asked for.
+		extensions = append(extensions, portabilityExtension)
+		portability = unsafe.Pointer(pin(&p, C.VkPhysicalDevicePortabilitySubsetFeaturesKHR{
+			sType: C.VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PORTABILITY_SUBSET_FEATURES_KHR,
+		}))
+		C.GetFeatures(a.api, a.physical, &C.VkPhysicalDeviceFeatures2{sType: C.VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, pNext: portability})
+	}
 	info := C.VkDeviceCreateInfo{
 		sType: C.VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
 		// Every 1.3 device has these features.
 		pNext: unsafe.Pointer(pin(&p, C.VkPhysicalDeviceVulkan13Features{
 			sType:            C.VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
+			pNext:            portability,
 			dynamicRendering: C.VK_TRUE, synchronization2: C.VK_TRUE, maintenance4: C.VK_TRUE,
 			shaderTerminateInvocation: C.VK_TRUE, shaderDemoteToHelperInvocation: C.VK_TRUE,
 		})),

@@ -79,9 +79,9 @@ func TestAnotherDriversBinaryIsStale(t *testing.T) {
 func TestPipelineCacheHeaderIsChecked(t *testing.T) {
 	d := openDevice(t, setup{baseline: true})
 	loads := func(sealed []byte) bool {
-		before := d.cache
+		d.caches.seed = nil
 		d.LoadPipelineCache(sealed)
-		return d.cache != before
+		return d.caches.seed != nil
 	}
 	header := d.adapter.cacheHeader()
 	if !loads(seal(slices.Clone(header), d.caps.Fingerprint)) {

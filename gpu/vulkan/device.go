@@ -35,7 +35,7 @@ type device struct {
 	lost      error
 
 	// Compilers share these.
-	cache   C.VkPipelineCache
+	caches  caches
 	layouts layouts
 	objects objects
 	ledger  mesa.Ledger
@@ -58,11 +58,10 @@ func newDevice(a *adapter, presents bool) (*device, error) {
 		d.swapchain = &swapchain{}
 		batches *= 2 // Present submits a batch of its own.
 	}
-	if err = d.createBatches(batches); err == nil {
-		d.cache, err = d.createCache(nil)
-	}
-	if err != nil {
-		return nil, errors.Join(err, d.destroy())
+	d.caches = caches{api: api, header: a.cacheHeader(), exclusive: a.locksCache}
+	if err := d.createBatches(batches); err != nil {
+		_ = d.destroy() // Its error would only follow from this one.
+		return nil, err
 	}
 	return d, nil
 }
@@ -149,7 +148,7 @@ func (d *device) destroy() error {
 	for _, sampler := range d.samplers {
 		C.DestroySampler(d.api, sampler)
 	}
-	C.DestroyPipelineCache(d.api, d.cache)
+	d.caches.destroy()
 	C.DestroyDevice(d.api)
 	d.api, d.cmd, d.begun, d.inPass, d.lost = nil, nil, false, false, errClosed
 	return err

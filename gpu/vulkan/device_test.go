@@ -3,7 +3,10 @@ package vulkan
 import (
 	"bytes"
 	"errors"
+	"fmt"
+	"log/slog"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,6 +26,56 @@ func TestNoDriver(t *testing.T) {
 	t.Setenv("VK_ICD_FILENAMES", absent)
 	if _, err := OpenHeadless(Options{}); !errors.Is(err, ErrUnavailable) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestARefusedGPUIsExplained(t *testing.T) {
+	var log strings.Builder
+	logger := slog.New(slog.NewTextHandler(&log, nil))
+	software := candidate{adapter: &adapter{}, name: "software"}
+	old := candidate{name: "old card", rank: 3, refusal: errors.New("has Vulkan 1.2")}
+	if got, err := choose([]candidate{software, old}, logger); got != software.adapter || err != nil {
+		t.Errorf("got %v, %v", got, err)
+	}
+	_, err := choose([]candidate{old}, logger)
+	for _, text := range []string{log.String(), fmt.Sprint(err)} {
+		if !strings.Contains(text, old.name) || !strings.Contains(text, old.refusal.Error()) {
+			t.Errorf("%q lacks the device or the reason", text)
+		}
+	}
+}
+
+func TestDeviceCoherentMemoryIsNeverChosen(t *testing.T) {
+	d := openDevice(t, setup{})
+	d.allocator.types = slices.Clone(d.allocator.types)
+	for i := range d.allocator.types {
+		d.allocator.types[i].propertyFlags |= 0x40 // VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD
+	}
+	if _, err := d.newBuffer(bufferUsages[gpu.VertexBuffer], 4, bufferMemory); err == nil {
+		t.Error("a buffer took such memory")
+	}
+}
+
+// The validation layer objects to a cache that is destroyed, or left, while borrowed.
+func TestMergingSparesACacheInUse(t *testing.T) {
+	for _, exclusive := range []bool{false, true} {
+		c := &openDevice(t, setup{baseline: true}).caches
+		c.exclusive = exclusive
+		borrow := func() *cache {
+			borrowed, err := c.borrow()
+			must(t, err)
+			return borrowed
+		}
+		first, second := borrow(), borrow()
+		if (first != second) != exclusive {
+			t.Errorf("exclusive is %t, and two borrowers got %v and %v", exclusive, first, second)
+		}
+		c.giveBack(second)
+		c.merge(c.header)
+		if third := borrow(); !slices.Equal(c.made, []*cache{first, third}) || third == first {
+			t.Errorf("after a merge there are %v; want the borrowed cache and a new one", c.made)
+		}
+		c.export()
 	}
 }
 

@@ -12,6 +12,12 @@ import (
 
 const apiVersion = 1<<22 | 3<<12 // 1.3
 
+const (
+	enumerationExtension = "VK_KHR_portability_enumeration"
+	// enumeratePortability is VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR, which the 1.3.204 headers lack.
+	enumeratePortability = 1
+)
+
 // instance is a VkInstance with what belongs to it and to no device.
 type instance struct {
 	api *C.Api
@@ -62,8 +68,15 @@ func (in *instance) create(debug bool, w *window) error {
 		}
 	}
 	if runtime.GOOS == "darwin" { // The loader hides MoltenVK unless asked.
-		extensions = append(extensions, "VK_KHR_portability_enumeration")
-		info.flags = C.VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR
+		offered, err := extensionSet(func(n *C.uint32_t, out *C.VkExtensionProperties) C.VkResult {
+			return C.EnumerateInstanceExtensionProperties(in.api, n, out)
+		})
+		if err != nil {
+			return err
+		}
+		if offered[enumerationExtension] {
+			extensions, info.flags = append(extensions, enumerationExtension), enumeratePortability
+		}
 	}
 	if debug {
 		extensions = append(extensions, "VK_EXT_debug_utils", "VK_EXT_validation_features")

@@ -29,6 +29,9 @@ const (
 
 const mappable = C.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | C.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
 
+// unusableMemory needs a feature that we do not enable, or cannot hold our images.
+const unusableMemory = C.VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD | C.VK_MEMORY_PROPERTY_PROTECTED_BIT | C.VK_MEMORY_PROPERTY_LAZILY_ALLOCATED_BIT
+
 // memoryChoices gives the properties to look for, best first.
 var memoryChoices = [...][]C.VkMemoryPropertyFlags{
 	bufferMemory:   {C.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0},
@@ -73,7 +76,7 @@ func (a *allocator) allocate(needs C.VkMemoryRequirements, use memoryUse) (alloc
 	var tried C.uint32_t
 	for _, wanted := range memoryChoices[use] {
 		for i, memoryType := range a.types {
-			if (needs.memoryTypeBits&^tried)>>i&1 == 0 || memoryType.propertyFlags&wanted != wanted {
+			if (needs.memoryTypeBits&^tried)>>i&1 == 0 || memoryType.propertyFlags&(wanted|unusableMemory) != wanted {
 				continue
 			}
 			tried |= 1 << i

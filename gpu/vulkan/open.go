@@ -7,6 +7,7 @@ import (
 	"runtime"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/mesa"
 )
 
 // ErrUnavailable reports that the machine has no Vulkan loader, or no device
@@ -49,18 +50,19 @@ func open(options Options, s setup) (gpu.Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	a, err := chooseAdapter(in)
+	a, err := chooseAdapter(in, options.Logger)
 	if err != nil {
 		return nil, errors.Join(err, in.close())
 	}
 	a.pushDescriptors = a.pushDescriptors && !s.baseline
+	if !s.baseline {
+		a.quirks = quirksOf(a)
+	}
 	d, err := newDevice(a, in.surface != 0)
 	if err != nil {
 		return nil, errors.Join(err, in.close())
 	}
-	if !s.baseline {
-		a.quirks = quirksOf(a)
-	}
+	a.noHandOver = a.compilesAtDraw && !mesa.CacheUsable() // Mesa makes its cache with the device.
 	d.caps = a.describe()
 	options.Logger.Debug("opened a Vulkan device", "device", d.caps.Device, "driver", d.caps.Driver,
 		"push_descriptors", a.pushDescriptors, "validation", options.Debug)

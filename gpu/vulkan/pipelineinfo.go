@@ -65,8 +65,13 @@ func (d *device) createPipeline(program *program, key pipelineKey) (*layout, C.V
 	info.pVertexInputState = vertexInput(&p, program.inputs)
 	info.layout = layout.pipeline
 
+	cache, err := d.caches.borrow()
+	if err != nil {
+		return nil, 0, err
+	}
+	defer d.caches.giveBack(cache)
 	var handle C.VkPipeline
-	err = check("creating a pipeline", C.CreateGraphicsPipeline(d.api, d.cache, &info, &handle))
+	err = check("creating a pipeline", C.CreateGraphicsPipeline(d.api, cache.handle, &info, &handle))
 	return layout, handle, err
 }
 

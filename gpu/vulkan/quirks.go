@@ -5,13 +5,13 @@ import "C"
 
 import (
 	"github.com/kiln-render/kiln/gpu"
-	"github.com/kiln-render/kiln/gpu/internal/mesa"
 )
 
 // quirks are the driver behaviours that the back end works around.
 type quirks struct {
 	compilesAtDraw bool
 	noHandOver     bool
+	locksCache     bool
 	// blockPadding is the number of unused bytes before each uniform block.
 	//
 	// Where a shader branches on a uniform, lavapipe 22.3 compiles the block's
@@ -20,12 +20,14 @@ type quirks struct {
 	blockPadding int
 }
 
-// quirksOf needs a device to have been created, for Mesa makes its cache then.
 func quirksOf(a *adapter) quirks {
-	if a.driver.driverID != C.VK_DRIVER_ID_MESA_LLVMPIPE {
-		return quirks{}
+	switch a.driver.driverID {
+	case C.VK_DRIVER_ID_MESA_LLVMPIPE:
+		return quirks{compilesAtDraw: true, blockPadding: 16}
+	case C.VK_DRIVER_ID_MOLTENVK:
+		return quirks{locksCache: true}
 	}
-	return quirks{compilesAtDraw: true, noHandOver: !mesa.CacheUsable(), blockPadding: 16}
+	return quirks{}
 }
 
 func (q quirks) list() []gpu.Quirk {
@@ -46,6 +48,12 @@ func (q quirks) list() []gpu.Quirk {
 		list = append(list, gpu.Quirk{
 			Name:   "mesa-inlined-uniform",
 			Reason: "lavapipe may compile a shader again for each value of a uniform block's first word, so blocks start with padding",
+		})
+	}
+	if q.locksCache {
+		list = append(list, gpu.Quirk{
+			Name:   "moltenvk-cache-lock",
+			Reason: "MoltenVK holds a pipeline cache's lock while it compiles, so each worker has a cache of its own",
 		})
 	}
 	return list

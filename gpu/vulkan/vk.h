@@ -8,11 +8,12 @@
 #define VK_NO_PROTOTYPES
 // Handles need not be addresses, so Go must not take them for pointers.
 #define VK_USE_64_BIT_PTR_DEFINES 0
+#define VK_ENABLE_BETA_EXTENSIONS // for VK_KHR_portability_subset
 #include <stdlib.h>
-#include <vulkan/vulkan_core.h>
+#include <vulkan/vulkan.h>
 
 #define GLOBAL_FUNCTIONS(F) \
-	F(CreateInstance) F(EnumerateInstanceVersion)
+	F(CreateInstance) F(EnumerateInstanceVersion) F(EnumerateInstanceExtensionProperties)
 
 #define INSTANCE_FUNCTIONS(F) \
 	F(DestroyInstance) F(CreateDebugUtilsMessengerEXT) F(DestroyDebugUtilsMessengerEXT) \
@@ -30,7 +31,7 @@
 	F(DestroyDevice) F(DeviceWaitIdle) F(GetDeviceQueue) F(QueueSubmit2) F(WaitForFences) F(ResetFences) \
 	F(AllocateMemory) F(FreeMemory) F(MapMemory) F(BindBufferMemory) F(BindImageMemory) \
 	F(GetBufferMemoryRequirements) F(GetImageMemoryRequirements) \
-	F(CreateGraphicsPipelines) F(DestroyPipeline) F(GetPipelineCacheData) \
+	F(CreateGraphicsPipelines) F(DestroyPipeline) F(GetPipelineCacheData) F(MergePipelineCaches) \
 	F(AllocateDescriptorSets) F(UpdateDescriptorSets) F(ResetDescriptorPool) \
 	F(AllocateCommandBuffers) F(ResetCommandPool) F(BeginCommandBuffer) F(EndCommandBuffer) \
 	F(CreateSwapchainKHR) F(DestroySwapchainKHR) F(GetSwapchainImagesKHR) F(AcquireNextImageKHR) F(QueuePresentKHR) \
@@ -67,6 +68,7 @@ FN Api *NewApi(void *getInstanceProcAddr) {
 	*a = api;
 	return a;
 }
+FN VkResult EnumerateInstanceExtensionProperties(Api *a, uint32_t *n, VkExtensionProperties *out) { return a->EnumerateInstanceExtensionProperties(NULL, n, out); }
 FN VkResult CreateInstance(Api *a, const VkInstanceCreateInfo *info) {
 	VkResult r = a->CreateInstance(info, NULL, &a->instance);
 	if (r == VK_SUCCESS) { INSTANCE_FUNCTIONS(FROM_INSTANCE) } else a->instance = NULL;
@@ -127,6 +129,7 @@ FN VkResult BindImageMemory(Api *a, VkImage i, VkDeviceMemory m, VkDeviceSize at
 FN VkResult CreateGraphicsPipeline(Api *a, VkPipelineCache c, const VkGraphicsPipelineCreateInfo *info, VkPipeline *out) { return a->CreateGraphicsPipelines(a->device, c, 1, info, NULL, out); }
 FN void DestroyPipeline(Api *a, VkPipeline p) { a->DestroyPipeline(a->device, p, NULL); }
 FN VkResult GetPipelineCacheData(Api *a, VkPipelineCache c, size_t *n, void *out) { return a->GetPipelineCacheData(a->device, c, n, out); }
+FN VkResult MergePipelineCaches(Api *a, VkPipelineCache to, uint32_t n, const VkPipelineCache *from) { return a->MergePipelineCaches(a->device, to, n, from); }
 FN VkResult AllocateCommandBuffers(Api *a, const VkCommandBufferAllocateInfo *info, VkCommandBuffer *out) { return a->AllocateCommandBuffers(a->device, info, out); }
 FN VkResult ResetDescriptorPool(Api *a, VkDescriptorPool p) { return a->ResetDescriptorPool(a->device, p, 0); }
 FN VkResult CreateSwapchain(Api *a, const VkSwapchainCreateInfoKHR *info, VkSwapchainKHR *out) { return a->CreateSwapchainKHR(a->device, info, NULL, out); }
