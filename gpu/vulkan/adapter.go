@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"slices"
 	"strings"
 	"unsafe"
@@ -14,6 +15,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 	"github.com/kiln-render/kiln/internal/glslang"
 )
 
@@ -26,9 +28,12 @@ type adapter struct {
 	features   C.VkPhysicalDeviceFeatures
 	memory     C.VkPhysicalDeviceMemoryProperties
 	extensions map[string]bool
-	// family is the queue family that draws and presents.
-	family     C.uint32_t
-	filterable [len(formats)]bool
+	// families has the queue family that draws and presents, then any for uploads.
+	families []C.uint32_t
+	// maxAllocation is the most bytes that one texture or buffer can take.
+	maxAllocation int
+	// watched says that a debugger or the validation layer will show names.
+	watched bool
 
 	pushDescriptors bool
 	quirks
@@ -96,19 +101,19 @@ func (a *adapter) examine() (err error) {
 		return fmt.Errorf("has Vulkan %d.%d, not 1.3", v>>22, v>>12&0x3ff)
 	}
 	driver := pin(&p, C.VkPhysicalDeviceDriverProperties{sType: C.VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES})
-	properties.pNext = unsafe.Pointer(driver)
+	sizes := pin(&p, C.VkPhysicalDeviceMaintenance3Properties{sType: C.VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES})
+	properties.pNext, driver.pNext = unsafe.Pointer(driver), unsafe.Pointer(sizes)
 	C.GetProperties(a.api, a.physical, &properties)
-	a.driver = *driver
+	driver.pNext = nil
+	a.driver, a.maxAllocation = *driver, int(min(sizes.maxMemoryAllocationSize, math.MaxInt))
 
 	features := C.VkPhysicalDeviceFeatures2{sType: C.VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2}
 	C.GetFeatures(a.api, a.physical, &features)
 	a.features = features.features
-	C.GetMemoryProperties(a.api, a.physical, &a.memory)
-	for format := gpu.RGBA8; int(format) < len(formats); format++ {
-		var properties C.VkFormatProperties
-		C.GetFormatProperties(a.api, a.physical, formats[format], &properties)
-		a.filterable[format] = properties.optimalTilingFeatures&C.VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT != 0
-	}
+	var memory C.VkPhysicalDeviceMemoryProperties
+	C.GetMemoryProperties(a.api, a.physical, &memory)
+	a.memory = memory
+	a.watched = a.validation != nil || C.CountTools(a.api, a.physical) > 0
 
 	a.extensions, err = extensionSet(func(n *C.uint32_t, out *C.VkExtensionProperties) C.VkResult {
 		return C.EnumerateDeviceExtensionProperties(a.api, a.physical, n, out)
@@ -117,10 +122,10 @@ func (a *adapter) examine() (err error) {
 		return err
 	}
 	a.pushDescriptors = a.extensions[pushDescriptorExtension]
-	return a.chooseFamily()
+	return a.chooseFamilies()
 }
 
-func (a *adapter) chooseFamily() error {
+func (a *adapter) chooseFamilies() error {
 	if a.surface != 0 && !a.extensions[swapchainExtension] {
 		return errors.New("cannot present")
 	}
@@ -138,12 +143,28 @@ func (a *adapter) chooseFamily() error {
 				return err
 			}
 		}
-		if family.queueFlags&C.VK_QUEUE_GRAPHICS_BIT != 0 && presents == C.VK_TRUE {
-			a.family = C.uint32_t(i)
+		if family.queueFlags&drawsAndComputes == drawsAndComputes && presents == C.VK_TRUE {
+			a.families = append([]C.uint32_t{C.uint32_t(i)}, uploadFamily(families)...)
 			return nil
 		}
 	}
 	return errors.New("has no queue that both draws and presents")
+}
+
+const drawsAndComputes = C.VK_QUEUE_GRAPHICS_BIT | C.VK_QUEUE_COMPUTE_BIT
+
+// uploadFamily returns a family that only copies, or else one that does not draw, or none.
+func uploadFamily(families []C.VkQueueFamilyProperties) []C.uint32_t {
+	const others = C.VK_QUEUE_SPARSE_BINDING_BIT | C.VK_QUEUE_PROTECTED_BIT
+	for _, wanted := range []C.VkQueueFlags{C.VK_QUEUE_TRANSFER_BIT, C.VK_QUEUE_TRANSFER_BIT | C.VK_QUEUE_COMPUTE_BIT} {
+		for i, family := range families {
+			// Uploads are cut at any row.
+			if family.queueFlags&^others == wanted && family.minImageTransferGranularity == (C.VkExtent3D{1, 1, 1}) {
+				return []C.uint32_t{C.uint32_t(i)}
+			}
+		}
+	}
+	return nil
 }
 
 const (
@@ -152,85 +173,45 @@ const (
 	portabilityExtension    = "VK_KHR_portability_subset"
 )
 
-// createDevice makes a logical device with one queue.
-func (a *adapter) createDevice(presents bool) (*C.Api, error) {
-	var extensions []string
-	if presents {
-		extensions = append(extensions, swapchainExtension)
-	}
-	if a.pushDescriptors {
-		extensions = append(extensions, pushDescriptorExtension)
-	}
-	var p pins
-	defer p.Unpin()
-	var portability unsafe.Pointer
-	if a.extensions[portabilityExtension] {
-		// What the subset has, such as comparison samplers, is off unless asked for.
-		extensions = append(extensions, portabilityExtension)
-		portability = unsafe.Pointer(pin(&p, C.VkPhysicalDevicePortabilitySubsetFeaturesKHR{
-			sType: C.VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PORTABILITY_SUBSET_FEATURES_KHR,
-		}))
-		C.GetFeatures(a.api, a.physical, &C.VkPhysicalDeviceFeatures2{sType: C.VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, pNext: portability})
-	}
-	info := C.VkDeviceCreateInfo{
-		sType: C.VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-		// Every 1.3 device has these features.
-		pNext: unsafe.Pointer(pin(&p, C.VkPhysicalDeviceVulkan13Features{
-			sType:            C.VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
-			pNext:            portability,
-			dynamicRendering: C.VK_TRUE, synchronization2: C.VK_TRUE, maintenance4: C.VK_TRUE,
-			shaderTerminateInvocation: C.VK_TRUE, shaderDemoteToHelperInvocation: C.VK_TRUE,
-		})),
-		queueCreateInfoCount: 1,
-		pQueueCreateInfos: pin(&p, C.VkDeviceQueueCreateInfo{
-			sType:            C.VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-			queueFamilyIndex: a.family, queueCount: 1, pQueuePriorities: pin[C.float](&p, 1),
-		}),
-		enabledExtensionCount:   C.uint32_t(len(extensions)),
-		ppEnabledExtensionNames: p.texts(extensions),
-		// What GLSL 4.10 and wireframes may use, as far as the device has it.
-		pEnabledFeatures: pin(&p, C.VkPhysicalDeviceFeatures{
-			fillModeNonSolid:          a.features.fillModeNonSolid,
-			largePoints:               a.features.largePoints,
-			sampleRateShading:         a.features.sampleRateShading,
-			shaderClipDistance:        a.features.shaderClipDistance,
-			shaderFloat64:             a.features.shaderFloat64,
-			shaderImageGatherExtended: a.features.shaderImageGatherExtended,
-			fullDrawIndexUint32:       a.features.fullDrawIndexUint32,
-		}),
-	}
-	var api *C.Api
-	err := check("creating the device", C.CreateDevice(a.api, a.physical, &info, &api))
-	return api, err
-}
-
 func (a *adapter) name() string { return C.GoString(&a.properties.deviceName[0]) }
 
-func (a *adapter) describe() gpu.Caps {
+func (a *adapter) describe() hal.Info {
 	limits := &a.properties.limits
 	caps := gpu.Caps{
 		Backend: "vulkan",
 		Device:  a.name(),
 		Driver:  C.GoString(&a.driver.driverName[0]) + " " + C.GoString(&a.driver.driverInfo[0]),
 		CompilerFingerprint: fmt.Sprintf("spirv, glslang %s, prelude %016x",
-			glslang.Version(), xxh3.HashString(preludes[gpu.VertexStage]+preludes[gpu.PixelStage])),
+			glslang.Version(), xxh3.HashString(glsl41+preludes[gpu.VertexStage]+glsl41+preludes[gpu.PixelStage])),
 		MaxTextureSize:  int(min(limits.maxImageDimension2D, limits.maxFramebufferWidth, limits.maxFramebufferHeight)),
 		ProgramBinaries: true,
 		Quirks:          a.list(),
+		Formats:         a.formatUses(),
+		Features:        gpu.Compute | gpu.StorageBuffers,
 
 		SupportsMultithreadedShaderCompilation: true,
 	}
 	caps.Fingerprint = fmt.Sprintf("vulkan %d, %s, %s, %x:%x:%x:%x, %s", binaryVersion, caps.Device, caps.Driver,
 		a.properties.vendorID, a.properties.deviceID, a.properties.driverVersion, a.cacheUUID(), caps.CompilerFingerprint)
 
-	counts := limits.framebufferColorSampleCounts & limits.framebufferDepthSampleCounts &
+	counts := limits.framebufferColorSampleCounts & limits.framebufferDepthSampleCounts & limits.framebufferStencilSampleCounts &
 		limits.sampledImageColorSampleCounts & limits.sampledImageDepthSampleCounts
 	for count := 1; count <= 64; count *= 2 {
 		if int(counts)&count != 0 {
 			caps.SampleCounts = append(caps.SampleCounts, count)
 		}
 	}
-	return caps
+	for _, heap := range a.memory.memoryHeaps[:a.memory.memoryHeapCount] {
+		if heap.flags&C.VK_MEMORY_HEAP_DEVICE_LOCAL_BIT != 0 {
+			caps.Memory = max(caps.Memory, int64(heap.size))
+		}
+	}
+	info := hal.Info{Caps: caps, Priming: a.priming, Headless: a.surface == 0, NoWireframes: a.features.fillModeNonSolid == C.VK_FALSE}
+	if a.features.samplerAnisotropy == C.VK_TRUE {
+		info.Caps.Features |= gpu.Anisotropy
+		info.MaxAnisotropy = int(limits.maxSamplerAnisotropy)
+	}
+	return info
 }
 
 func (a *adapter) cacheUUID() []byte {

@@ -5,18 +5,15 @@ import "C"
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/kiln-render/kiln/gpu"
 )
 
 const framesInFlight = 2
 
-// A batch's staging buffer grows between these sizes. The least holds a row of
-// any texture. An upload that overflows it is submitted in parts.
-const (
-	minStaging = 1 << 20
-	maxStaging = 16 << 20
-)
+// object is something of the driver's that commands may use.
+type object interface{ free() }
 
 // batch is one submission, and what must last until it completes.
 type batch struct {
@@ -25,9 +22,10 @@ type batch struct {
 	done     C.VkFence
 	// acquired is signalled when the swapchain image that this batch fills is free.
 	acquired C.VkSemaphore
-	pending  bool
+	// number counts submissions from 1, and is 0 once this one is known to be complete.
+	number uint64
 
-	staging     *buffer
+	staging     *store
 	staged      int
 	descriptors descriptorPools
 	garbage     []object
@@ -37,16 +35,19 @@ type batch struct {
 type ring struct {
 	batches []batch
 	current int
-	// cmd is the current batch's command buffer, or nil if it is not recording.
+	// submitted and completed count batches.
+	submitted, completed uint64
+	// cmd is the current batch's command buffer, or nil if it is not recording, as
+	// after the device is lost. Commands to nil are dropped.
 	cmd         C.VkCommandBuffer
 	stagingSize int
-	readback    *buffer
+	readback    *store
 }
 
 func (r *ring) batch() *batch { return &r.batches[r.current] }
 
-func (d *device) createBatches(count int) error {
-	d.stagingSize = minStaging
+func (q *queue) createBatches(count int) error {
+	q.stagingSize = minStaging
 	for range count {
 		var (
 			pool     C.VkCommandPool
@@ -54,22 +55,22 @@ func (d *device) createBatches(count int) error {
 			done     C.VkFence
 			acquired C.VkSemaphore
 		)
-		r := C.CreateCommandPool(d.api, &C.VkCommandPoolCreateInfo{
+		r := C.CreateCommandPool(q.api, &C.VkCommandPoolCreateInfo{
 			sType: C.VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
-			flags: C.VK_COMMAND_POOL_CREATE_TRANSIENT_BIT, queueFamilyIndex: d.adapter.family,
+			flags: C.VK_COMMAND_POOL_CREATE_TRANSIENT_BIT, queueFamilyIndex: q.port.family,
 		}, &pool)
 		if r == C.VK_SUCCESS {
-			r = C.AllocateCommandBuffers(d.api, &C.VkCommandBufferAllocateInfo{
+			r = C.AllocateCommandBuffers(q.api, &C.VkCommandBufferAllocateInfo{
 				sType: C.VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, commandPool: pool, commandBufferCount: 1,
 			}, &commands)
 		}
 		if r == C.VK_SUCCESS {
-			r = C.CreateFence(d.api, &C.VkFenceCreateInfo{sType: C.VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}, &done)
+			r = C.CreateFence(q.api, &C.VkFenceCreateInfo{sType: C.VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}, &done)
 		}
 		if r == C.VK_SUCCESS {
-			acquired, r = createSemaphore(d.api)
+			acquired, r = createSemaphore(q.api)
 		}
-		d.batches = append(d.batches, batch{pool: pool, commands: commands, done: done, acquired: acquired})
+		q.batches = append(q.batches, batch{pool: pool, commands: commands, done: done, acquired: acquired})
 		if r != C.VK_SUCCESS {
 			return check("creating a command buffer", r)
 		}
@@ -82,135 +83,133 @@ func createSemaphore(api *C.Api) (semaphore C.VkSemaphore, r C.VkResult) {
 	return semaphore, r
 }
 
-func (d *device) destroyBatches() {
-	for i := range d.batches {
-		b := &d.batches[i]
-		destroyEach(b.garbage)
-		b.descriptors.destroy(d.api)
-		C.DestroySemaphore(d.api, b.acquired)
-		C.DestroyFence(d.api, b.done)
-		C.DestroyCommandPool(d.api, b.pool)
+func (q *queue) destroyBatches() {
+	for i := range q.batches {
+		b := &q.batches[i]
+		b.freeGarbage()
+		b.staging.free()
+		b.descriptors.destroy(q.api)
+		C.DestroySemaphore(q.api, b.acquired)
+		C.DestroyFence(q.api, b.done)
+		C.DestroyCommandPool(q.api, b.pool)
 	}
-	d.batches = nil
+	q.readback.free()
 }
 
 // beginBatch waits for the oldest batch and records into it.
-func (d *device) beginBatch() error {
-	if d.lost != nil {
-		return d.lost
+func (q *queue) beginBatch() error {
+	if q.lost != nil {
+		return q.lost
 	}
-	b := d.batch()
-	if err := d.wait(b); err != nil {
+	b := q.batch()
+	if err := q.wait(b); err != nil {
 		return err
 	}
 	b.staged = 0
-	b.descriptors.reset(d.api)
-	if err := d.check("starting a batch", C.BeginCommands(d.api, b.pool, b.commands)); err != nil {
+	b.descriptors.reset(q.api)
+	if err := q.check("starting a batch", C.BeginCommands(q.api, b.pool, b.commands)); err != nil {
 		return err
 	}
-	d.cmd = b.commands
+	q.cmd = b.commands
 	return nil
 }
 
 // submitBatch ends the current batch. The semaphores may be null.
-func (d *device) submitBatch(wait, signal C.VkSemaphore) error {
-	recording := d.cmd != nil
-	d.cmd = nil
-	if !recording || d.lost != nil {
-		return d.lost
+func (q *queue) submitBatch(wait, signal C.VkSemaphore) error {
+	recording := q.cmd != nil
+	q.cmd = nil
+	if !recording || q.lost != nil {
+		return q.lost
 	}
-	b := d.batch()
-	if err := d.check("submitting", C.SubmitCommands(d.api, b.commands, wait, signal, b.done)); err != nil {
-		// What we know of each image's layout is now wrong, so there is no going on.
-		if d.lost == nil {
-			d.lost = errors.Join(err, gpu.ErrDeviceLost)
-		}
-		return d.lost
+	b := q.batch()
+	q.port.Lock()
+	r := C.SubmitCommands(q.api, q.port.handle, b.commands, wait, signal, b.done)
+	q.port.Unlock()
+	if err := q.check("submitting", r); err != nil {
+		return q.lose(err)
 	}
-	b.pending = true
-	b.garbage = d.objects.drain(b.garbage)
-	d.current = (d.current + 1) % len(d.batches)
+	q.submitted++
+	b.number = q.submitted
+	q.current = (q.current + 1) % len(q.batches)
 	return nil
 }
 
 // flush submits what has been recorded and goes on in the next batch.
-func (d *device) flush() error {
-	if err := d.submitBatch(0, 0); err != nil {
+func (q *queue) flush() error {
+	if err := q.submitBatch(0, 0); err != nil {
 		return err
 	}
-	return d.beginBatch()
+	if err := q.beginBatch(); err != nil {
+		return q.lose(err)
+	}
+	return nil
 }
 
-func (d *device) wait(b *batch) error {
-	if !b.pending {
+// lose gives up, for what we know of each image's layout is wrong once commands are dropped.
+func (q *queue) lose(err error) error {
+	if q.lost == nil {
+		q.lost = errors.Join(err, gpu.ErrDeviceLost)
+	}
+	return q.lost
+}
+
+func (q *queue) wait(b *batch) error {
+	if b.number == 0 {
 		return nil
 	}
-	if err := d.check("waiting for the device", C.WaitForFence(d.api, b.done)); err != nil {
+	if err := q.check("waiting for the device", C.WaitForFence(q.api, b.done)); err != nil {
 		return err
 	}
-	b.pending = false
-	b.garbage = destroyEach(b.garbage)
+	q.completed, b.number = max(q.completed, b.number), 0
+	b.freeGarbage()
 	return nil
+}
+
+func (b *batch) freeGarbage() {
+	for _, x := range b.garbage {
+		x.free()
+	}
+	clear(b.garbage)
+	b.garbage = b.garbage[:0]
+}
+
+// retire frees x after the last batch that can have used it.
+func (q *queue) retire(x object) {
+	last := q.batch()
+	if q.cmd == nil {
+		if last = &q.batches[(q.current+len(q.batches)-1)%len(q.batches)]; last.number == 0 {
+			x.free()
+			return
+		}
+	}
+	last.garbage = append(last.garbage, x)
+}
+
+// reclaimed reports whether err is a lack of memory, and some has been freed since.
+func (q *queue) reclaimed(err error) bool {
+	if !errors.Is(err, gpu.ErrOutOfMemory) || !slices.ContainsFunc(q.batches, func(b batch) bool { return len(b.garbage) > 0 }) {
+		return false
+	}
+	if q.inPass {
+		return !q.fail(q.waitForAll())
+	}
+	return !q.fail(q.drain())
 }
 
 // waitForAll waits for every batch that has been submitted.
-func (d *device) waitForAll() error {
-	for i := range d.batches {
-		if err := d.wait(&d.batches[(d.current+i)%len(d.batches)]); err != nil {
+func (q *queue) waitForAll() error {
+	for i := range q.batches {
+		if err := q.wait(&q.batches[(q.current+i)%len(q.batches)]); err != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-// stage finds room in the current batch's staging buffer for up to size bytes,
-// in whole units and for at least one. It may start a new batch.
-func (d *device) stage(size, unit int) (room []byte, from C.VkBuffer, offset C.VkDeviceSize, err error) {
-	b := d.batch()
-	if b.staged > 0 && b.staged+unit > b.staging.size {
-		d.stagingSize = min(4*d.stagingSize, maxStaging)
-		if err := d.flush(); err != nil {
-			return nil, 0, 0, err
-		}
-		b = d.batch()
-	}
-	if b.staged == 0 && (b.staging == nil || b.staging.size < d.stagingSize) {
-		larger, err := d.newBuffer(C.VK_BUFFER_USAGE_TRANSFER_SRC_BIT, d.stagingSize, uploadMemory)
-		if err != nil {
-			return nil, 0, 0, err
-		}
-		if b.staging != nil {
-			d.objects.retire(b.staging)
-		}
-		b.staging = larger
-	}
-	start := b.staged
-	size = min(size, (b.staging.size-start)/unit*unit)
-	b.staged = alignUp(start+size, 16) // the largest texel
-	return b.staging.memory.bytes()[start : start+size], b.staging.handle, C.VkDeviceSize(start), nil
-}
-
-// readbackBuffer returns memory that the host can read, of size bytes or the
-// staging limit. No batch is using it.
-func (d *device) readbackBuffer(size int) (*buffer, error) {
-	size = min(size, maxStaging)
-	if d.readback == nil || d.readback.size < size {
-		larger, err := d.newBuffer(C.VK_BUFFER_USAGE_TRANSFER_DST_BIT, size, readbackMemory)
-		if err != nil {
-			return nil, err
-		}
-		if d.readback != nil {
-			d.objects.retire(d.readback)
-		}
-		d.readback = larger
-	}
-	return d.readback, nil
+	return q.lost
 }
 
 // drain flushes, and waits until all that was recorded is complete.
-func (d *device) drain() error {
-	if err := d.flush(); err != nil {
+func (q *queue) drain() error {
+	if err := q.flush(); err != nil {
 		return err
 	}
-	return d.waitForAll()
+	return q.waitForAll()
 }

@@ -26,7 +26,7 @@ func (t times) report(b *testing.B, name string) {
 }
 
 // onWorkers shares count jobs among two compilers.
-func onWorkers(d *device, count int, job func(c gpu.Compiler, n int) error) *errgroup.Group {
+func onWorkers(d gpu.Device, count int, job func(c gpu.Compiler, n int) error) *errgroup.Group {
 	const workers = 2
 	var group errgroup.Group
 	for first := range workers {
@@ -51,7 +51,7 @@ func BenchmarkFirstDraw(b *testing.B) {
 	var first, second times
 	for b.Loop() {
 		ready := make(chan pso, 64)
-		group := onWorkers(s.device, cap(ready), func(c gpu.Compiler, n int) error {
+		group := onWorkers(s.Device, cap(ready), func(c gpu.Compiler, n int) error {
 			p, err := s.build(c, n)
 			if err == nil {
 				ready <- p
@@ -77,7 +77,7 @@ func BenchmarkStart(b *testing.B) {
 		psos := make([]pso, 24)
 		s := newStage(b, openDevice(b, setup{}), 64)
 		cold.measure(func() {
-			must(b, onWorkers(s.device, len(psos), func(c gpu.Compiler, n int) (err error) {
+			must(b, onWorkers(s.Device, len(psos), func(c gpu.Compiler, n int) (err error) {
 				psos[n], err = s.build(c, n)
 				return err
 			}).Wait())
@@ -85,7 +85,7 @@ func BenchmarkStart(b *testing.B) {
 		})
 		s = newStage(b, openDevice(b, setup{}), 64)
 		warm.measure(func() {
-			must(b, onWorkers(s.device, len(psos), func(c gpu.Compiler, n int) error {
+			must(b, onWorkers(s.Device, len(psos), func(c gpu.Compiler, n int) error {
 				program, err := c.Restore(psos[n].binary, litSamplers)
 				if err != nil {
 					return err

@@ -1,47 +1,151 @@
 package vulkan
 
-import (
-	"encoding/binary"
+// #include "vk.h"
+import "C"
 
-	"github.com/zeebo/xxh3"
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+	"sync"
+	"unsafe"
 )
 
-const checksumSize = 8
+// caches lends VkPipelineCaches to whoever creates a pipeline. Any thread may use it.
+//
+// Vulkan forbids merging into a cache that is in use, and a build may take
+// seconds, so new data never goes into an old cache. It joins the seed, from
+// which the next borrower makes another.
+type caches struct {
+	api *C.Api
+	// header is what this driver's data starts with.
+	header []byte
+	// exclusive gives each borrower a cache of its own.
+	exclusive bool
 
-// seal appends a checksum of the payload and the fingerprint. Drivers trust
-// SPIR-V and cache data blindly, and crash on what is damaged or another build's.
-func seal(payload []byte, fingerprint string) []byte {
-	return binary.LittleEndian.AppendUint64(payload, xxh3.HashSeed(payload, xxh3.HashString(fingerprint)))
+	mu   sync.Mutex
+	seed []byte
+	made []*cache
 }
 
-func unseal(sealed []byte, fingerprint string) (payload []byte, ok bool) {
-	if len(sealed) < checksumSize {
-		return nil, false
+type cache struct {
+	handle    C.VkPipelineCache
+	borrowers int
+	// outdated is set once the seed has what this cache lacks.
+	outdated bool
+}
+
+// cacheHeader returns the driver's VkPipelineCacheHeaderVersionOne.
+func (a *adapter) cacheHeader() []byte {
+	var header []byte
+	for _, field := range []C.uint32_t{
+		C.sizeof_VkPipelineCacheHeaderVersionOne, C.VK_PIPELINE_CACHE_HEADER_VERSION_ONE, a.properties.vendorID, a.properties.deviceID,
+	} {
+		header = binary.LittleEndian.AppendUint32(header, uint32(field))
 	}
-	payload = sealed[:len(sealed)-checksumSize]
-	return payload, binary.LittleEndian.Uint64(sealed[len(payload):]) == xxh3.HashSeed(payload, xxh3.HashString(fingerprint))
+	return append(header, a.cacheUUID()...)
 }
 
-// LoadPipelineCache takes the ledger on lavapipe, whose VkPipelineCache holds nothing.
-func (d *device) LoadPipelineCache(sealed []byte) {
-	if d.adapter.compilesAtDraw {
-		d.ledger.Load(sealed, d.caps.Fingerprint)
+// borrow returns a cache, to be given back.
+func (c *caches) borrow() (*cache, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, free := range c.made {
+		if !free.outdated && (!c.exclusive || free.borrowers == 0) {
+			free.borrowers++
+			return free, nil
+		}
+	}
+	handle, err := c.create(c.seed)
+	if err != nil {
+		return nil, err
+	}
+	made := &cache{handle: handle, borrowers: 1}
+	c.made = append(c.made, made)
+	return made, nil
+}
+
+func (c *caches) giveBack(borrowed *cache) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	borrowed.borrowers--
+}
+
+func (c *caches) create(data []byte) (handle C.VkPipelineCache, err error) {
+	var p pins
+	defer p.Unpin()
+	err = check("creating the pipeline cache", C.CreatePipelineCache(c.api, &C.VkPipelineCacheCreateInfo{
+		sType:           C.VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
+		initialDataSize: C.size_t(len(data)), pInitialData: unsafe.Pointer(pinSlice(&p, data)),
+	}, &handle))
+	return handle, err
+}
+
+// merge adds what export returned, if its header is this driver's.
+func (c *caches) merge(data []byte) {
+	if !bytes.HasPrefix(data, c.header) {
 		return
 	}
-	if data, ok := unseal(sealed, d.caps.Fingerprint); ok && d.lost == nil {
-		d.caches.merge(data)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.seed == nil && c.made == nil { // The driver parses it later, on a worker.
+		c.seed = bytes.Clone(data)
+		return
+	}
+	loaded, err := c.create(data)
+	if err != nil {
+		return
+	}
+	defer C.DestroyPipelineCache(c.api, loaded)
+	if all := c.union(loaded); all != nil {
+		c.seed = all
+		c.made = slices.DeleteFunc(c.made, func(old *cache) bool {
+			if old.outdated = true; old.borrowers == 0 {
+				C.DestroyPipelineCache(c.api, old.handle)
+			}
+			return old.borrowers == 0
+		})
 	}
 }
 
-func (d *device) PipelineCache() []byte {
-	if d.adapter.compilesAtDraw {
-		return d.ledger.Save(d.caps.Fingerprint)
-	}
-	if d.lost != nil {
+// export returns all that has been merged or compiled, or nil if that is nothing.
+func (c *caches) export() []byte {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	all := c.union()
+	if len(all) <= len(c.header) {
 		return nil
 	}
-	if data := d.caches.export(); data != nil {
-		return seal(data, d.caps.Fingerprint)
+	return all
+}
+
+// union returns the data of the seed, every cache and others, or nil if the driver fails.
+func (c *caches) union(others ...C.VkPipelineCache) []byte {
+	for _, made := range c.made {
+		others = append(others, made.handle)
 	}
-	return nil
+	if len(others) == 0 {
+		return bytes.Clone(c.seed)
+	}
+	all, err := c.create(c.seed)
+	if err != nil {
+		return nil
+	}
+	defer C.DestroyPipelineCache(c.api, all)
+	var size C.size_t
+	if C.MergePipelineCaches(c.api, all, C.uint32_t(len(others)), &others[0]) < 0 || C.GetPipelineCacheData(c.api, all, &size, nil) < 0 || size == 0 {
+		return nil
+	}
+	data := make([]byte, size)
+	if C.GetPipelineCacheData(c.api, all, &size, unsafe.Pointer(&data[0])) < 0 {
+		return nil
+	}
+	return data[:size]
+}
+
+func (c *caches) destroy() {
+	for _, made := range c.made {
+		C.DestroyPipelineCache(c.api, made.handle)
+	}
+	c.made = nil
 }

@@ -14,7 +14,10 @@ import (
 // result is a VkResult that reports a failure.
 type result C.VkResult
 
-const deviceLost result = C.VK_ERROR_DEVICE_LOST
+const (
+	deviceLost result = C.VK_ERROR_DEVICE_LOST
+	outOfDate  result = C.VK_ERROR_OUT_OF_DATE_KHR
+)
 
 var resultTexts = map[result]string{
 	C.VK_ERROR_OUT_OF_HOST_MEMORY:       "out of host memory",
@@ -38,7 +41,15 @@ func (r result) Error() string {
 	return fmt.Sprintf("VkResult %d", int(r))
 }
 
-func (r result) Is(target error) bool { return r == deviceLost && target == gpu.ErrDeviceLost }
+func (r result) Is(target error) bool {
+	switch r {
+	case deviceLost:
+		return target == gpu.ErrDeviceLost
+	case C.VK_ERROR_OUT_OF_HOST_MEMORY, C.VK_ERROR_OUT_OF_DEVICE_MEMORY:
+		return target == gpu.ErrOutOfMemory
+	}
+	return false
+}
 
 // check turns a failure into an error that says what was being done.
 func check(doing string, r C.VkResult) error {

@@ -1,110 +1,96 @@
 package vulkan
 
 import (
-	"errors"
-
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 	"github.com/kiln-render/kiln/internal/glslang"
+)
+
+const (
+	glsl41 = "#version 410 core\n"
+	glsl43 = "#version 430 core\n"
 )
 
 // Vulkan's clip space differs from Kiln's only in that +Y is down.
 var preludes = [...]string{
-	gpu.VertexStage: `#version 410 core
-#define gl_VertexID gl_VertexIndex
+	gpu.VertexStage: `#define gl_VertexID gl_VertexIndex
 #define gl_InstanceID gl_InstanceIndex
 vec4 kilnClip(vec4 position) { return vec4(position.x, -position.y, position.zw); }
 #line 1
 `,
-	gpu.PixelStage: `#version 410 core
-#line 1
-`,
+	gpu.PixelStage:   "#line 1\n",
+	gpu.ComputeStage: "#line 1\n",
 }
 
 // compiler needs no thread of its own: Vulkan lets any make pipelines.
 type compiler struct {
-	device           *device
-	serial, attached bool
-	// primer is made by the first Prime that needs one.
-	primer *primer
+	// frames is the render thread's queue, which only the serial compiler records to.
+	frames *queue
+	serial bool
+	// aside is on a device of the worker's own, made by its first Prime.
+	aside *queue
 }
 
-func (c *compiler) Attach() error {
-	if !c.serial && !c.attached {
-		c.attached = true
-		c.device.attached.Add(1)
-	}
-	return nil
-}
+func (c *compiler) Attach() error { return nil }
 
 func (c *compiler) Detach() {
-	if !c.serial && c.primer != nil {
-		// All its draws were waited for, and their errors returned.
-		_ = c.primer.device.destroy()
-		c.primer = nil
-	}
-	if c.attached {
-		c.attached = false
-		c.device.attached.Add(-1)
+	if c.aside != nil {
+		_ = c.aside.closeDevice() // All its draws were waited for, and their errors returned.
 	}
 }
 
 func (c *compiler) Compile(stage gpu.Stage, source string) ([]byte, error) {
-	return glslang.SPIRV(stage, preludes[stage]+source)
+	version := glsl41
+	if stage == gpu.ComputeStage || hal.HasStorageBlock(source) {
+		version = glsl43
+	}
+	return glslang.SPIRV(stage, version+preludes[stage]+source)
 }
 
-func (c *compiler) Link(desc *gpu.ProgramDesc) (gpu.Program, []byte, error) {
-	p, err := link([2][]byte{desc.Shaders[0].Code, desc.Shaders[1].Code}, desc.Samplers)
+func (c *compiler) Link(desc *hal.ProgramDesc) (hal.Program, []byte, error) {
+	var code [2][]byte
+	for i, shader := range desc.Shaders {
+		code[i] = shader.Code
+	}
+	p, err := link(desc, code)
 	if err != nil {
 		return nil, nil, err
 	}
-	return c.device.adopt(p), seal(p.encode(), c.device.caps.Fingerprint), nil
+	return p, p.encode(), nil
 }
 
-func (c *compiler) Restore(binary []byte, samplers []string) (gpu.Program, error) {
-	payload, ok := unseal(binary, c.device.caps.Fingerprint)
+func (c *compiler) Restore(desc *hal.ProgramDesc, binary []byte) (hal.Program, error) {
+	code, ok := decodeProgram(binary)
 	if !ok {
 		return nil, gpu.ErrStaleBinary
 	}
-	code, ok := decodeProgram(payload)
-	if !ok {
-		return nil, gpu.ErrStaleBinary
-	}
-	p, err := link(code, samplers)
+	p, err := link(desc, code)
 	if err != nil {
 		return nil, err
 	}
-	return c.device.adopt(p), nil
+	return p, nil
 }
 
-func (c *compiler) NewPipeline(given gpu.Program, state *gpu.PipelineState) (gpu.Pipeline, error) {
-	p, ok := given.(*program)
-	if !ok || p.device != c.device || p.released.Load() {
-		return nil, errors.New("vulkan: the program is missing, released or another device's")
+// Prime on a worker draws a twin of the pipeline on a device of its own, so that
+// the frame's queue never waits for the compiler.
+func (c *compiler) Prime(given hal.Pipeline, draw func(hal.Queue, hal.Pipeline) error) (err error) {
+	if q := c.frames; c.serial {
+		frameErr := q.takeError()
+		defer q.fail(frameErr)
+		q.fail(draw(q, given))
+		q.fail(q.drain())
+		return q.takeError()
 	}
-	made, err := newPipeline(p, state)
-	if err != nil {
-		return nil, err
+	if c.aside == nil {
+		if c.aside, err = openQueue(c.frames.adapter, framesInFlight); err != nil {
+			return err
+		}
 	}
-	c.device.resident.pipelines.Add(1)
-	return made, nil
-}
-
-func (c *compiler) Prime(given gpu.Pipeline) (err error) {
-	p, ok := given.(*pipeline)
-	switch {
-	case !ok || p.device != c.device || p.released.Load():
-		return errors.New("vulkan: the pipeline is missing, released or another device's")
-	case !c.device.adapter.compilesAtDraw:
-		return nil
-	case c.serial:
-		err = c.primeHere(p)
-	case c.device.adapter.noHandOver, c.device.ledger.PrimedEarlier(p.ledgerKey):
-		return nil
-	default:
-		err = c.primeAside(p)
+	p := given.(*pipeline)
+	twin := &pipeline{compiled: &compiled{program: p.program, key: p.key, device: c.aside.logical}, depth: p.depth}
+	if err := twin.create(); err != nil {
+		return err
 	}
-	if err == nil && !c.device.adapter.noHandOver {
-		c.device.ledger.Add(p.ledgerKey)
-	}
-	return err
+	defer twin.free()
+	return c.aside.complete(func() error { return draw(c.aside, twin) })
 }

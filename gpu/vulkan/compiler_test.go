@@ -2,37 +2,37 @@ package vulkan
 
 import (
 	"bytes"
-	"errors"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 )
 
 func TestStatesShareAPipeline(t *testing.T) {
-	s := newStage(t, openDevice(t, setup{}), 2)
-	c := s.worker(t)
-	program, _, err := linkProgram(c, [2]string{litVertex, litPixel()}, litSamplers...)
-	must(t, err)
-	build := func(change func(*gpu.PipelineState)) *pipeline {
-		state := s.state(0)
-		change(state)
-		p, err := c.NewPipeline(program, state)
+	b := openDevice(t, setup{}).b
+	c := b.SerialCompiler()
+	desc := hal.ProgramDesc{Bindings: &hal.Bindings{}}
+	for stage, source := range []string{"void main() { gl_Position = vec4(0); }", "void main() {}"} {
+		code, err := c.Compile(gpu.Stage(stage), source)
 		must(t, err)
+		desc.Shaders = append(desc.Shaders, hal.Shader{Stage: gpu.Stage(stage), Shader: gpu.Shader{Code: code}})
+	}
+	program, _, err := c.Link(&desc)
+	must(t, err)
+	build := func(state gpu.PipelineState) *pipeline {
+		state.Target = gpu.Target{Depth: gpu.Depth32F, Samples: 1}
+		p, err := c.NewPipeline(program, &state)
+		must(t, err)
+		t.Cleanup(p.Destroy) // The validation layer objects to a leak, and to destroying twice.
 		return p.(*pipeline)
 	}
-	first := build(func(*gpu.PipelineState) {})
-	second := build(func(state *gpu.PipelineState) {
-		state.Depth, state.Layout, state.Textures = gpu.Depth{Compare: gpu.Less, ReadOnly: true}, gpu.WithSkin, s.state(4).Textures
-	})
-	blended := build(func(state *gpu.PipelineState) { state.Blend.SrcColor = gpu.One })
+	first := build(gpu.PipelineState{})
+	second := build(gpu.PipelineState{Depth: gpu.Depth{Compare: gpu.Less, ReadOnly: true}, Layout: gpu.WithSkin})
+	blended := build(gpu.PipelineState{Blend: gpu.Blend{SrcColor: gpu.One}})
 	if first.handle != second.handle || first.handle == blended.handle {
 		t.Errorf("handles %v, %v and, blended, %v", first.handle, second.handle, blended.handle)
 	}
-	first.Release()
-	must(t, s.Finish())
-	s.frame(t, pso{Pipeline: second, state: s.state(4)})
 }
 
 func TestInterfaceErrors(t *testing.T) {
@@ -42,8 +42,8 @@ func TestInterfaceErrors(t *testing.T) {
 	for want, sources := range map[string][2]string{
 		"pixel shader reads location 5":   {litVertex, output + "layout(location = 5) in vec4 v; void main() { color = v; }"},
 		"vertex shader reads location 11": {"layout(location = 11) in vec4 w; void main() { gl_Position = w; }", "void main() {}"},
-		`"maps", which is not`:            {litVertex, output + "uniform sampler2D maps[2]; void main() { color = texture(maps[1], vec2(0)); }"},
-		"texture slot 3":                  {litVertex, litPixel()},
+		`"maps"`:                          {litVertex, output + "uniform sampler2D maps[2]; void main() { color = texture(maps[1], vec2(0)); }"},
+		"no slot 3":                       {litVertex, litPixel()},
 	} {
 		program, _, err := linkProgram(c, sources, litSamplers...)
 		if err == nil {
@@ -66,47 +66,34 @@ func TestUnusedDeclarationsNeedNothing(t *testing.T) {
 	s.frame(t, pso{Pipeline: p, state: s.state(0)})
 }
 
-func TestAnotherDriversBinaryIsStale(t *testing.T) {
-	d := openDevice(t, setup{})
-	_, binary, err := linkProgram(d.SerialCompiler(), [2]string{litVertex, litPixel()}, litSamplers...)
-	must(t, err)
-	d.caps.Fingerprint += " updated"
-	if _, err := d.SerialCompiler().Restore(binary, litSamplers); !errors.Is(err, gpu.ErrStaleBinary) {
+func TestStorageIsReadOnlyInPasses(t *testing.T) {
+	c := newStage(t, openDevice(t, setup{}), 2).worker(t)
+	desc := gpu.ProgramDesc{Buffers: []string{"Table"}}
+	for stage, source := range []string{litVertex, "layout(std430) buffer Table { float v; }; void main() { v = 1; }"} {
+		code, err := c.Compile(gpu.Stage(stage), source)
+		must(t, err)
+		desc.Shaders[stage] = gpu.Shader{Source: source, Code: code}
+	}
+	if _, _, err := c.Link(&desc); err == nil || !strings.Contains(err.Error(), `"Table" readonly`) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestPipelineCacheHeaderIsChecked(t *testing.T) {
-	d := openDevice(t, setup{baseline: true})
-	loads := func(sealed []byte) bool {
-		d.caches.seed = nil
-		d.LoadPipelineCache(sealed)
-		return d.caches.seed != nil
+	c := &openDevice(t, setup{baseline: true}).b.caches
+	loads := func(data []byte) bool {
+		c.seed = nil
+		c.merge(data)
+		return c.seed != nil
 	}
-	header := d.adapter.cacheHeader()
-	if !loads(seal(slices.Clone(header), d.caps.Fingerprint)) {
-		t.Error("the driver's own header was refused")
+	if !loads(c.header) || loads(c.header[:31]) {
+		t.Error("the driver's own header was refused, or a part of it accepted")
 	}
-	if loads(header) || loads(seal(slices.Clone(header), "another driver")) || loads(seal(slices.Clone(header[:31]), d.caps.Fingerprint)) {
-		t.Error("data with no checksum, another fingerprint or half a header reached the driver")
-	}
-	for i := range header {
-		changed := bytes.Clone(header)
+	for i := range c.header {
+		changed := bytes.Clone(c.header)
 		changed[i]++
-		if loads(seal(changed, d.caps.Fingerprint)) {
+		if loads(changed) {
 			t.Errorf("a header with byte %d changed reached the driver", i)
 		}
 	}
-}
-
-func TestCloseSparesAWorkerThatIsStillBuilding(t *testing.T) {
-	s := newStage(t, openDevice(t, setup{}), 2)
-	c := s.worker(t)
-	if err := s.Close(); err == nil || s.Begin() == nil {
-		t.Fatalf("Close returned %v; want an error, and a closed device", err)
-	}
-	_, err := s.build(c, 0)
-	must(t, err)
-	c.Detach()
-	must(t, errors.Join(s.destroy(), s.adapter.close()))
 }

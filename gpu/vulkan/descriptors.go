@@ -4,25 +4,39 @@ package vulkan
 import "C"
 
 import (
+	"iter"
 	"math/bits"
 	"sync"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 )
 
-// Everything is in set 0: a block at its gpu.Block, then the texture slots.
-const firstTextureBinding = int(gpu.Blocks)
-
-// vk.h must agree.
+// Everything is in set 0, each kind of resource in a run of bindings.
 var (
+	firstBinding = [hal.Resources]int{
+		hal.UniformBlock: 0, hal.Sampler: C.FIRST_TEXTURE, hal.Image: C.FIRST_IMAGE, hal.StorageBlock: C.FIRST_BUFFER,
+	}
+	// vk.h must agree.
 	_ [gpu.Blocks]C.VkDescriptorBufferInfo     = C.Descriptors{}.blocks
 	_ [gpu.MaxTextures]C.VkDescriptorImageInfo = C.Descriptors{}.textures
+	_ [gpu.MaxImages]C.VkDescriptorImageInfo   = C.Descriptors{}.images
+	_ [gpu.MaxBuffers]C.VkDescriptorBufferInfo = C.Descriptors{}.buffers
+	_ [gpu.MaxColors]C.Attachment              = C.Targets{}.colors
 )
 
 // bindings has a bit for each binding that each stage reads.
-type bindings [2]uint32
+type bindings [len(stageBits)]uint32
 
-func (b bindings) all() uint32 { return b[gpu.VertexStage] | b[gpu.PixelStage] }
+func (b bindings) all() uint32 { return b[gpu.VertexStage] | b[gpu.PixelStage] | b[gpu.ComputeStage] }
+
+func eachBit(mask uint32) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for mask != 0 && yield(bits.TrailingZeros32(mask)) {
+			mask &= mask - 1
+		}
+	}
+}
 
 // layout holds exactly what a program reads. One layout for all would be
 // simpler, but a driver that specialises on samplers would then specialise a
@@ -40,25 +54,20 @@ type layouts struct {
 }
 
 var stageBits = [...]C.VkShaderStageFlagBits{
-	gpu.VertexStage: C.VK_SHADER_STAGE_VERTEX_BIT,
-	gpu.PixelStage:  C.VK_SHADER_STAGE_FRAGMENT_BIT,
+	gpu.VertexStage:  C.VK_SHADER_STAGE_VERTEX_BIT,
+	gpu.PixelStage:   C.VK_SHADER_STAGE_FRAGMENT_BIT,
+	gpu.ComputeStage: C.VK_SHADER_STAGE_COMPUTE_BIT,
 }
 
-func (d *device) layout(used bindings) (*layout, error) {
+func (d *logical) layout(used bindings) (*layout, error) {
 	d.layouts.mu.Lock()
 	defer d.layouts.mu.Unlock()
 	if l, ok := d.layouts.made[used]; ok {
 		return l, nil
 	}
 	var entries []C.VkDescriptorSetLayoutBinding
-	for rest := used.all(); rest != 0; rest &= rest - 1 {
-		binding := bits.TrailingZeros32(rest)
-		entry := C.VkDescriptorSetLayoutBinding{
-			binding: C.uint32_t(binding), descriptorType: C.VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, descriptorCount: 1,
-		}
-		if binding < firstTextureBinding {
-			entry.descriptorType = C.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
-		}
+	for binding := range eachBit(used.all()) {
+		entry := C.VkDescriptorSetLayoutBinding{binding: C.uint32_t(binding), descriptorType: C.DescriptorType(C.uint32_t(binding)), descriptorCount: 1}
 		for stage, mask := range used {
 			if mask>>binding&1 != 0 {
 				entry.stageFlags |= C.VkShaderStageFlags(stageBits[stage])
@@ -123,10 +132,12 @@ func (d *descriptorPools) grow(api *C.Api) error {
 	defer p.Unpin()
 	var pool C.VkDescriptorPool
 	if err := check("creating a descriptor pool", C.CreateDescriptorPool(api, &C.VkDescriptorPoolCreateInfo{
-		sType: C.VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, maxSets: setsPerPool, poolSizeCount: 2,
+		sType: C.VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, maxSets: setsPerPool, poolSizeCount: 4,
 		pPoolSizes: pinSlice(&p, []C.VkDescriptorPoolSize{
 			{C.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, setsPerPool * C.BLOCKS},
 			{C.VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, setsPerPool * C.TEXTURES},
+			{C.VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, setsPerPool * C.IMAGES},
+			{C.VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, setsPerPool * C.BUFFERS},
 		}),
 	}, &pool)); err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 )
 
 func TestNoLoader(t *testing.T) {
@@ -46,12 +47,11 @@ func TestARefusedGPUIsExplained(t *testing.T) {
 }
 
 func TestDeviceCoherentMemoryIsNeverChosen(t *testing.T) {
-	d := openDevice(t, setup{})
-	d.allocator.types = slices.Clone(d.allocator.types)
-	for i := range d.allocator.types {
-		d.allocator.types[i].propertyFlags |= 0x40 // VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD
+	b := openDevice(t, setup{}).b
+	for i := range b.allocator.memory.memoryTypes {
+		b.allocator.memory.memoryTypes[i].propertyFlags |= 0x40 // VK_MEMORY_PROPERTY_DEVICE_COHERENT_BIT_AMD
 	}
-	if _, err := d.newBuffer(bufferUsages[gpu.VertexBuffer], 4, bufferMemory); err == nil {
+	if _, err := b.NewBuffer(hal.BufferDesc{Size: 4}); err == nil {
 		t.Error("a buffer took such memory")
 	}
 }
@@ -59,7 +59,7 @@ func TestDeviceCoherentMemoryIsNeverChosen(t *testing.T) {
 // The validation layer objects to a cache that is destroyed, or left, while borrowed.
 func TestMergingSparesACacheInUse(t *testing.T) {
 	for _, exclusive := range []bool{false, true} {
-		c := &openDevice(t, setup{baseline: true}).caches
+		c := &openDevice(t, setup{baseline: true}).b.caches
 		c.exclusive = exclusive
 		borrow := func() *cache {
 			borrowed, err := c.borrow()
@@ -102,19 +102,22 @@ func TestSteadyFramesDoNotAllocate(t *testing.T) {
 }
 
 // The suite's silence means something only if a missing barrier breaks it.
-func TestValidationFindsAMissingBarrier(t *testing.T) {
+func TestValidationNamesAMissingBarrier(t *testing.T) {
 	t.Setenv("KILN_GPU_DEBUG", "1")
-	opened, err := OpenHeadless(Options{})
+	b, err := openBackend(Options{}, setup{})
 	must(t, err)
-	d := opened.(*device)
-	must(t, d.Begin())
-	b := newBuffer(t, d, gpu.VertexBuffer, make([]byte, 16))
-	b.(*buffer).written = span{}
-	b.Write(0, make([]byte, 16))
-	if err := d.End(); err == nil || !strings.Contains(err.Error(), "WRITE-AFTER-WRITE") {
+	must(t, b.Begin())
+	made, err := b.NewBuffer(hal.BufferDesc{Size: 16})
+	must(t, err)
+	b.NameBuffer(made, "the teapot's vertices")
+	b.WriteBuffer(made, 0, make([]byte, 16))
+	made.(*buffer).written = span{}
+	b.WriteBuffer(made, 0, make([]byte, 16))
+	if err := b.End(); err == nil || !strings.Contains(err.Error(), "WRITE-AFTER-WRITE") || !strings.Contains(err.Error(), "teapot") {
 		t.Errorf("End returned %v", err)
 	}
-	must(t, d.Close())
+	made.Destroy()
+	must(t, b.Close())
 }
 
 // lavapipe cannot be made to lose a device, so this starts from the driver's result.
@@ -122,11 +125,11 @@ func TestLostDevice(t *testing.T) {
 	d := openDevice(t, setup{})
 	must(t, d.Begin())
 	target := newTexture(t, d, gpu.TextureDesc{Format: gpu.RGBA8, Width: 1, Height: 1, Target: true})
-	_ = d.check("waiting", -4) // VK_ERROR_DEVICE_LOST
+	_ = d.b.check("waiting", -4) // VK_ERROR_DEVICE_LOST
+	readErr := target.Read(make([]byte, 4))
 	d.BeginPass(&gpu.Pass{Color: target})
 	d.EndPass()
-	_, bufferErr := d.NewBuffer(gpu.VertexBuffer, 4)
-	for i, err := range []error{bufferErr, target.Read(make([]byte, 4)), d.End(), d.Begin(), d.Finish(), d.Present(target, false)} {
+	for i, err := range []error{readErr, d.End(), d.Begin(), d.Finish()} {
 		if !errors.Is(err, gpu.ErrDeviceLost) {
 			t.Errorf("call %d returned %v", i, err)
 		}
@@ -147,9 +150,9 @@ func TestTransfersLargerThanStaging(t *testing.T) {
 	if !bytes.Equal(got, want) {
 		t.Error("the texture came back changed")
 	}
-	for key, blocks := range d.allocator.pools {
+	for key, blocks := range d.b.allocator.pools {
 		for _, b := range blocks {
-			if key.use >= uploadMemory && (b.size > maxStaging || len(blocks) > len(d.batches)) {
+			if key.use >= uploadMemory && (b.size > maxStaging || len(blocks) > len(d.b.batches)) {
 				t.Errorf("%d staging blocks, one of %d bytes", len(blocks), b.size)
 			}
 		}
@@ -159,7 +162,7 @@ func TestTransfersLargerThanStaging(t *testing.T) {
 func TestMemoryIsSharedAndReturned(t *testing.T) {
 	d := openDevice(t, setup{})
 	blocks := func() (n int) {
-		for _, pool := range d.allocator.pools {
+		for _, pool := range d.b.allocator.pools {
 			n += len(pool)
 		}
 		return n
@@ -168,58 +171,36 @@ func TestMemoryIsSharedAndReturned(t *testing.T) {
 	buffers := make([]gpu.Buffer, 5000)
 	for i := range buffers {
 		var err error
-		buffers[i], err = d.NewBuffer(gpu.UniformBuffer, 200)
+		buffers[i], err = d.NewBuffer(gpu.UniformBuffer, 2000)
 		must(t, err)
 	}
 	must(t, d.End())
-	if n := blocks(); n != 1 {
+	if n := blocks(); n != 2 {
 		t.Errorf("%d small buffers take %d allocations", len(buffers), n)
 	}
 	for _, b := range buffers {
 		b.Release()
 	}
 	must(t, d.Finish())
-	if n := blocks(); n != 0 {
-		t.Errorf("%d allocations are left", n)
+	if n := blocks(); n != 1 {
+		t.Errorf("%d allocations are left; want one spare", n)
 	}
 }
 
-// Each of these would be undefined behaviour if it reached the driver.
-func TestMisuseIsAnError(t *testing.T) {
-	s := newStage(t, openDevice(t, setup{baseline: true}), 2)
+func TestPerFrameWritesAreNotStaged(t *testing.T) {
+	s := newStage(t, openDevice(t, setup{}), 2)
 	p, err := s.build(s.worker(t), 0)
 	must(t, err)
-	inPass := func(f func()) func() {
-		return func() {
-			s.BeginPass(&s.pass)
-			s.BindPipeline(p.Pipeline)
-			s.BindMesh(&s.mesh)
-			f()
-			s.EndPass()
-		}
-	}
-	for want, misuse := range map[string]func(){
-		"outside a pass":        func() { s.Draw(s.instances, 0, 1) },
-		"End came inside":       func() { s.BeginPass(&s.pass) },
-		"no attachment":         func() { s.BeginPass(&gpu.Pass{}) },
-		"not a colour target":   func() { s.BeginPass(&gpu.Pass{Color: s.pass.Depth}) },
-		"Write came inside":     inPass(func() { s.block.Write(0, s.blockData) }),
-		"PassBlock":             inPass(func() { s.Draw(s.instances, 0, 1) }),
-		"texture slot 0":        inPass(func() { s.BindUniforms(gpu.PassBlock, s.block); s.Draw(s.instances, 0, 1) }),
-		"2 instances":           inPass(func() { s.Draw(s.instances, 0, 2) }),
-		"wrong kind":            inPass(func() { s.BindUniforms(gpu.PassBlock, s.instances) }),
-		"the pass's own target": inPass(func() { s.BindTexture(0, s.pass.Color, gpu.Sampler{}) }),
-		"was bound in a pass": func() {
-			s.BeginPass(&gpu.Pass{Color: s.pass.Color})
-			s.BindPipeline(p.Pipeline)
-			s.EndPass()
-		},
-	} {
+	must(t, s.Begin())
+	s.block = newBuffer(t, s, gpu.UniformBuffer|gpu.PerFrame, s.blockData)
+	must(t, s.End())
+	for range 2 * framesInFlight {
 		must(t, s.Begin())
-		misuse()
-		if err := s.End(); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
+		s.draw(p)
+		s.draw(p) // This write finds the buffer in use.
+		if staged := s.b.batch().staged; staged != 0 {
+			t.Errorf("%d bytes were staged", staged)
 		}
-		must(t, s.adapter.validation.take())
+		must(t, s.End())
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/go-gl/mathgl/mgl32"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/device"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 )
 
 // TestMain keeps the driver's cache out of the user's.
@@ -31,15 +33,38 @@ func must(t testing.TB, err error) {
 	}
 }
 
+// opened is a device, and the back end behind it.
+type opened struct {
+	*device.Device
+	b       *backend
+	workers *workers
+}
+
+// workers remembers the back end's last compiler.
+type workers struct {
+	*backend
+	last *compiler
+}
+
+func (w *workers) NewCompiler() (hal.Compiler, error) {
+	c, err := w.backend.NewCompiler()
+	w.last = c.(*compiler)
+	return c, err
+}
+
 // openDevice validates in tests, and not in benchmarks.
-func openDevice(t testing.TB, s setup) *device {
+func openDevice(t testing.TB, s setup) opened {
 	t.Helper()
 	_, debug := t.(*testing.T)
-	d, err := open(Options{Debug: debug}, s)
+	b, err := openBackend(Options{Debug: debug}, s)
 	must(t, err)
+	w := &workers{backend: b}
+	d := opened{device.New(w), b, w}
 	t.Cleanup(func() { must(t, d.Close()) })
-	return d.(*device)
+	return d
 }
+
+var identity = gpu.Instance{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}
 
 func newBuffer(t testing.TB, d gpu.Device, kind gpu.BufferKind, data []byte) gpu.Buffer {
 	t.Helper()
@@ -114,7 +139,7 @@ var litSamplers = []string{"base", "bumps", "surface", "glow"}
 
 // stage is a triangle that covers a target, and all that the lit shaders read.
 type stage struct {
-	*device
+	opened
 	pass             gpu.Pass
 	mesh             gpu.Mesh
 	instances, block gpu.Buffer
@@ -123,10 +148,10 @@ type stage struct {
 	shapes           []gpu.TextureShape
 }
 
-func newStage(t testing.TB, d *device, size int) *stage {
+func newStage(t testing.TB, d opened, size int) *stage {
 	t.Helper()
 	must(t, d.Begin())
-	s := &stage{device: d, textures: map[gpu.TextureShape]gpu.Texture{}}
+	s := &stage{opened: d, textures: map[gpu.TextureShape]gpu.Texture{}}
 	s.pass = gpu.Pass{
 		Color:     newTexture(t, d, gpu.TextureDesc{Format: gpu.RGBA16F, Width: size, Height: size, Target: true}),
 		Depth:     newTexture(t, d, gpu.TextureDesc{Format: gpu.Depth32F, Width: size, Height: size, Target: true}),
@@ -196,6 +221,12 @@ func (s *stage) build(c gpu.Compiler, n int) (pso, error) {
 // frame draws with each pipeline and waits for the result.
 func (s *stage) frame(t testing.TB, psos ...pso) {
 	must(t, s.Begin())
+	s.draw(psos...)
+	must(t, s.End())
+	must(t, s.Finish())
+}
+
+func (s *stage) draw(psos ...pso) {
 	s.block.Write(0, s.blockData)
 	s.BeginPass(&s.pass)
 	s.BindUniforms(gpu.PassBlock, s.block)
@@ -208,8 +239,6 @@ func (s *stage) frame(t testing.TB, psos ...pso) {
 		s.Draw(s.instances, 0, 1)
 	}
 	s.EndPass()
-	must(t, s.End())
-	must(t, s.Finish())
 }
 
 func (s *stage) worker(t testing.TB) gpu.Compiler {

@@ -61,11 +61,13 @@ func (in *instance) create(debug bool, w *window) error {
 			sType: C.VK_STRUCTURE_TYPE_APPLICATION_INFO, pEngineName: p.text("Kiln"), apiVersion: apiVersion,
 		}),
 	}
-	var extensions []string
+	extensions := []string{"VK_EXT_debug_utils"} // The loader itself has it.
 	if w != nil {
-		if extensions = w.GetRequiredInstanceExtensions(); len(extensions) == 0 {
+		required := w.GetRequiredInstanceExtensions()
+		if len(required) == 0 {
 			return fmt.Errorf("%w: no driver can draw to this window system", ErrUnavailable)
 		}
+		extensions = append(extensions, required...)
 	}
 	if runtime.GOOS == "darwin" { // The loader hides MoltenVK unless asked.
 		offered, err := extensionSet(func(n *C.uint32_t, out *C.VkExtensionProperties) C.VkResult {
@@ -79,7 +81,7 @@ func (in *instance) create(debug bool, w *window) error {
 		}
 	}
 	if debug {
-		extensions = append(extensions, "VK_EXT_debug_utils", "VK_EXT_validation_features")
+		extensions = append(extensions, "VK_EXT_validation_features")
 		info.enabledLayerCount, info.ppEnabledLayerNames = 1, p.texts([]string{"VK_LAYER_KHRONOS_validation"})
 		info.pNext = unsafe.Pointer(pin(&p, C.VkValidationFeaturesEXT{
 			sType:                         C.VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT,

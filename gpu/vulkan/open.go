@@ -4,9 +4,10 @@ import (
 	"errors"
 	"log/slog"
 	"os"
-	"runtime"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/device"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 	"github.com/kiln-render/kiln/gpu/internal/mesa"
 )
 
@@ -41,6 +42,14 @@ type setup struct {
 }
 
 func open(options Options, s setup) (gpu.Device, error) {
+	b, err := openBackend(options, s)
+	if err != nil {
+		return nil, err
+	}
+	return device.New(b), nil
+}
+
+func openBackend(options Options, s setup) (*backend, error) {
 	if options.Logger == nil {
 		options.Logger = slog.New(slog.DiscardHandler)
 	}
@@ -54,19 +63,22 @@ func open(options Options, s setup) (gpu.Device, error) {
 	if err != nil {
 		return nil, errors.Join(err, in.close())
 	}
-	a.pushDescriptors = a.pushDescriptors && !s.baseline
-	if !s.baseline {
-		a.quirks = quirksOf(a)
+	if a.quirks = quirksOf(a); s.baseline {
+		a.quirks, a.pushDescriptors = quirks{}, false
 	}
-	d, err := newDevice(a, in.surface != 0)
+	batches := framesInFlight
+	if s.window != nil {
+		batches *= 2 // Present submits a batch of its own.
+	}
+	q, err := openQueue(a, batches)
 	if err != nil {
 		return nil, errors.Join(err, in.close())
 	}
-	a.noHandOver = a.compilesAtDraw && !mesa.CacheUsable() // Mesa makes its cache with the device.
-	d.caps = a.describe()
-	options.Logger.Debug("opened a Vulkan device", "device", d.caps.Device, "driver", d.caps.Driver,
-		"push_descriptors", a.pushDescriptors, "validation", options.Debug)
-	// Vulkan does not need this, but callers may tell the render thread by its OS thread.
-	runtime.LockOSThread()
-	return d, nil
+	if a.priming == hal.PrimeThroughMesa && !mesa.CacheUsable() { // Mesa makes its cache with the device.
+		a.priming = hal.PrimeSerially
+	}
+	b := &backend{queue: q, info: a.describe()}
+	options.Logger.Debug("opened a Vulkan device", "device", b.info.Caps.Device, "driver", b.info.Caps.Driver,
+		"push_descriptors", a.pushDescriptors, "upload_queue", q.uploads != q.graphics, "validation", options.Debug)
+	return b, nil
 }

@@ -4,15 +4,10 @@ package vulkan
 import "C"
 
 import (
-	"errors"
-	"fmt"
-	"math/bits"
-	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/kiln-render/kiln/gpu"
-	"github.com/kiln-render/kiln/gpu/internal/mesa"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 )
 
 // pipelineKey is the state that is baked into a VkPipeline. The rest is dynamic
@@ -20,12 +15,14 @@ import (
 type pipelineKey struct {
 	topology  gpu.Topology
 	blend     gpu.Blend
+	stencil   gpu.StencilState
 	wireframe bool
 	target    gpu.Target
 }
 
 // compiled is a VkPipeline, shared by a program's pipelines with one key.
 type compiled struct {
+	device  *logical
 	program *program
 	key     pipelineKey
 	users   int // guarded by program.mu
@@ -38,99 +35,93 @@ type compiled struct {
 
 type pipeline struct {
 	*compiled
-	device *device
+	frames *queue
 	depth  gpu.Depth
-	// streams is those of the layout that the program does read.
-	streams gpu.Layout
-	// textures and ledgerKey are kept for priming.
-	textures  []gpu.TextureSlot
-	ledgerKey mesa.PipelineKey
-	released  atomic.Bool
 }
 
-func newPipeline(p *program, state *gpu.PipelineState) (*pipeline, error) {
-	d := p.device
-	if err := d.checkState(p, state); err != nil {
-		return nil, err
-	}
-	key := pipelineKey{state.Topology, state.Blend, state.Wireframe && state.Topology == gpu.Triangles, state.Target}
-	key.target.Samples = uint8(d.caps.Samples(int(key.target.Samples)))
-	made := &pipeline{device: d, depth: state.Depth, textures: slices.Clone(state.Textures)}
-	if d.adapter.compilesAtDraw {
-		made.ledgerKey = mesa.KeyOf(p.encode(), state)
-	}
-	for _, optional := range []gpu.Layout{gpu.WithExtra, gpu.WithSkin} {
-		if p.inputs&locations(optional)&^locations(0) != 0 {
-			made.streams |= optional
-		}
-	}
-
+func (c *compiler) NewPipeline(given hal.Program, state *gpu.PipelineState) (hal.Pipeline, error) {
+	p, key := given.(*program), pipelineKey{state.Topology, state.Blend, state.Stencil, state.Wireframe, state.Target}
 	p.mu.Lock()
-	c := p.compiled[key]
-	if c == nil {
-		c = &compiled{program: p, key: key}
-		p.compiled[key] = c
+	shared := p.compiled[key]
+	if shared == nil {
+		shared = &compiled{device: c.frames.logical, program: p, key: key}
+		p.compiled[key] = shared
 	}
-	c.users++
+	shared.users++
 	p.mu.Unlock()
 
-	c.once.Do(func() {
-		if c.layout, c.handle, c.err = d.createPipeline(p, key); c.err == nil {
-			d.objects.add(c)
-		}
-	})
-	if c.err != nil {
-		c.release()
-		return nil, c.err
+	if shared.once.Do(func() { shared.err = shared.create() }); shared.err != nil {
+		shared.release()
+		return nil, shared.err
 	}
-	made.compiled = c
-	return made, nil
+	return &pipeline{shared, c.frames, state.Depth}, nil
 }
 
-func (d *device) checkState(p *program, state *gpu.PipelineState) error {
-	target, blend := state.Target, state.Blend
-	unfed := p.inputs &^ locations(state.Layout)
-	slots := bits.Len32(p.bindings.all() >> firstTextureBinding)
-	switch {
-	case int(state.Topology) >= len(topologies), int(state.Depth.Compare) >= len(compares), state.Layout >= gpu.Layouts,
-		int(max(blend.SrcColor, blend.DstColor, blend.SrcAlpha, blend.DstAlpha)) >= len(factors):
-		return fmt.Errorf("vulkan: the pipeline state %+v has a value out of range", *state)
-	case target.Color > gpu.RGBA16F, target.Depth != gpu.NoFormat && target.Depth != gpu.Depth32F,
-		target.Color == gpu.NoFormat && target.Depth == gpu.NoFormat:
-		return fmt.Errorf("vulkan: no pass can have the target %+v", target)
-	case unfed != 0:
-		return fmt.Errorf("vulkan: the vertex shader reads location %d, which the %v layout does not feed", bits.TrailingZeros64(unfed), state.Layout)
-	case slots > len(state.Textures):
-		return fmt.Errorf("vulkan: the program reads texture slot %d, and the pipeline state has %d", slots-1, len(state.Textures))
-	case state.Wireframe && d.adapter.features.fillModeNonSolid == C.VK_FALSE:
-		return errors.New("vulkan: the device cannot draw wireframes")
-	}
-	return nil
-}
-
-// locations has a bit for each attribute that the layout feeds.
-func locations(l gpu.Layout) (mask uint64) {
-	for _, attribute := range l.Attributes() {
-		mask |= 1 << attribute.Location
-	}
-	return mask
-}
-
-func (p *pipeline) Release() {
-	if !p.released.Swap(true) {
-		p.release()
-		p.device.resident.pipelines.Add(-1)
+func (p *pipeline) Destroy() {
+	if p.release() {
+		p.frames.retire(p.compiled)
 	}
 }
 
-func (c *compiled) release() {
+// release reports whether that was the last user.
+func (c *compiled) release() bool {
 	p := c.program
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if c.users--; c.users == 0 {
 		delete(p.compiled, c.key)
-		p.device.objects.retire(c)
 	}
+	return c.users == 0
 }
 
-func (c *compiled) destroy() { c.program.device.destroyPipeline(c.handle) }
+// create is where the driver compiles.
+//
+// Pipeline libraries are left out: on lavapipe, linking against a shared vertex
+// library is no quicker, since the cost is in the first draw.
+func (c *compiled) create() (err error) {
+	d := c.device
+	if c.layout, err = d.layout(c.program.bindings); err != nil {
+		return err
+	}
+	var p pins
+	defer p.Unpin()
+	var stages []C.VkPipelineShaderStageCreateInfo
+	for _, s := range c.program.stages {
+		words := s.module.PadBlocks(uint32(d.adapter.blockPadding))
+		var module C.VkShaderModule
+		if err := check("creating a shader module", C.CreateShaderModule(d.api, &C.VkShaderModuleCreateInfo{
+			sType:    C.VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+			codeSize: C.size_t(4 * len(words)), pCode: (*C.uint32_t)(pinSlice(&p, words)),
+		}, &module)); err != nil {
+			return err
+		}
+		defer C.DestroyShaderModule(d.api, module)
+		stages = append(stages, C.VkPipelineShaderStageCreateInfo{
+			sType: C.VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, stage: stageBits[s.stage], module: module, pName: p.text("main"),
+		})
+	}
+	cache, err := d.caches.borrow()
+	if err != nil {
+		return err
+	}
+	defer d.caches.giveBack(cache)
+
+	var handle C.VkPipeline
+	var r C.VkResult
+	if c.program.stages[0].stage == gpu.ComputeStage {
+		r = C.CreateComputePipeline(d.api, cache.handle, &C.VkComputePipelineCreateInfo{
+			sType: C.VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, stage: stages[0], layout: c.layout.pipeline,
+		}, &handle)
+	} else {
+		info := fixedState(&p, c.key)
+		info.stageCount, info.pStages = C.uint32_t(len(stages)), pinSlice(&p, stages)
+		info.pVertexInputState, info.layout = vertexInput(&p, c.program.usage.Inputs), c.layout.pipeline
+		r = C.CreateGraphicsPipeline(d.api, cache.handle, &info, &handle)
+	}
+	if c.handle = handle; r == C.VK_SUCCESS {
+		d.name(C.VK_OBJECT_TYPE_PIPELINE, handle, c.program.name)
+	}
+	return check("creating a pipeline", r)
+}
+
+func (c *compiled) free() { C.DestroyPipeline(c.device.api, c.handle) }

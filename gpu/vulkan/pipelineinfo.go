@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 )
 
 var (
@@ -23,62 +24,37 @@ var (
 		gpu.DstAlpha: C.VK_BLEND_FACTOR_DST_ALPHA, gpu.OneMinusDstAlpha: C.VK_BLEND_FACTOR_ONE_MINUS_DST_ALPHA,
 		gpu.DstColor: C.VK_BLEND_FACTOR_DST_COLOR, gpu.OneMinusDstColor: C.VK_BLEND_FACTOR_ONE_MINUS_DST_COLOR,
 	}
+	compares = [...]C.VkCompareOp{
+		gpu.LessEqual: C.VK_COMPARE_OP_LESS_OR_EQUAL, gpu.Less: C.VK_COMPARE_OP_LESS, gpu.Equal: C.VK_COMPARE_OP_EQUAL,
+		gpu.GreaterEqual: C.VK_COMPARE_OP_GREATER_OR_EQUAL, gpu.Greater: C.VK_COMPARE_OP_GREATER, gpu.Always: C.VK_COMPARE_OP_ALWAYS,
+		gpu.NotEqual: C.VK_COMPARE_OP_NOT_EQUAL, gpu.Never: C.VK_COMPARE_OP_NEVER,
+	}
+	stencilOps = [...]C.VkStencilOp{
+		gpu.StencilKeep: C.VK_STENCIL_OP_KEEP, gpu.StencilZero: C.VK_STENCIL_OP_ZERO,
+		gpu.StencilReplace: C.VK_STENCIL_OP_REPLACE, gpu.StencilInvert: C.VK_STENCIL_OP_INVERT,
+		gpu.StencilIncrement: C.VK_STENCIL_OP_INCREMENT_AND_CLAMP, gpu.StencilDecrement: C.VK_STENCIL_OP_DECREMENT_AND_CLAMP,
+		gpu.StencilIncrementWrap: C.VK_STENCIL_OP_INCREMENT_AND_WRAP, gpu.StencilDecrementWrap: C.VK_STENCIL_OP_DECREMENT_AND_WRAP,
+	}
 	// floatFormats is indexed by the number of components.
 	floatFormats = [...]C.VkFormat{
 		1: C.VK_FORMAT_R32_SFLOAT, 2: C.VK_FORMAT_R32G32_SFLOAT, 3: C.VK_FORMAT_R32G32B32_SFLOAT, 4: C.VK_FORMAT_R32G32B32A32_SFLOAT,
 	}
 	dynamicStates = []C.VkDynamicState{
 		C.VK_DYNAMIC_STATE_VIEWPORT, C.VK_DYNAMIC_STATE_SCISSOR, C.VK_DYNAMIC_STATE_CULL_MODE, C.VK_DYNAMIC_STATE_FRONT_FACE,
-		C.VK_DYNAMIC_STATE_DEPTH_COMPARE_OP, C.VK_DYNAMIC_STATE_DEPTH_WRITE_ENABLE,
+		C.VK_DYNAMIC_STATE_DEPTH_COMPARE_OP, C.VK_DYNAMIC_STATE_DEPTH_WRITE_ENABLE, C.VK_DYNAMIC_STATE_STENCIL_REFERENCE,
 	}
 )
 
-// createPipeline is where the driver compiles. Any thread may call it, with any
-// device's program.
-//
-// Pipeline libraries are left out: on lavapipe, linking against a shared vertex
-// library is no quicker, since the cost is in the first draw.
-func (d *device) createPipeline(program *program, key pipelineKey) (*layout, C.VkPipeline, error) {
-	layout, err := d.layout(program.bindings)
-	if err != nil {
-		return nil, 0, err
-	}
-	var p pins
-	defer p.Unpin()
-	stages := make([]C.VkPipelineShaderStageCreateInfo, len(program.modules))
-	for stage, words := range program.modules {
-		words = words.PadBlocks(uint32(d.adapter.blockPadding))
-		var module C.VkShaderModule
-		if err := check("creating a shader module", C.CreateShaderModule(d.api, &C.VkShaderModuleCreateInfo{
-			sType:    C.VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-			codeSize: C.size_t(4 * len(words)), pCode: (*C.uint32_t)(pinSlice(&p, words)),
-		}, &module)); err != nil {
-			return nil, 0, err
-		}
-		defer C.DestroyShaderModule(d.api, module)
-		stages[stage] = C.VkPipelineShaderStageCreateInfo{
-			sType: C.VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, stage: stageBits[stage], module: module, pName: p.text("main"),
-		}
-	}
-	info := fixedState(&p, key)
-	info.stageCount, info.pStages = C.uint32_t(len(stages)), pinSlice(&p, stages)
-	info.pVertexInputState = vertexInput(&p, program.inputs)
-	info.layout = layout.pipeline
-
-	cache, err := d.caches.borrow()
-	if err != nil {
-		return nil, 0, err
-	}
-	defer d.caches.giveBack(cache)
-	var handle C.VkPipeline
-	err = check("creating a pipeline", C.CreateGraphicsPipeline(d.api, cache.handle, &info, &handle))
-	return layout, handle, err
-}
-
-func (d *device) destroyPipeline(handle C.VkPipeline) { C.DestroyPipeline(d.api, handle) }
-
 func fixedState(p *pins, key pipelineKey) C.VkGraphicsPipelineCreateInfo {
-	colors := boolean(key.target.Color != gpu.NoFormat) // a count of 0 or 1
+	var colors []C.VkFormat
+	var blends []C.VkPipelineColorBlendAttachmentState
+	for _, format := range hal.Colors(key.target) {
+		colors, blends = append(colors, formats[format]), append(blends, blendState(key.blend))
+	}
+	var stencilFormat C.VkFormat
+	if key.target.Depth.Info().Stencil {
+		stencilFormat = formats[key.target.Depth]
+	}
 	var polygons C.VkPolygonMode = C.VK_POLYGON_MODE_FILL
 	if key.wireframe {
 		polygons = C.VK_POLYGON_MODE_LINE
@@ -87,8 +63,8 @@ func fixedState(p *pins, key pipelineKey) C.VkGraphicsPipelineCreateInfo {
 		sType: C.VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
 		pNext: unsafe.Pointer(pin(p, C.VkPipelineRenderingCreateInfo{
 			sType:                C.VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
-			colorAttachmentCount: colors, pColorAttachmentFormats: pin(p, formats[key.target.Color]),
-			depthAttachmentFormat: formats[key.target.Depth],
+			colorAttachmentCount: C.uint32_t(len(colors)), pColorAttachmentFormats: pinSlice(p, colors),
+			depthAttachmentFormat: formats[key.target.Depth], stencilAttachmentFormat: stencilFormat,
 		})),
 		pInputAssemblyState: pin(p, C.VkPipelineInputAssemblyStateCreateInfo{
 			sType: C.VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO, topology: topologies[key.topology],
@@ -105,20 +81,33 @@ func fixedState(p *pins, key pipelineKey) C.VkGraphicsPipelineCreateInfo {
 		}),
 		pDepthStencilState: pin(p, C.VkPipelineDepthStencilStateCreateInfo{
 			sType: C.VK_STRUCTURE_TYPE_PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO, depthTestEnable: boolean(key.target.Depth != gpu.NoFormat),
+			stencilTestEnable: boolean(key.target.Depth.Info().Stencil && key.stencil != gpu.StencilState{}),
+			front:             stencilState(key.stencil, key.stencil.Front), back: stencilState(key.stencil, key.stencil.Back),
 		}),
 		pColorBlendState: pin(p, C.VkPipelineColorBlendStateCreateInfo{
-			sType: C.VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO, attachmentCount: colors,
-			pAttachments: pin(p, C.VkPipelineColorBlendAttachmentState{
-				blendEnable:         boolean(key.blend != gpu.Blend{}),
-				srcColorBlendFactor: factors[key.blend.SrcColor], dstColorBlendFactor: factors[key.blend.DstColor],
-				srcAlphaBlendFactor: factors[key.blend.SrcAlpha], dstAlphaBlendFactor: factors[key.blend.DstAlpha],
-				colorWriteMask: C.VK_COLOR_COMPONENT_R_BIT | C.VK_COLOR_COMPONENT_G_BIT | C.VK_COLOR_COMPONENT_B_BIT | C.VK_COLOR_COMPONENT_A_BIT,
-			}),
+			sType:           C.VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
+			attachmentCount: C.uint32_t(len(blends)), pAttachments: pinSlice(p, blends),
 		}),
 		pDynamicState: pin(p, C.VkPipelineDynamicStateCreateInfo{
 			sType:             C.VK_STRUCTURE_TYPE_PIPELINE_DYNAMIC_STATE_CREATE_INFO,
 			dynamicStateCount: C.uint32_t(len(dynamicStates)), pDynamicStates: pinSlice(p, dynamicStates),
 		}),
+	}
+}
+
+func blendState(blend gpu.Blend) C.VkPipelineColorBlendAttachmentState {
+	return C.VkPipelineColorBlendAttachmentState{
+		blendEnable:         boolean(blend != gpu.Blend{}),
+		srcColorBlendFactor: factors[blend.SrcColor], dstColorBlendFactor: factors[blend.DstColor],
+		srcAlphaBlendFactor: factors[blend.SrcAlpha], dstAlphaBlendFactor: factors[blend.DstAlpha],
+		colorWriteMask: C.VK_COLOR_COMPONENT_R_BIT | C.VK_COLOR_COMPONENT_G_BIT | C.VK_COLOR_COMPONENT_B_BIT | C.VK_COLOR_COMPONENT_A_BIT,
+	}
+}
+
+func stencilState(state gpu.StencilState, face gpu.StencilFace) C.VkStencilOpState {
+	return C.VkStencilOpState{
+		failOp: stencilOps[face.Fail], depthFailOp: stencilOps[face.DepthFail], passOp: stencilOps[face.Pass],
+		compareOp: compares[face.Compare], compareMask: C.uint32_t(state.ReadMask), writeMask: C.uint32_t(state.WriteMask),
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 	"github.com/kiln-render/kiln/gpu/internal/mesa"
 )
 
@@ -59,7 +60,7 @@ func variedSources(state *gpu.PipelineState) [2]string {
 
 func TestFirstDrawsCompileNothing(t *testing.T) {
 	s := newStage(t, openDevice(t, setup{}), 8)
-	if !s.adapter.compilesAtDraw {
+	if s.b.adapter.priming == hal.PrimeNever {
 		t.Skip("this driver compiles when a pipeline is created")
 	}
 	var (
@@ -127,7 +128,7 @@ func TestFirstDrawsCompileNothing(t *testing.T) {
 	}
 	// State that a draw leaves behind in the driver must not count either.
 	for i, draw := range draws {
-		if n := compiles(t, func() { draws[max(i-1, 0)](); draw(); must(t, s.drain()) }); n != 0 {
+		if n := compiles(t, func() { draws[max(i-1, 0)](); draw(); must(t, s.b.drain()) }); n != 0 {
 			t.Errorf("%d shaders were compiled for %+v", n, cases[i])
 		}
 	}
@@ -135,12 +136,12 @@ func TestFirstDrawsCompileNothing(t *testing.T) {
 		for _, draw := range slices.Backward(draws) {
 			draw()
 		}
-		must(t, s.drain())
+		must(t, s.b.drain())
 	}); n != 0 {
 		t.Errorf("%d shaders were compiled when the order changed", n)
 	}
 	unprimed := build(0, false)
-	if compiles(t, func() { unprimed(); must(t, s.drain()) }) == 0 {
+	if compiles(t, func() { unprimed(); must(t, s.b.drain()) }) == 0 {
 		t.Error("a draw that was not primed compiled nothing, so this test sees nothing")
 	}
 	must(t, s.End())
@@ -149,13 +150,10 @@ func TestFirstDrawsCompileNothing(t *testing.T) {
 func TestNoPrimingWithoutMesasCache(t *testing.T) {
 	t.Setenv("MESA_SHADER_CACHE_DISABLE", "true")
 	s := newStage(t, openDevice(t, setup{}), 2)
-	c := s.worker(t)
-	_, err := s.build(c, 0)
-	must(t, err)
-	if c.(*compiler).primer != nil {
-		t.Error("a worker primed, though the render thread cannot gain by it")
+	if got := s.b.info.Priming; got == hal.PrimeThroughMesa {
+		t.Error("workers prime, though the render thread cannot gain by it")
 	}
-	if quirks := s.Caps().Quirks; s.adapter.compilesAtDraw && quirks[0].Name != "mesa-no-cache" {
+	if quirks := s.Caps().Quirks; s.b.adapter.priming != hal.PrimeNever && quirks[0].Name != "mesa-no-cache" {
 		t.Errorf("the quirks are %v", quirks)
 	}
 }
@@ -195,7 +193,7 @@ func TestPrimingIsSkippedOnlyWhileMesaHasTheCode(t *testing.T) {
 			p.Pipeline, err = c.NewPipeline(program, p.state)
 			must(t, err)
 			must(t, c.Prime(p.Pipeline))
-			if opened := c.(*compiler).primer != nil; opened != (wantPriming && s.adapter.compilesAtDraw) {
+			if opened := s.workers.last.aside != nil; opened != (wantPriming && s.b.adapter.priming != hal.PrimeNever) {
 				t.Errorf("the worker opened a device: %t", opened)
 			}
 			if n := compiles(t, func() { s.frame(t, p) }); n != 0 {

@@ -4,11 +4,10 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/bits"
-	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 	"github.com/kiln-render/kiln/gpu/vulkan/internal/spirv"
 )
 
@@ -17,85 +16,83 @@ const binaryVersion = 1
 
 // program is SPIR-V with its bindings assigned. The driver first sees it in a pipeline.
 type program struct {
-	device   *device
-	modules  [2]spirv.Module
+	name     string
+	stages   []shader
 	bindings bindings
-	// inputs has a bit for each attribute location that the vertex stage reads.
-	inputs   uint64
-	released atomic.Bool
+	usage    hal.Usage
 
 	mu       sync.Mutex
 	compiled map[pipelineKey]*compiled
 }
 
+type shader struct {
+	stage  gpu.Stage
+	module spirv.Module
+}
+
+var resources = map[spirv.Kind]hal.Resource{
+	spirv.Block: hal.UniformBlock, spirv.Sampler: hal.Sampler, spirv.Image: hal.Image, spirv.Storage: hal.StorageBlock,
+}
+
 // link binds each uniform by its name, and checks that the stages meet.
-func link(code [2][]byte, samplers []string) (*program, error) {
-	if len(samplers) > gpu.MaxTextures {
-		return nil, fmt.Errorf("vulkan: a program has %d samplers, and the limit is %d", len(samplers), gpu.MaxTextures)
-	}
-	p := &program{compiled: map[pipelineKey]*compiled{}}
-	var interfaces [2]spirv.Interface
-	for i := range code {
-		stage := gpu.Stage(i)
-		module, err := spirv.Parse(code[stage])
+func link(desc *hal.ProgramDesc, code [2][]byte) (*program, error) {
+	p := &program{name: desc.Name, compiled: map[pipelineKey]*compiled{}}
+	var outputs uint64
+	for i, s := range desc.Shaders {
+		module, err := spirv.Parse(code[i])
 		if err != nil {
-			return nil, fmt.Errorf("vulkan: the %v shader's code: %w", stage, err)
+			return nil, fmt.Errorf("vulkan: the %v shader's code: %w", s.Stage, err)
 		}
 		module = module.Strip()
-		interfaces[stage] = module.Interface()
-		for _, uniform := range interfaces[stage].Uniforms {
-			binding, err := bindingOf(uniform, samplers)
+		found := module.Interface()
+		for _, uniform := range found.Uniforms {
+			binding, err := p.bind(desc.Bindings, s.Stage, uniform)
 			if err != nil {
-				return nil, fmt.Errorf("vulkan: the %v shader uses %w", stage, err)
+				return nil, err
 			}
 			module.Bind(uniform, uint32(binding))
-			p.bindings[stage] |= 1 << binding
 		}
-		p.modules[stage] = module
+		if s.Stage == gpu.VertexStage {
+			p.usage.Inputs, outputs = found.Inputs, found.Outputs
+		} else if unfed := found.Inputs &^ outputs; unfed != 0 {
+			return nil, fmt.Errorf("vulkan: the pixel shader reads location %d, which the vertex shader does not write", bits.TrailingZeros64(unfed))
+		}
+		p.stages = append(p.stages, shader{s.Stage, module})
 	}
-	if unfed := interfaces[gpu.PixelStage].Inputs &^ interfaces[gpu.VertexStage].Outputs; unfed != 0 {
-		return nil, fmt.Errorf("vulkan: the pixel shader reads location %d, which the vertex shader does not write", bits.TrailingZeros64(unfed))
-	}
-	p.inputs = interfaces[gpu.VertexStage].Inputs
 	return p, nil
 }
 
-func bindingOf(uniform spirv.Uniform, samplers []string) (int, error) {
-	switch uniform.Kind {
-	case spirv.Block:
-		for block := range gpu.Blocks {
-			if block.String() == uniform.Name {
-				return int(block), nil
-			}
-		}
-		return 0, fmt.Errorf("the block %q, which has no slot", uniform.Name)
-	case spirv.Sampler:
-		if slot := slices.Index(samplers, uniform.Name); slot >= 0 {
-			return firstTextureBinding + slot, nil
-		}
-		return 0, fmt.Errorf("the sampler %q, which has no slot", uniform.Name)
-	default:
-		return 0, fmt.Errorf("%q, which is not a single uniform block or sampler", uniform.Name)
+func (p *program) bind(names *hal.Bindings, stage gpu.Stage, uniform spirv.Uniform) (binding int, err error) {
+	kind, ok := resources[uniform.Kind]
+	if !ok {
+		return 0, hal.Unbound(uniform.Name)
 	}
-}
-
-// adopt makes p one of the device's resident programs.
-func (d *device) adopt(p *program) *program {
-	p.device = d
-	d.resident.programs.Add(1)
-	return p
-}
-
-func (p *program) Release() {
-	if !p.released.Swap(true) {
-		p.device.resident.programs.Add(-1)
+	slot, err := p.usage.Bind(names, kind, uniform.Name)
+	switch {
+	case err != nil:
+		return 0, err
+	case kind == hal.StorageBlock && stage != gpu.ComputeStage && !uniform.ReadOnly:
+		return 0, fmt.Errorf("vulkan: the %v shader must declare %q readonly", stage, uniform.Name)
+	case kind == hal.UniformBlock:
+		p.usage.BlockSizes[slot] = max(p.usage.BlockSizes[slot], uniform.Size)
 	}
+	binding = firstBinding[kind] + slot
+	p.bindings[stage] |= 1 << binding
+	return binding, nil
 }
 
-// encode returns the vertex module's size, then both modules.
+func (p *program) Usage() hal.Usage { return p.usage }
+
+// Destroy has nothing of the driver's to free.
+func (p *program) Destroy() {}
+
+// encode returns the first module's size, then the modules.
 func (p *program) encode() []byte {
-	payload := binary.LittleEndian.AppendUint32(nil, uint32(4*len(p.modules[gpu.VertexStage])))
-	return p.modules[gpu.PixelStage].Append(p.modules[gpu.VertexStage].Append(payload))
+	payload := binary.LittleEndian.AppendUint32(nil, uint32(4*len(p.stages[0].module)))
+	for _, s := range p.stages {
+		payload = s.module.Append(payload)
+	}
+	return payload
 }
 
 func decodeProgram(payload []byte) (code [2][]byte, ok bool) {

@@ -5,13 +5,13 @@ import "C"
 
 import (
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 )
 
 // quirks are the driver behaviours that the back end works around.
 type quirks struct {
-	compilesAtDraw bool
-	noHandOver     bool
-	locksCache     bool
+	priming    hal.Priming
+	locksCache bool
 	// blockPadding is the number of unused bytes before each uniform block.
 	//
 	// Where a shader branches on a uniform, lavapipe 22.3 compiles the block's
@@ -23,7 +23,7 @@ type quirks struct {
 func quirksOf(a *adapter) quirks {
 	switch a.driver.driverID {
 	case C.VK_DRIVER_ID_MESA_LLVMPIPE:
-		return quirks{compilesAtDraw: true, blockPadding: 16}
+		return quirks{priming: hal.PrimeThroughMesa, blockPadding: 16}
 	case C.VK_DRIVER_ID_MOLTENVK:
 		return quirks{locksCache: true}
 	}
@@ -32,13 +32,13 @@ func quirksOf(a *adapter) quirks {
 
 func (q quirks) list() []gpu.Quirk {
 	list := []gpu.Quirk{}
-	switch {
-	case q.noHandOver:
+	switch q.priming {
+	case hal.PrimeSerially:
 		list = append(list, gpu.Quirk{
 			Name:   "mesa-no-cache",
 			Reason: "Mesa's shader cache is off or cannot be written, so workers cannot prime for lavapipe and first draws stall",
 		})
-	case q.compilesAtDraw:
+	case hal.PrimeThroughMesa:
 		list = append(list, gpu.Quirk{
 			Name:   "mesa-cache-hand-over",
 			Reason: "lavapipe compiles on its only queue at the first draw, so workers draw on devices of their own and pass the code through Mesa's disk cache",

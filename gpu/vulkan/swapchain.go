@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 )
 
 // acquireTimeout drops a frame when the window system keeps every image, as
@@ -33,38 +34,41 @@ type swapchain struct {
 	index   C.uint32_t
 }
 
-func (d *device) Present(given gpu.Texture, vsync bool) error {
-	s := d.swapchain
-	if d.lost != nil || s == nil {
-		return d.lost
+// Present tries again when the window changes size under it, since the caller
+// may draw no further frame.
+func (b *backend) Present(picture hal.Texture, vsync bool) error {
+	if b.lost != nil {
+		return b.lost
 	}
-	picture, ok := given.(*texture)
-	switch {
-	case d.begun:
-		return errors.New("vulkan: Present came before End")
-	case !ok || picture.device != d || !picture.copiable() || picture.desc.Format != gpu.RGBA8SRGB:
-		return errors.New("vulkan: only a live, single-sampled RGBA8SRGB target can be presented")
+	for range 3 {
+		err := b.present(picture.(*texture), vsync)
+		if !errors.Is(err, outOfDate) {
+			return err
+		}
+		b.swapchain.stale = true
 	}
+	return nil
+}
+
+func (b *backend) present(picture *texture, vsync bool) error {
+	s := &b.swapchain
 	// The batch's semaphore is free once the batch is.
-	if err := d.wait(d.batch()); err != nil {
+	if err := b.wait(b.batch()); err != nil {
 		return err
 	}
-	if ok, err := d.acquire(picture, vsync); !ok {
+	if ok, err := b.acquire(picture, vsync); !ok {
 		return err
 	}
-	if err := d.beginBatch(); err != nil {
+	if err := b.beginBatch(); err != nil {
 		return err
 	}
-	d.fillImage(picture)
-	if err := d.submitBatch(d.batch().acquired, s.filled[s.index]); err != nil {
+	b.fillImage(picture)
+	if err := b.submitBatch(b.batch().acquired, s.filled[s.index]); err != nil {
 		return err
 	}
-	r := C.QueuePresent(d.api, s.handle, s.index, s.filled[s.index])
-	if r == C.VK_ERROR_OUT_OF_DATE_KHR {
-		s.stale = true
-		return nil
-	}
-	return d.check("presenting", r)
+	b.port.Lock()
+	defer b.port.Unlock()
+	return b.check("presenting", C.QueuePresent(b.api, b.port.handle, s.handle, s.index, s.filled[s.index]))
 }
 
 // acquire sets the swapchain's index. It reports false, with no error, when
@@ -72,81 +76,72 @@ func (d *device) Present(given gpu.Texture, vsync bool) error {
 //
 // VK_SUBOPTIMAL_KHR is not a reason to start again: we follow the size ourselves,
 // and some drivers report it for every frame.
-func (d *device) acquire(picture *texture, vsync bool) (bool, error) {
-	s, a := d.swapchain, d.adapter
-	for range 2 {
-		if err := d.check("examining the window", C.GetSurfaceCapabilities(d.api, a.physical, a.surface, &s.surface)); err != nil {
+func (b *backend) acquire(picture *texture, vsync bool) (bool, error) {
+	s, a := &b.swapchain, b.adapter
+	if err := b.check("examining the window", C.GetSurfaceCapabilities(b.api, a.physical, a.surface, &s.surface)); err != nil {
+		return false, err
+	}
+	extent := s.surface.currentExtent
+	if extent.width == math.MaxUint32 { // On Wayland the window takes the swapchain's size.
+		least, most, size := s.surface.minImageExtent, s.surface.maxImageExtent, picture.extent(0)
+		extent.width, extent.height = min(max(size.width, least.width), most.width), min(max(size.height, least.height), most.height)
+	}
+	if extent.width == 0 || extent.height == 0 { // minimised
+		return false, nil
+	}
+	if s.handle == 0 || s.stale || s.extent != extent || s.vsync != vsync {
+		if err := b.createSwapchain(extent, vsync); err != nil {
 			return false, err
 		}
-		extent := s.surface.currentExtent
-		if extent.width == math.MaxUint32 { // On Wayland the window takes the swapchain's size.
-			least, most, size := s.surface.minImageExtent, s.surface.maxImageExtent, picture.extent(0)
-			extent.width, extent.height = min(max(size.width, least.width), most.width), min(max(size.height, least.height), most.height)
-		}
-		if extent.width == 0 || extent.height == 0 { // minimised
-			return false, nil
-		}
-		if s.handle == 0 || s.stale || s.extent != extent || s.vsync != vsync {
-			if err := d.createSwapchain(extent, vsync); err != nil {
-				return false, err
-			}
-		}
-		switch r := C.AcquireNextImage(d.api, s.handle, C.uint64_t(acquireTimeout), d.batch().acquired, &s.index); r {
-		case C.VK_SUCCESS, C.VK_SUBOPTIMAL_KHR:
-			return true, nil
-		case C.VK_ERROR_OUT_OF_DATE_KHR:
-			s.stale = true
-		default:
-			return false, d.check("acquiring the window's image", r)
-		}
 	}
-	return false, nil
+	r := C.AcquireNextImage(b.api, s.handle, C.uint64_t(acquireTimeout), b.batch().acquired, &s.index)
+	return r == C.VK_SUCCESS || r == C.VK_SUBOPTIMAL_KHR, b.check("acquiring the window's image", r)
 }
 
 // fillImage copies the picture to the acquired image, or scales it if it must.
-func (d *device) fillImage(picture *texture) {
-	s := d.swapchain
-	image, level, size := s.images[s.index], picture.level(0), picture.extent(0)
-	d.transition(picture, copyFrom)
-	d.transitionImage(image, picture.aspect, acquired, copyTo)
-	d.imageBarrier()
+func (b *backend) fillImage(picture *texture) {
+	s := &b.swapchain
+	image, level, size := s.images[s.index], picture.layer(0, 0), picture.extent(0)
+	b.borrow(picture, copyFrom)
+	b.transitionImage(image, picture.aspects, acquired, copyTo)
+	b.imageBarrier()
 	if s.format == formats[gpu.RGBA8SRGB] && size.width == s.extent.width && size.height == s.extent.height {
-		C.CmdCopyImage(d.api, d.cmd, picture.image, image, C.VkImageCopy{srcSubresource: level, dstSubresource: level, extent: size})
+		C.CmdCopyImage(b.api, b.cmd, picture.image, image, C.VkImageCopy{srcSubresource: level, dstSubresource: level, extent: size})
 	} else {
-		C.CmdBlitImage(d.api, d.cmd, picture.image, image, C.VkImageBlit{
+		C.CmdBlitImage(b.api, b.cmd, picture.image, image, C.VkImageBlit{
 			srcSubresource: level, srcOffsets: [2]C.VkOffset3D{1: {C.int32_t(size.width), C.int32_t(size.height), 1}},
 			dstSubresource: level, dstOffsets: [2]C.VkOffset3D{1: {C.int32_t(s.extent.width), C.int32_t(s.extent.height), 1}},
 		})
 	}
-	d.transitionImage(image, picture.aspect, copyTo, presented)
-	d.imageBarrier()
+	b.transitionImage(image, picture.aspects, copyTo, presented)
+	b.imageBarrier()
 }
 
-func (d *device) createSwapchain(extent C.VkExtent2D, vsync bool) error {
+func (b *backend) createSwapchain(extent C.VkExtent2D, vsync bool) error {
 	const doing = "creating the swapchain"
-	s := d.swapchain
-	info, err := d.adapter.swapchainInfo(&s.surface, vsync)
+	s := &b.swapchain
+	info, err := b.adapter.swapchainInfo(&s.surface, vsync)
 	if err != nil {
 		return err
 	}
-	if err := d.check(doing, C.DeviceWaitIdle(d.api)); err != nil {
+	if err := b.check(doing, b.port.idle(b.api)); err != nil {
 		return err
 	}
 	info.imageExtent, info.oldSwapchain = extent, s.handle
 	var handle C.VkSwapchainKHR
-	r := C.CreateSwapchain(d.api, &info, &handle)
-	s.destroy(d.api) // The old one is retired even if that failed.
-	if err := d.check(doing, r); err != nil {
+	r := C.CreateSwapchain(b.api, &info, &handle)
+	s.destroy(b.api) // The old one is retired even if that failed.
+	if err := b.check(doing, r); err != nil {
 		return err
 	}
 	s.handle, s.format, s.extent, s.vsync, s.stale = handle, info.imageFormat, extent, vsync, true
 	if s.images, err = enumerate(doing, func(n *C.uint32_t, out *C.VkImage) C.VkResult {
-		return C.GetSwapchainImages(d.api, handle, n, out)
+		return C.GetSwapchainImages(b.api, handle, n, out)
 	}); err != nil {
 		return err
 	}
 	for range s.images {
-		semaphore, r := createSemaphore(d.api)
+		semaphore, r := createSemaphore(b.api)
 		if r != C.VK_SUCCESS {
 			return check(doing, r)
 		}
@@ -203,10 +198,9 @@ func firstOffered[T comparable](offered []T, wanted ...T) (choice T, ok bool) {
 
 // destroy needs an idle device.
 func (s *swapchain) destroy(api *C.Api) {
-	if s == nil {
-		return
+	if s.handle != 0 { // A headless device lacks the function.
+		C.DestroySwapchain(api, s.handle)
 	}
-	C.DestroySwapchain(api, s.handle)
 	for _, semaphore := range s.filled {
 		C.DestroySemaphore(api, semaphore)
 	}

@@ -8,8 +8,6 @@ import (
 	"sync"
 
 	"github.com/zeebo/xxh3"
-
-	"github.com/kiln-render/kiln/gpu"
 )
 
 // Ledger is a software driver's pipeline cache. The code itself is in Mesa's
@@ -25,22 +23,6 @@ type Ledger struct {
 
 // PipelineKey identifies a pipeline between runs. A ledger never lists the zero key.
 type PipelineKey uint64
-
-// KeyOf returns the key of a pipeline, given bytes that identify its program.
-func KeyOf(program []byte, state *gpu.PipelineState) PipelineKey {
-	key := slices.Clone(program)
-	fields := []any{state.Layout, state.Topology, state.Blend, state.Depth, state.Wireframe, state.Target}
-	for _, slot := range state.Textures {
-		fields = append(fields, slot.Shape, slot.Sampler)
-	}
-	for _, field := range fields {
-		var err error
-		if key, err = binary.Append(key, binary.LittleEndian, field); err != nil {
-			return 0
-		}
-	}
-	return PipelineKey(xxh3.Hash(key))
-}
 
 // PrimedEarlier reports whether Mesa's cache has the pipeline's code from an earlier run.
 func (l *Ledger) PrimedEarlier(key PipelineKey) bool {

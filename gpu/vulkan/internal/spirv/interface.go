@@ -1,16 +1,21 @@
 package spirv
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Kind says what a uniform is.
 type Kind uint8
 
 // The kinds of uniform.
 const (
-	// Other is anything but a single block or sampler: an array, an image, a storage buffer.
+	// Other is anything but a single one of the rest, such as an array.
 	Other Kind = iota
 	Block
 	Sampler
+	Image
+	Storage
 )
 
 // Uniform is a variable that needs a descriptor.
@@ -18,7 +23,11 @@ type Uniform struct {
 	// Name is the variable's name, or the block's.
 	Name string
 	Kind Kind
-	id   uint32
+	// Size is the bytes in a Block, rounded up to 16.
+	Size int
+	// ReadOnly says that no member of a Storage block can be written.
+	ReadOnly bool
+	id       uint32
 }
 
 // Interface is what a module declares. Locations are sets of bits.
@@ -39,8 +48,10 @@ func (m Module) Strip() Module {
 			case classUniformConstant, classInput, classUniform, classStorageBuffer, classPushConstant:
 				unused[operands[1]] = true
 			}
-		case opLoad, opAccessChain, opInBoundsAccessChain, opCopyObject:
+		case opLoad, opAccessChain, opInBoundsAccessChain, opCopyObject, opImageTexelPointer, opArrayLength:
 			pointers = operands[2:3]
+		case opStore:
+			pointers = operands[:1]
 		case opCopyMemory:
 			pointers = operands[:2]
 		case opFunctionCall:
@@ -74,63 +85,32 @@ func (m Module) Strip() Module {
 }
 
 // Interface lists the module's uniforms, in order of declaration, and locations.
-func (m Module) Interface() Interface {
-	type typeInfo struct {
-		kind Kind
-		name string
-		// extra is the number of locations that the type takes beyond its first.
-		extra uint32
-	}
-	var (
-		found     Interface
-		names     = map[uint32]string{}
-		locations = map[uint32]uint32{}
-		constants = map[uint32]uint32{}
-		types     = map[uint32]typeInfo{}
-	)
-	for op, operands := range m.instructions() {
-		switch op {
-		case opName:
-			names[operands[0]], _ = literal(operands[1:])
-		case opDecorate:
-			if len(operands) == 3 && operands[1] == decorationLocation {
-				locations[operands[0]] = operands[2]
-			}
-		case opConstant:
-			constants[operands[1]] = operands[2]
-		case opTypeSampledImage:
-			types[operands[0]] = typeInfo{kind: Sampler}
-		case opTypeStruct:
-			types[operands[0]] = typeInfo{kind: Block, name: names[operands[0]]}
-		case opTypeMatrix:
-			types[operands[0]] = typeInfo{extra: operands[2] - 1}
-		case opTypeArray:
-			element := types[operands[1]]
-			types[operands[0]] = typeInfo{name: element.name, extra: (element.extra+1)*constants[operands[2]] - 1}
-		case opTypePointer:
-			types[operands[0]] = types[operands[2]]
-		case opVariable:
-			t, id, class := types[operands[0]], operands[1], operands[2]
-			var span uint64
-			if first, ok := locations[id]; ok {
-				span = (uint64(2)<<t.extra - 1) << first
-			}
-			uniform := Uniform{Name: t.name, Kind: t.kind, id: id}
-			if uniform.Name == "" {
-				uniform.Name = names[id]
-			}
-			switch class {
-			case classInput:
-				found.Inputs |= span
-			case classOutput:
-				found.Outputs |= span
-			case classUniform, classUniformConstant:
-				found.Uniforms = append(found.Uniforms, uniform)
-			case classStorageBuffer, classPushConstant:
-				uniform.Kind = Other
-				found.Uniforms = append(found.Uniforms, uniform)
-			}
+func (m Module) Interface() (found Interface) {
+	d := m.declarations()
+	for _, v := range d.variables {
+		t := d.types[v.pointer]
+		var span uint64
+		if first, ok := d.decorations[decoration{v.id, whole, decorationLocation}]; ok {
+			span = (uint64(2)<<t.extraLocations - 1) << first
 		}
+		uniform := Uniform{Name: cmp.Or(t.name, d.names[v.id]), Kind: t.kind, id: v.id}
+		switch {
+		case v.class == classInput:
+			found.Inputs |= span
+			continue
+		case v.class == classOutput:
+			found.Outputs |= span
+			continue
+		case v.class == classUniform && t.kind == Block:
+			uniform.Size = int(t.size+15) &^ 15
+		case v.class == classStorageBuffer && t.kind == Block:
+			uniform.Kind, uniform.ReadOnly = Storage, !t.writable
+		case v.class == classPushConstant:
+			uniform.Kind = Other
+		case v.class != classUniformConstant && v.class != classUniform && v.class != classStorageBuffer:
+			continue
+		}
+		found.Uniforms = append(found.Uniforms, uniform)
 	}
 	return found
 }
@@ -156,10 +136,12 @@ func (m Module) PadBlocks(size uint32) Module {
 	if size == 0 {
 		return m
 	}
-	blocks := map[uint32]bool{}
+	blocks, pointees := map[uint32]bool{}, map[uint32]uint32{}
 	for op, operands := range m.instructions() {
-		if op == opDecorate && operands[1] == decorationBlock {
-			blocks[operands[0]] = true
+		if op == opTypePointer {
+			pointees[operands[0]] = operands[2]
+		} else if op == opVariable && operands[2] == classUniform {
+			blocks[pointees[operands[0]]] = true
 		}
 	}
 	padded := slices.Clone(m)

@@ -20,23 +20,31 @@ const (
 // The opcodes that this package looks at.
 const (
 	opName                = 5
+	opExtInst             = 12
 	opEntryPoint          = 15
+	opTypeInt             = 21
+	opTypeFloat           = 22
+	opTypeVector          = 23
 	opTypeMatrix          = 24
+	opTypeImage           = 25
 	opTypeSampledImage    = 27
 	opTypeArray           = 28
 	opTypeStruct          = 30
 	opTypePointer         = 32
 	opConstant            = 43
+	opFunction            = 54
 	opFunctionCall        = 57
 	opVariable            = 59
+	opImageTexelPointer   = 60
 	opLoad                = 61
+	opStore               = 62
 	opCopyMemory          = 63
 	opAccessChain         = 65
 	opInBoundsAccessChain = 66
+	opArrayLength         = 68
 	opDecorate            = 71
 	opMemberDecorate      = 72
 	opCopyObject          = 83
-	opExtInst             = 12
 )
 
 // operandsNeeded is how many operands of each opcode may be indexed unchecked.
@@ -44,6 +52,7 @@ var operandsNeeded = [...]int{
 	opName: 2, opEntryPoint: 3, opTypeMatrix: 3, opTypeSampledImage: 2, opTypeArray: 3, opTypeStruct: 1,
 	opTypePointer: 3, opConstant: 3, opFunctionCall: 3, opVariable: 3, opLoad: 3, opCopyMemory: 2,
 	opAccessChain: 3, opInBoundsAccessChain: 3, opDecorate: 2, opMemberDecorate: 3, opCopyObject: 3, opExtInst: 4,
+	opTypeInt: 2, opTypeFloat: 2, opTypeVector: 3, opTypeImage: 1, opImageTexelPointer: 3, opStore: 2, opArrayLength: 3,
 }
 
 // Storage classes.
@@ -59,11 +68,14 @@ const (
 
 // Decorations.
 const (
-	decorationBlock    = 2
-	decorationLocation = 30
-	decorationBinding  = 33
-	decorationSet      = 34
-	decorationOffset   = 35
+	decorationRowMajor     = 4
+	decorationArrayStride  = 6
+	decorationMatrixStride = 7
+	decorationNonWritable  = 24
+	decorationLocation     = 30
+	decorationBinding      = 33
+	decorationSet          = 34
+	decorationOffset       = 35
 )
 
 // Module is the words of a module whose instructions are known to be whole.

@@ -1,0 +1,45 @@
+package vulkan
+
+import (
+	"errors"
+
+	"github.com/kiln-render/kiln/gpu/internal/hal"
+)
+
+// backend is the render thread's queue, with its window.
+type backend struct {
+	*queue
+	info      hal.Info
+	swapchain swapchain
+}
+
+func (b *backend) Info() *hal.Info { return &b.info }
+
+// Claim has no thread to prepare.
+func (b *backend) Claim() error { return nil }
+
+func (b *backend) Begin() error { return b.beginBatch() }
+
+func (b *backend) End() error {
+	b.fail(b.submitBatch(0, 0))
+	b.fail(b.adapter.validation.take())
+	return b.takeError()
+}
+
+func (b *backend) Finish() error { return b.waitForAll() }
+
+func (b *backend) SerialCompiler() hal.Compiler { return &compiler{frames: b.queue, serial: true} }
+
+func (b *backend) NewCompiler() (hal.Compiler, error) { return &compiler{frames: b.queue}, nil }
+
+func (b *backend) NewUploader() (hal.Uploader, error) { return &uploader{frames: b.queue}, nil }
+
+func (b *backend) LoadCache(data []byte) { b.caches.merge(data) }
+
+func (b *backend) SaveCache() []byte { return b.caches.export() }
+
+func (b *backend) Close() error {
+	_ = b.port.idle(b.api) // closeDevice meets any error again.
+	b.swapchain.destroy(b.api)
+	return errors.Join(b.closeDevice(), b.adapter.close())
+}
