@@ -32,6 +32,13 @@ func OpenHeadless(options Options) (gpu.Device, error) {
 	return open(options, setup{})
 }
 
+// StartFrontEnd returns at once, and has another core start glslang, which takes
+// about as long as loading the driver. Call it before opening a device for a run
+// that is sure to compile shaders, such as one with an empty disk cache.
+func StartFrontEnd() {
+	go func() { _, _ = new(compiler).Compile(gpu.PixelStage, "void main() {}") }()
+}
+
 // setup is what Options does not say.
 type setup struct {
 	// window is nil for a headless device.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-gl/glfw/v3.3/glfw"
 
+	"github.com/kiln-render/kiln/diskcache"
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/gpu/null"
 	"github.com/kiln-render/kiln/gpu/opengl"
@@ -24,6 +25,14 @@ func OpenHeadless(backend string, log *slog.Logger) (gpu.Device, error) {
 		return vulkan.OpenHeadless(vulkan.Options{Logger: log})
 	default:
 		return null.Open(null.Options{}), nil
+	}
+}
+
+// HeadStart begins what the first build would wait for, if the cache cannot
+// spare it. It comes before the back end opens. The cache may be nil.
+func HeadStart(backend string, cache *diskcache.Cache) {
+	if backend == "vulkan" && (cache == nil || len(cache.Requests()) == 0) {
+		vulkan.StartFrontEnd()
 	}
 }
 

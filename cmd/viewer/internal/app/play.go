@@ -68,6 +68,7 @@ func (f *Flags) OpenPlayer(ctx context.Context, name string, log *slog.Logger, a
 		}
 		environment, readErr = kiln.LoadEnvironment(ctx, f.Environment, options.Cache)
 	}()
+	HeadStart(f.Backend.Word, options.Cache)
 	engine, err := f.OpenHeadless(options)
 	if err != nil {
 		cancel()

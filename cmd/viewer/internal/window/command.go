@@ -120,10 +120,11 @@ func run(ctx context.Context, c *config, log *slog.Logger) (err error) {
 			d.close()
 		}
 	}()
-	if engine.Device, err = app.OpenWindow(c.Backend.Word, d.window, log); err != nil {
+	if engine.Cache, err = c.OpenCache(diskcache.Options{Logger: log}); err != nil {
 		return err
 	}
-	if engine.Cache, err = c.OpenCache(diskcache.Options{Logger: log}); err != nil {
+	app.HeadStart(c.Backend.Word, engine.Cache)
+	if engine.Device, err = app.OpenWindow(c.Backend.Word, d.window, log); err != nil {
 		return err
 	}
 	v := newViewer(ctx, c, d, engine.Device, engine.Cache, log)
