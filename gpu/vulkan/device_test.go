@@ -204,3 +204,22 @@ func TestPerFrameWritesAreNotStaged(t *testing.T) {
 		must(t, s.End())
 	}
 }
+
+// lavapipe cannot be made to run out, so this starts from the driver's result.
+func TestALackOfMemoryFreesWhatWasReleased(t *testing.T) {
+	b := openDevice(t, setup{}).b
+	must(t, b.Begin())
+	made, err := b.NewBuffer(hal.BufferDesc{Size: 4})
+	must(t, err)
+	b.WriteBuffer(made, 0, make([]byte, 4))
+	block := made.(*buffer).memory.block
+	made.Destroy()
+	if block.empty() {
+		t.Fatal("a buffer was freed while a command used it")
+	}
+	lack := check("allocating", -2) // VK_ERROR_OUT_OF_DEVICE_MEMORY
+	if !b.reclaimed(lack) || !block.empty() || b.reclaimed(lack) {
+		t.Error("want the buffer freed, and then nothing more to try")
+	}
+	must(t, b.End())
+}
