@@ -18,5 +18,10 @@ layout( location = 0 ) out vec4 outColor;
 
 void main()
 {
+@property( quad_tone_map || quad_downsample )
+	// Never true. Without a discard or a depth test, llvmpipe compiles a shader twice.
+	if( vUV.x < -1.0 )
+		discard;
+@end
 	outColor = shade( vUV );
 }
