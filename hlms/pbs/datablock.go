@@ -28,7 +28,7 @@ const (
 	metallicUniform           = "metallic"
 	roughnessUniform          = "roughness"
 	iorUniform                = "ior"
-	emissiveUniform           = "emissive"
+	emissiveUniform           = material.Emissive
 	normalScaleUniform        = "normalScale"
 	occlusionStrengthUniform  = "occlusionStrength"
 	specularGlossinessUniform = "specularGlossiness"

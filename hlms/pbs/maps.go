@@ -38,7 +38,7 @@ var slots = [roles]material.Slot{
 	metallicRoughnessMap:    {Sampler: "metallicRoughnessMap", Property: "metallic_roughness_map"},
 	specularGlossinessMap:   {Sampler: "specularGlossinessMap", Property: "specular_glossiness_map"},
 	normalMap:               {Sampler: "normalMap", Property: "normal_map"},
-	emissiveMap:             {Sampler: "emissiveMap", Property: "emissive_map"},
+	emissiveMap:             {Sampler: material.EmissiveMap, Property: "emissive_map"},
 	occlusionMap:            {Sampler: "occlusionMap", Property: "occlusion_map"},
 	transmissionMap:         {Sampler: "transmissionMap", Property: "transmission_map"},
 	thicknessMap:            {Sampler: "thicknessMap", Property: "thickness_map"},

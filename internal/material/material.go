@@ -22,6 +22,12 @@ const (
 	AlphaTest   = "alpha_test"
 )
 
+// The names of Pbs that the last rung reads too.
+const (
+	Emissive    = "emissive"
+	EmissiveMap = "emissiveMap"
+)
+
 // Templates returns the embedded folder of a built-in type.
 func Templates(typeName string) template.Folder {
 	folder, err := fs.Sub(shaders.FS, typeName)

@@ -13,6 +13,7 @@ import (
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/hlms/pbs"
 	"github.com/kiln-render/kiln/hlms/unlit"
+	"github.com/kiln-render/kiln/internal/shading"
 	"github.com/kiln-render/kiln/scene"
 )
 
@@ -74,7 +75,7 @@ func TestUbershaderMatchesOwnPSO(t *testing.T) {
 		r.Settings.ForceFallback = true
 		db := psnr(own, r.draw())
 		t.Logf("%s: %.1f dB", name, db)
-		if !(db >= 40) {
+		if !(db >= 45) {
 			t.Errorf("%s: the ubershader scores %.1f dB", name, db)
 		}
 		r.Settings.TintFallbacks = true
@@ -97,4 +98,20 @@ func TestLastRungKeepsShapeAndColor(t *testing.T) {
 	p := r.draw()
 	p.expectAlpha("outside", -0.55, 0, 0)
 	p.expect("inside", -0.45, 0, vec{1, 0.5 * fromSRGB(200), 0}.Mul(0.8), 2)
+
+	m.Emissive, m.EmissiveMap = mgl32.Vec3{0, 0, 1}, solid(true, 255, 255, 128, 255)
+	d = m.Datablock()
+	d.Type = bare.Name
+	r.show(d)
+	r.Settings.ForceFallback = false
+	r.draw()
+	r.Settings.ForceFallback = true
+	r.draw().expect("glowing", 0, 0, vec{0.8, 0.4 * fromSRGB(200), fromSRGB(128)}, 2)
+}
+
+func TestLastRungLeavesUnlitItsColor(t *testing.T) {
+	r := newRig(t)
+	r.Settings.ToneMap = kiln.ACES
+	r.show(shading.Plain(unlit.Material{Color: mgl32.Vec4{0.9, 0.4, 0.1, 1}}.Datablock(), nil))
+	r.draw().expect("unlit", 0, 0, vec{0.9, 0.4, 0.1}, 1.5)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/hlms/unlit"
 	"github.com/kiln-render/kiln/internal/material"
 )
 
@@ -58,15 +59,31 @@ func SkyQuad() *hlms.Datablock {
 }
 
 // Plain returns the last rung's stand-in for d, which may be of any type. average
-// gives the mean linear colour of a texture, and may be nil.
-func Plain(d *hlms.Datablock, average func(*hlms.Texture) mgl32.Vec4) *hlms.Datablock {
-	color := material.Uniform(d, material.BaseColor, mgl32.Vec4{0.8, 0.8, 0.8, 1})
-	if binding, ok := material.Binding(d, material.BaseColorSlot.Sampler); ok && average != nil {
-		for i, mean := range average(binding.Texture) {
-			color[i] *= mean
+// gives the mean linear colour of a texture once it is known, and may be nil. Only
+// the stand-in's values, its cull mode and whether it blends depend on d.
+func Plain(d *hlms.Datablock, average func(*hlms.Texture) (mgl32.Vec4, bool)) *hlms.Datablock {
+	mapped := func(uniform, sampler string, otherwise, guess mgl32.Vec4) mgl32.Vec4 {
+		color := material.Uniform(d, uniform, otherwise)
+		if binding, ok := material.Binding(d, sampler); ok && average != nil {
+			mean, known := average(binding.Texture)
+			if !known {
+				mean = guess
+			}
+			for i := range color {
+				color[i] *= mean[i]
+			}
 		}
+		return color
 	}
+	var isUnlit float32
+	if d.Type == unlit.Name {
+		isUnlit = 1
+	}
+	color := mapped(material.BaseColor, material.BaseColorSlot.Sampler, mgl32.Vec4{0.8, 0.8, 0.8, 1}, mgl32.Vec4{0.5, 0.5, 0.5, 1})
+	emissive := mapped(material.Emissive, material.EmissiveMap, mgl32.Vec4{}, mgl32.Vec4{})
 	plain := material.Blank(PlainName, d)
+	plain.SetProperty("plain_emissive", 1)
 	plain.SetUniform(material.BaseColor, color)
+	plain.SetUniform(material.Emissive, emissive.Vec3().Vec4(isUnlit))
 	return plain
 }

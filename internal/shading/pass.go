@@ -108,8 +108,7 @@ func (b *PassBlock) Set(in *PassInput) []byte {
 	if in.TintFallbacks {
 		u.fallbackTint = mgl32.Vec4{1, 0, 1, 0.25}
 	}
-	u.environmentLastLevel = 0
-	if in.Environment != nil {
+	if in.Environment != nil { // or it stays, for items that keep their former PSO for a while
 		u.environmentLastLevel = float32(len(in.Environment.Lighting[0].Levels) - 1)
 	}
 	u.setShadows(in.Shadows)

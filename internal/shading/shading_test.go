@@ -122,7 +122,7 @@ func TestPlainKeepsOnlyColourBlendAndCull(t *testing.T) {
 	d := m.Datablock()
 	d.Macroblock.Wireframe, d.Blendblock = true, hlms.Blendblock{SrcColor: gpu.One, DstColor: gpu.One}
 
-	plain := Plain(d, func(*hlms.Texture) mgl32.Vec4 { return mgl32.Vec4{0.25, 0.5, 1, 1} })
+	plain := Plain(d, func(*hlms.Texture) (mgl32.Vec4, bool) { return mgl32.Vec4{0.25, 0.5, 1, 1}, true })
 	if want := []hlms.Uniform{{Name: "baseColor", Value: mgl32.Vec4{0.25, 0.25, 1, 0.5}}}; !slices.Equal(plain.Uniforms, want) {
 		t.Errorf("uniforms %v, want %v", plain.Uniforms, want)
 	}

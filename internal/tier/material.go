@@ -134,12 +134,10 @@ func (m *material) forCasting(t *Tiers) *params {
 func (m *material) lastRung(t *Tiers) *params {
 	if !m.plain.known {
 		final := true
-		m.plain.set(t, shading.Plain(m.own.datablock, func(texture *hlms.Texture) mgl32.Vec4 {
+		m.plain.set(t, shading.Plain(m.own.datablock, func(texture *hlms.Texture) (mgl32.Vec4, bool) {
 			mean, known := t.Residency.Average(texture)
-			if !known {
-				mean, final = mgl32.Vec4{0.5, 0.5, 0.5, 1}, false
-			}
-			return mean
+			final = final && known
+			return mean, known
 		}))
 		m.plain.known = final
 	}
