@@ -114,7 +114,9 @@ func (h *Hlms) HashRenderable(r Renderable) (*Hash, error) {
 	s.flag("hlms_vertex_extra", r.Layout&gpu.WithExtra != 0)
 	s.flag("hlms_points", r.Topology == gpu.Points)
 	s.flag("hlms_alphablend", d.Blendblock != Blendblock{})
-	s.flag("hlms_refraction", d.Refracts)
+	// A stand-in that sets the property shares its PSO with those that refract.
+	refraction := d.Refracts || d.Properties["hlms_refraction"] != 0
+	s.flag("hlms_refraction", refraction)
 	for i := range h.options.Listeners {
 		if l := &h.options.Listeners[i]; l.PrepareRenderableHash != nil && !r.Internal {
 			if err := l.call("PrepareRenderableHash", func() { l.PrepareRenderableHash(h, r) }); err != nil {
@@ -126,7 +128,7 @@ func (h *Hlms) HashRenderable(r Renderable) (*Hash, error) {
 	if r.Layout&gpu.WithSkin != 0 {
 		slots = append(slots, jointSlot)
 	}
-	if d.Refracts {
+	if refraction {
 		slots = append(slots, refractionSlot)
 	}
 	hash := s.snapshot()

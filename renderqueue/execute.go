@@ -81,7 +81,7 @@ func (p *Pass) bindTextures(look *tier.Look) {
 		switch name := slots[i].Name; {
 		case i >= look.Inputs:
 			if texture = look.Texture(i - look.Inputs); texture == nil {
-				texture = p.engineTexture(name)
+				texture = p.engineTexture(look, name)
 			}
 		case i < len(p.Desc.Textures) && p.Desc.Textures[i].Name == name:
 			texture = p.Inputs[i]
@@ -92,11 +92,28 @@ func (p *Pass) bindTextures(look *tier.Look) {
 	}
 }
 
-func (p *Pass) engineTexture(name string) gpu.Texture {
-	if name == hlms.JointMap {
+func (p *Pass) engineTexture(look *tier.Look, name string) gpu.Texture {
+	switch {
+	case name == hlms.JointMap:
 		return p.stage.Joints.Texture
+	case look.Refracts():
+		return p.Refraction
 	}
-	return p.Refraction
+	return p.resources.nothingBehind
+}
+
+// makeNothingBehind stands outside passes.
+func (r *Resources) makeNothingBehind() (err error) {
+	if r.nothingBehind != nil {
+		return nil
+	}
+	if r.nothingBehind, err = r.device.NewTexture(gpu.TextureDesc{Format: gpu.RGBA16F, Width: 2, Height: 1, Levels: 2}); err != nil {
+		return err
+	}
+	var black [16]byte
+	r.nothingBehind.Write(0, 0, black[:])
+	r.nothingBehind.Write(1, 0, black[:8])
+	return nil
 }
 
 // draw times a PSO's first draw, which is where a driver does its hidden work.

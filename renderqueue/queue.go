@@ -175,6 +175,9 @@ func (q *Queue) Upload(block []byte) error {
 	for i, texture := range p.Inputs[:min(len(p.Inputs), len(p.Desc.Textures))] {
 		p.inputs[p.Desc.Textures[i].Name] = texture
 	}
+	if err := p.resources.makeNothingBehind(); err != nil {
+		return err
+	}
 	if q.rigid {
 		q.stiffen()
 	}

@@ -44,6 +44,8 @@ type Resources struct {
 
 	triangle *residency.Mesh
 	identity residency.Buffer
+	// nothingBehind is the opaque picture for a draw that has its slot, and does not refract.
+	nothingBehind gpu.Texture
 	// pipeline is the one that the device's pass has bound.
 	pipeline gpu.Pipeline
 }
@@ -111,6 +113,9 @@ func (r *Resources) FinishUploads(ctx context.Context) error {
 // Close waits for the decoders. Stages, passes and quads must have been released.
 func (r *Resources) Close() {
 	r.identity.Release()
+	if r.nothingBehind != nil {
+		r.nothingBehind.Release()
+	}
 	r.tiers.Close()
 }
 

@@ -2,6 +2,8 @@ package pbs_test
 
 import (
 	"fmt"
+	"reflect"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -97,6 +99,25 @@ func TestStandInsShareOneRequest(t *testing.T) {
 	custom.SetPiece("custom_ps_posExecution", "discard;")
 	if got := request(generalize(custom)); got != want {
 		t.Errorf("a datablock with a piece has the stand-in %s", got)
+	}
+}
+
+func TestGlassSharesTheExtendedPSO(t *testing.T) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	h, err := hlms.New(hlms.Options{Types: []hlms.Type{pbs.Type()}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var hashes [2]*hlms.Hash
+	for i, m := range []pbs.Material{{Sheen: &pbs.Sheen{}}, {Transmission: &pbs.Transmission{}}} {
+		standIn := pbs.Type().Generalize(m.Datablock())
+		if hashes[i], err = h.HashRenderable(hlms.Renderable{Datablock: standIn}); err != nil || standIn.Refracts != (i == 1) {
+			t.Fatalf("stand-in %d: error %v, Refracts %t", i, err, standIn.Refracts)
+		}
+	}
+	if !reflect.DeepEqual(hashes[0], hashes[1]) {
+		t.Errorf("the requests differ:\n%v\n%v", hashes[0], hashes[1])
 	}
 }
 

@@ -22,12 +22,13 @@ func covers(d *hlms.Datablock) bool {
 	if !vocabulary.Covers(d) {
 		return false
 	}
-	_, fits := route(d)
+	maps := fetchesOf(d)
+	_, fits := route(&maps)
 	return fits
 }
 
 func generalize(d *hlms.Datablock) *hlms.Datablock {
-	standIn := material.StandIn(d)
+	standIn, maps := material.StandIn(d), fetchesOf(d)
 	keep := func(uniform string, otherwise float32) {
 		standIn.SetUniform(uniform, material.Uniform(d, uniform, mgl32.Vec4{otherwise}))
 	}
@@ -38,29 +39,30 @@ func generalize(d *hlms.Datablock) *hlms.Datablock {
 	keep(emissiveUniform, 0)
 	keep(normalScaleUniform, defaults.NormalScale)
 	keep(occlusionStrengthUniform, defaults.OcclusionStrength)
-	if fetch(d, normalMap).Texture == nil {
+	if maps[normalMap].Texture == nil {
 		standIn.SetUniform(normalScaleUniform, mgl32.Vec4{})
 	}
 
-	routes, _ := route(d)
+	routes, _ := route(&maps)
 	for i, r := range coreMaps {
 		standIn.SetProperty(slots[r].Property, material.Own)
 		if r == occlusionMap {
-			coreUnits[i].Add(standIn, routes.fetches[occlusionUnit])
+			coreUnits[i].Add(standIn, routes.reads[occlusionUnit])
 		} else {
-			coreUnits[i].Add(standIn, fetch(d, r))
+			coreUnits[i].Add(standIn, maps[r])
 		}
 	}
 	if slices.ContainsFunc(extensions, func(property string) bool { return d.Properties[property] != 0 }) {
-		extend(standIn, d)
+		extend(standIn, d, &maps)
 		routes.add(standIn)
 	}
 	return standIn
 }
 
 // extend gives the stand-in every extension. Those that d lacks get values with no effect.
-func extend(standIn, d *hlms.Datablock) {
+func extend(standIn, d *hlms.Datablock, maps *fetches) {
 	standIn.SetProperty(material.Extended, 1)
+	standIn.SetProperty("hlms_refraction", 1) // so that glass needs no PSO of its own
 	standIn.Refracts = d.Refracts
 	value := func(extension string, neutral mgl32.Vec4) mgl32.Vec4 {
 		if d.Properties[extension] == 0 {
@@ -76,10 +78,10 @@ func extend(standIn, d *hlms.Datablock) {
 
 	// An absent map reads as white, which is neither a flat normal nor the direction +U.
 	coat, grain := value(clearcoat, mgl32.Vec4{1: 1}), value(anisotropy, mgl32.Vec4{})
-	if fetch(d, clearcoatNormalMap).Texture == nil {
+	if maps[clearcoatNormalMap].Texture == nil {
 		coat[2] = 0
 	}
-	if fetch(d, anisotropyMap).Texture == nil {
+	if maps[anisotropyMap].Texture == nil {
 		grain[1] -= math.Pi / 4
 	}
 	grain[2] = float32(d.Properties[anisotropy])

@@ -38,60 +38,68 @@ const (
 
 // routes says what the spare units read, and where each map is among them.
 type routes struct {
-	fetches [occlusionUnit + 1]material.Fetch
-	units   [roles]int
+	reads [occlusionUnit + 1]material.Fetch
+	units [roles]int
 }
 
-// fetch returns what d's own shader reads for a map.
-func fetch(d *hlms.Datablock, r role) material.Fetch {
-	switch {
-	case r == specularColorMap && d.Properties[specularGlossiness] != 0:
-		r = specularGlossinessMap
-	case d.Properties[slots[r].Property] == material.Packed:
-		r = partners[r]
+// fetches holds what a datablock's own shader reads for each map.
+type fetches [roles]material.Fetch
+
+func fetchesOf(d *hlms.Datablock) (maps fetches) {
+	for r, slot := range slots {
+		switch d.Properties[slot.Property] {
+		case 0:
+		case material.Packed:
+			maps[r] = maps[partners[role(r)]]
+		default:
+			maps[r] = slot.Fetch(d)
+		}
 	}
-	return slots[r].Fetch(d)
+	if d.Properties[specularGlossiness] != 0 {
+		maps[specularColorMap] = maps[specularGlossinessMap]
+	}
+	return maps
 }
 
-// route finds units for d's maps, and reports whether all have one.
-func route(d *hlms.Datablock) (rs routes, fits bool) {
-	rs.fetches[occlusionUnit], rs.units[occlusionMap] = fetch(d, occlusionMap), occlusionUnit
+// route finds units for the maps, and reports whether all have one.
+func route(maps *fetches) (rs routes, fits bool) {
+	rs.reads[occlusionUnit], rs.units[occlusionMap] = maps[occlusionMap], occlusionUnit
 	for r := firstExtensionMap; r < roles; r++ {
 		rs.units[r] = noUnit
 	}
 	// Maps take units of their own encoding first, since the others need a copy.
-	if rs.place(d, true) || rs.place(d, false) {
+	if rs.place(maps, true) || rs.place(maps, false) {
 		return rs, true
 	}
-	occlusion, shared := rs.fetches[occlusionUnit], slices.Contains(rs.units[firstExtensionMap:], occlusionUnit)
-	if occlusion.Texture == nil || occlusion == fetch(d, metallicRoughnessMap) && !shared {
-		rs.fetches[occlusionUnit], rs.units[occlusionMap] = material.Fetch{}, noUnit
+	occlusion, shared := rs.reads[occlusionUnit], slices.Contains(rs.units[firstExtensionMap:], occlusionUnit)
+	if occlusion.Texture == nil || occlusion == maps[metallicRoughnessMap] && !shared {
+		rs.reads[occlusionUnit], rs.units[occlusionMap] = material.Fetch{}, noUnit
 		if occlusion.Texture != nil {
 			rs.units[occlusionMap] = metallicRoughnessUnit
 		}
 	}
-	return rs, rs.placeIn(d, func(int, material.Fetch) bool { return true })
+	return rs, rs.placeIn(maps, func(int, material.Fetch) bool { return true })
 }
 
-func (rs *routes) place(d *hlms.Datablock, sameEncoding bool) bool {
-	return rs.placeIn(d, func(unit int, f material.Fetch) bool {
+func (rs *routes) place(maps *fetches, sameEncoding bool) bool {
+	return rs.placeIn(maps, func(unit int, f material.Fetch) bool {
 		return unit != occlusionUnit && (!sameEncoding || spareUnits[unit].SRGB == f.Texture.SRGB)
 	})
 }
 
 // placeIn gives each map that has no unit one that reads the same texel, or else a
 // free one that suits it. It reports whether that leaves none out.
-func (rs *routes) placeIn(d *hlms.Datablock, suits func(unit int, f material.Fetch) bool) (all bool) {
+func (rs *routes) placeIn(maps *fetches, suits func(unit int, f material.Fetch) bool) (all bool) {
 	all = true
 	for r := firstExtensionMap; r < roles; r++ {
-		f := fetch(d, r)
+		f := maps[r]
 		if f.Texture == nil || rs.units[r] != noUnit {
 			continue
 		}
-		unit := slices.Index(rs.fetches[:], f)
-		for free := 0; unit == noUnit && free < len(rs.fetches); free++ {
-			if rs.fetches[free].Texture == nil && suits(free, f) {
-				unit, rs.fetches[free] = free, f
+		unit := slices.Index(rs.reads[:], f)
+		for free := 0; unit == noUnit && free < len(rs.reads); free++ {
+			if rs.reads[free].Texture == nil && suits(free, f) {
+				unit, rs.reads[free] = free, f
 			}
 		}
 		rs.units[r], all = unit, all && unit != noUnit
@@ -113,6 +121,6 @@ func (rs *routes) add(standIn *hlms.Datablock) {
 		standIn.Uniforms = append(standIn.Uniforms, hlms.Uniform{Name: unitUniforms[r], Value: mgl32.Vec4{float32(rs.units[r])}})
 	}
 	for i := range spareUnits {
-		spareUnits[i].Add(standIn, rs.fetches[i])
+		spareUnits[i].Add(standIn, rs.reads[i])
 	}
 }

@@ -1,8 +1,10 @@
 package picturetest
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/go-gl/mathgl/mgl32"
@@ -50,7 +52,7 @@ func TestUbershaderDrawsEveryExtension(t *testing.T) {
 	}
 
 	r := newRig(t)
-	for name, extend := range map[string]func(*pbs.Material){
+	cases := map[string]func(*pbs.Material){
 		"specular and sheen, without tangents": func(m *pbs.Material) {
 			m.Specular = &pbs.Specular{Factor: 0.9, Color: tint.Mul(8), Map: data(), ColorMap: colors()}
 			m.Sheen = &pbs.Sheen{Color: tint, Roughness: 0.8, ColorMap: colors(), RoughnessMap: data()}
@@ -76,9 +78,10 @@ func TestUbershaderDrawsEveryExtension(t *testing.T) {
 		"specular-glossiness": func(m *pbs.Material) {
 			m.SpecularGlossiness, m.OcclusionMap = &pbs.SpecularGlossiness{Specular: tint, Glossiness: 0.9, Map: colors()}, data()
 		},
-	} {
+	}
+	for _, name := range slices.Sorted(maps.Keys(cases)) {
 		m, mesh := material(orange, 0, 0.4), sphere()
-		if extend(&m); m.Specular != nil {
+		if cases[name](&m); m.Specular != nil {
 			mesh = bare
 		}
 		r.ball(mesh, m)

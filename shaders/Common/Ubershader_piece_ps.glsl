@@ -26,46 +26,47 @@ vec2 mapUV( vec4 u, vec4 v )
 	return vec2( dot( u.xy, uv ) + u.z, dot( v.xy, uv ) + v.z );
 }
 
-// Where a map is read: the wrapped UV, the level, and 1 if the filter is nearest.
-vec4 locate( sampler2D map, vec2 uv, vec4 size, vec4 mode )
+float mapLevel( sampler2D map, vec2 uv )
 {
-	float level = max( textureQueryLod( map, uv ).y + LEVEL_BIAS, 0.0 );
+	return max( textureQueryLod( map, uv ).y + LEVEL_BIAS, 0.0 );
+}
+
+// Mixes in the finer of a map's two levels, or if coarser is 1, the other.
+// It returns the weight of the coarser.
+float readLevel( inout vec4 texel, sampler2D map, vec2 uv, vec4 size, vec4 mode, float level, float coarser )
+{
 	int filters = int( mode.w );
 	bool nearest = ( filters & ( level > 0.0 ? 2 : 1 ) ) != 0;
 	level = min( ( filters & 4 ) != 0 ? floor( level + 0.5 ) : level, mode.z );
-
-	uv /= 1.0 - size.zw;
-	vec2 folded = uv - 2.0 * roundEven( 0.5 * uv );
-	uv = mix( mix( fract( uv ), uv, equal( mode.xy, vec2( 1.0 ) ) ), abs( folded ), equal( mode.xy, vec2( 2.0 ) ) );
-	return vec4( uv, level, float( nearest ) );
-}
-
-// Mixes in the finer of the two levels, or if coarser is 1, the other.
-void readLevel( inout vec4 texel, sampler2D map, vec4 place, vec4 size, vec4 mode, float coarser )
-{
+	float finer = floor( level ), weight = level - finer;
 	if( size.x > 0.0 )
 	{
-		float finer = floor( place.z ), level = finer + coarser;
-		vec2 whole = vec2( max( textureSize( map, 0 ) >> int( level ), 1 ) );
-		vec2 texels = max( floor( whole * ( 1.0 - size.zw ) ), 1.0 );
-		vec2 at = place.xy * texels;
-		at = place.w > 0.0 ? floor( at ) + 0.5 : at;
-		vec2 repeated = mix( at, at + texels, lessThan( at, vec2( 0.5 ) ) );
-		at = mix( clamp( at, vec2( 0.5 ), texels - 0.5 ), repeated, equal( mode.xy, vec2( 0.0 ) ) );
-		texel = mix( texel, textureLod( map, at / whole, level ), max( place.z - finer, 1.0 - coarser ) );
+		vec2 used = 1.0 - size.zw;
+		vec2 whole = vec2( max( textureSize( map, 0 ) >> int( finer + coarser ), 1 ) );
+		vec2 texels = max( floor( whole * used ), 1.0 );
+		bvec2 repeats = equal( mode.xy, vec2( 0.0 ) );
+		uv /= used;
+		uv = mix( uv, abs( uv - 2.0 * roundEven( 0.5 * uv ) ), equal( mode.xy, vec2( 2.0 ) ) );
+
+		vec2 at = mix( uv, uv - floor( uv ), repeats ) * texels;
+		at = nearest ? floor( at ) + 0.5 : at;
+		at = mix( clamp( at, vec2( 0.5 ), texels - 0.5 ), mix( at, at + texels, lessThan( at, vec2( 0.5 ) ) ), repeats );
+		texel = mix( texel, textureLod( map, at / whole, finer + coarser ), max( weight, 1.0 - coarser ) );
 	}
+	return weight;
 }
 
 // Software rasterisers skip the rest of a loop, but never a branch.
 vec4 sampleAny( sampler2D map, vec2 uv, vec4 size, vec4 mode )
 {
-	vec4 place = locate( map, uv, size, mode ), texel = vec4( 1.0 );
-	float coarser = 0.0;
+	vec4 texel = vec4( 1.0 );
+	float level = mapLevel( map, uv ), coarser = 0.0, weight;
 	do
-		readLevel( texel, map, place, size, mode, coarser );
-	while( coarser++ < fract( place.z ) );
+		weight = readLevel( texel, map, uv, size, mode, level, coarser );
+	while( coarser++ < weight );
 	return texel;
 }
-#define SAMPLE( map ) sampleAny( map, mapUV( material.map##U, material.map##V ), material.map##Size, material.map##Mode )
+#define MAP_UV( map ) mapUV( material.map##U, material.map##V )
+#define SAMPLE( map ) sampleAny( map, MAP_UV( map ), material.map##Size, material.map##Mode )
 @end
 @end

@@ -1,5 +1,6 @@
 An ubershader reads all its texture units first, in one loop over the two levels:
-on llvmpipe, a loop for each unit nearly doubles the time to compile.
+on llvmpipe, a loop for each unit nearly doubles the time to compile. Hoisting more
+than the levels out of it adds a third, as each value must outlive every fetch.
 
 The extensions' maps outnumber the units, so they share six spare ones and that of
 occlusion. The uniform nameUnit says which holds a map, as in hlms/pbs/units.go.
@@ -13,9 +14,8 @@ occlusion. The uniform nameUnit says which holds a map, as in hlms/pbs/units.go.
 #define UNITS( DO ) CORE_UNITS( DO )
 @end
 #define DECLARE( map ) vec4 map##Texel = vec4( 1.0 );
-#define LOCATE( map ) vec4 map##Place = locate( map, mapUV( material.map##U, material.map##V ), material.map##Size, material.map##Mode );
-#define SPAN( map ) between = max( between, map##Place.z - floor( map##Place.z ) );
-#define READ( map ) readLevel( map##Texel, map, map##Place, material.map##Size, material.map##Mode, coarser );
+#define LEVEL( map ) float map##Level = mapLevel( map, MAP_UV( map ) );
+#define READ( map ) weight = max( weight, readLevel( map##Texel, map, MAP_UV( map ), material.map##Size, material.map##Mode, map##Level, coarser ) );
 
 UNITS( DECLARE )
 @property( ubershader_extended )
@@ -36,13 +36,12 @@ vec4 spareTexel( float index )
 
 void readUnits()
 {
-	float between = 0.0, coarser = 0.0;
-	UNITS( LOCATE )
-	UNITS( SPAN )
+	float weight = 0.0, coarser = 0.0;
+	UNITS( LEVEL )
 	do
 	{
 		UNITS( READ )
-	} while( coarser++ < between );
+	} while( coarser++ < weight );
 @property( ubershader_extended )
 	ROUTE( specularMap ) ROUTE( specularColorMap ) ROUTE( clearcoatMap ) ROUTE( clearcoatRoughnessMap ) ROUTE( clearcoatNormalMap )
 	ROUTE( sheenColorMap ) ROUTE( sheenRoughnessMap ) ROUTE( transmissionMap ) ROUTE( thicknessMap )
