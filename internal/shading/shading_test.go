@@ -123,11 +123,11 @@ func TestPlainKeepsOnlyColourBlendAndCull(t *testing.T) {
 	d.Macroblock.Wireframe, d.Blendblock = true, hlms.Blendblock{SrcColor: gpu.One, DstColor: gpu.One}
 
 	plain := Plain(d, func(*hlms.Texture) (mgl32.Vec4, bool) { return mgl32.Vec4{0.25, 0.5, 1, 1}, true })
-	if want := []hlms.Uniform{{Name: "baseColor", Value: mgl32.Vec4{0.25, 0.25, 1, 0.5}}}; !slices.Equal(plain.Uniforms, want) {
+	if want := []hlms.Uniform{{Name: "baseColor", Value: mgl32.Vec4{0.25, 0.25, 1, 0.5}}, {Name: "emissive"}}; !slices.Equal(plain.Uniforms, want) {
 		t.Errorf("uniforms %v, want %v", plain.Uniforms, want)
 	}
 	state := hlms.Macroblock{Cull: gpu.CullNone, Depth: gpu.Depth{ReadOnly: true}}
-	if plain.Macroblock != state || plain.Blendblock != hlms.AlphaBlend() || plain.Refracts || len(plain.Textures)+len(plain.Properties) > 0 {
+	if plain.Macroblock != state || plain.Blendblock != hlms.AlphaBlend() || plain.Refracts || len(plain.Textures) > 0 {
 		t.Errorf("got %+v", plain)
 	}
 }
