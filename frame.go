@@ -42,6 +42,7 @@ func (r *Renderer) Frame(ctx context.Context, step time.Duration) (FrameStats, e
 	if err == nil && r.Settings.Finish {
 		err = r.device.Finish()
 	}
+	r.tiers.Scheduler.Resume()
 	if err != nil {
 		return FrameStats{}, err
 	}

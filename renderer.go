@@ -271,7 +271,8 @@ func (r *Renderer) withDevice(work func() error) (err error) {
 func (r *Renderer) Close() error { return r.Shutdown(context.Background()) }
 
 // Shutdown is Close for a program that is about to exit. Once ctx has ended, it
-// does not wait for builds that are running, and then the error is pso.ErrHung.
+// does not wait for decodes and builds that are running. If a build is, the error
+// is pso.ErrHung.
 func (r *Renderer) Shutdown(ctx context.Context) error {
 	if err := r.enter(); errors.Is(err, ErrClosed) {
 		return nil
@@ -287,6 +288,7 @@ func (r *Renderer) Shutdown(ctx context.Context) error {
 	}
 
 	hung := r.pool.Shutdown(ctx)
+	r.tiers.Scheduler.Close(ctx)
 	begun := r.device.Begin()
 	if r.compositor != nil {
 		r.compositor.Close()
@@ -296,7 +298,7 @@ func (r *Renderer) Shutdown(ctx context.Context) error {
 		return errors.Join(hung, begun)
 	}
 	ended := r.device.End()
-	if cache := r.options.Cache; cache != nil && hung == nil {
+	if cache := r.options.Cache; cache != nil && (hung == nil || ctx.Err() != nil) {
 		if data := r.device.PipelineCache(); len(data) > 0 && !bytes.Equal(data, r.driverCache) {
 			cache.Put(pso.DriverLayer, r.driverCacheKey(), data)
 		}

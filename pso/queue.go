@@ -83,7 +83,7 @@ func (p *Pool) dispatch() {
 // startable returns the handle that an idle worker may take, or nil.
 func (p *Pool) startable() *Handle {
 	if p.busy >= p.busyLimit && p.waiters == 0 {
-		return nil
+		return p.first(awaited)
 	}
 	return p.first(Replay)
 }

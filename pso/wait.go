@@ -20,6 +20,12 @@ func (p *Pool) Wait(ctx context.Context, handles ...*Handle) error {
 	return p.wait(ctx, handles)
 }
 
+// WaitOnly is a Wait that lifts the limit of LimitBusy for these handles alone.
+func (p *Pool) WaitOnly(ctx context.Context, handles ...*Handle) error {
+	p.hurry(handles, awaited)
+	return p.wait(ctx, handles)
+}
+
 // WaitUntil is a Wait that gives up, with no error, at the deadline. It only
 // makes them Urgent, and keeps the limit of LimitBusy, since a build that starts
 // now would outlast the wait.

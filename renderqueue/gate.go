@@ -37,9 +37,6 @@ func (q *Queue) WaitForHlmsJobs() error {
 	if q.resolveErr != nil {
 		return q.resolveErr
 	}
-	if err := r.tiers.Dispatch(); err != nil {
-		return err
-	}
 	wait := q.waitUntilDeadline
 	if q.pass.tier.Patient() {
 		wait = q.waitForAll
@@ -92,6 +89,9 @@ func loaded(b *tier.Binding) bool {
 
 func (q *Queue) waitForAll() error {
 	r := q.pass.resources
+	if err := r.tiers.Dispatch(); err != nil {
+		return err
+	}
 	// Loads first: they need this thread, and the workers go on meanwhile.
 	if err := q.waitForLoads(loaded); err != nil {
 		return err
@@ -108,13 +108,16 @@ func (q *Queue) waitForAll() error {
 func (q *Queue) waitUntilDeadline() error {
 	r := q.pass.resources
 	t := r.tiers
-	if t.FirstFrame() {
-		if err := r.Wait(t.TakeFirst()...); err != nil {
-			return err
-		}
-		if err := q.waitForLoads((*tier.Binding).HasMesh); err != nil {
-			return err
-		}
+	start := time.Now()
+	waited, err := t.AwaitFirst()
+	if waited {
+		r.countWait(start)
+	}
+	if err == nil && t.FirstFrame() {
+		err = q.waitForLoads((*tier.Binding).HasMesh)
+	}
+	if err != nil {
+		return err
 	}
 	if err := t.Scheduler.Upload(); err != nil {
 		return err

@@ -88,10 +88,29 @@ func (s *Scheduler) Await(ctx context.Context, handles ...*pso.Handle) error {
 	return s.pool.Wait(ctx, handles...)
 }
 
+// AwaitFirst is Await for what the first frame cannot do without. Until Resume, other
+// work has only the cores that these leave, so that the picture comes soonest.
+func (s *Scheduler) AwaitFirst(ctx context.Context, handles ...*pso.Handle) error {
+	s.reshare(func() { s.cores.reserved = len(handles) })
+	s.dispatch(handles)
+	return s.pool.WaitOnly(ctx, handles...)
+}
+
+// Resume ends what AwaitFirst has reserved. StartFrame does so too.
+func (s *Scheduler) Resume() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.cores.reserved > 0 {
+		s.cores.reserved = 0
+		s.share()
+	}
+}
+
 // AwaitUntil waits for PSOs until a deadline, and changes no rank. With no
 // workers it builds at least one PSO, the best that the frame has asked for.
 func (s *Scheduler) AwaitUntil(ctx context.Context, deadline time.Time, handles ...*pso.Handle) error {
 	s.Dispatch()
+	s.Resume()
 	if s.pool.Workers() == 0 {
 		handles = append(s.ranked(), handles...)
 	}

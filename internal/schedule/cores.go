@@ -23,9 +23,11 @@ type cores struct {
 	// drawing says that frames need a core, and blocked that the render thread waits for loads.
 	drawing, blocked bool
 	held, closed     bool
-	bestBuild        Class
-	turn             turn
-	timer            *time.Timer
+	// reserved is how many cores the first frame has for itself.
+	reserved  int
+	bestBuild Class
+	turn      turn
+	timer     *time.Timer
 }
 
 // demand is the work of one kind.
@@ -45,7 +47,8 @@ func (s *Scheduler) share() {
 	if c.closed {
 		return
 	}
-	if c.held {
+	count := runtime.GOMAXPROCS(0)
+	if c.held || c.reserved >= count && !c.blocked {
 		s.pool.LimitBusy(0)
 		return
 	}
@@ -60,7 +63,7 @@ func (s *Scheduler) share() {
 	if next := s.loads.startable(heavy); next != nil {
 		work[decodes].queued, work[decodes].best = len(s.loads.waiting[heavy].loads), next.rank.Class
 	}
-	lanes := c.lanes(runtime.GOMAXPROCS(0), s.pool.Workers(), work, time.Now())
+	lanes := c.lanes(count, s.pool.Workers(), work, time.Now())
 	s.pool.LimitBusy(lanes[builds])
 	s.startDecoders(heavy, lanes[decodes])
 

@@ -74,6 +74,7 @@ func New(pool *pso.Pool) *Scheduler {
 // before took. From the first call on, a core is left to the frames.
 func (s *Scheduler) StartFrame(lastFrame time.Duration) {
 	s.budget.renew(lastFrame)
+	s.Resume()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.cores.drawing = true
@@ -111,10 +112,12 @@ func (s *Scheduler) FinishFrame() {
 	s.pool.Step()
 }
 
-// Close starts no more loads, and waits for the decoders until ctx ends.
+// Close starts no more loads, and waits for the decoders until ctx ends. Closing
+// again does nothing.
 func (s *Scheduler) Close(ctx context.Context) {
-	s.reshare(func() { s.cores.closed = true })
-	for s.decoding() && s.awaitDecoder(ctx) == nil {
+	var again bool
+	s.reshare(func() { again, s.cores.closed = s.cores.closed, true })
+	for !again && s.decoding() && s.awaitDecoder(ctx) == nil {
 	}
 }
 

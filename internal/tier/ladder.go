@@ -15,8 +15,8 @@ type rungKind struct {
 }
 
 // ladder holds a pass's last rungs, and the general shaders that any scene may come
-// to need. Frame 0 waits for one last rung, and for those in view. An item that
-// arrives before its own kind has been built is drawn by the nearest.
+// to need. Frame 0 waits for one last rung. An item that is shown before its own
+// kind has been built is drawn by the nearest.
 type ladder struct {
 	// desc is the pass as the last rung sees it: a target and nothing else.
 	desc hlms.Pass
@@ -63,16 +63,16 @@ func (l *ladder) prepare(p *Pass) error {
 		return nil
 	}
 
-	// A shadow may come late, so no frame waits for one that it does not show.
+	// A shadow may come late, so no frame waits for one.
 	if essential := l.rung(p, p.essential()); !p.desc.Caster || !t.FirstFrame() {
-		l.ask(t, essential, schedule.Rank{Class: schedule.Blocks})
+		l.ask(t, essential, schedule.Rank{Class: schedule.Blocks}, &t.first)
 	}
 	if t.FirstFrame() {
 		return nil
 	}
 	if !p.desc.Caster && !p.desc.Internal {
 		for _, kind := range irreplaceable {
-			l.ask(t, l.rung(p, kind), schedule.Rank{Class: schedule.Appears})
+			l.ask(t, l.rung(p, kind), schedule.Rank{Class: schedule.Appears}, &t.better)
 		}
 	}
 	if !l.stocked {
@@ -82,17 +82,22 @@ func (l *ladder) prepare(p *Pass) error {
 	return nil
 }
 
-// ask accepts nil.
-func (l *ladder) ask(t *Tiers, s *shader, rank schedule.Rank) {
+// ask accepts nil. In frame 0, it adds the PSO to a list.
+func (l *ladder) ask(t *Tiers, s *shader, rank schedule.Rank, list *[]*pso.Handle) {
 	if s != nil {
 		t.Scheduler.Build(s.Handle, rank)
-		t.waitFirstFor(s.Handle)
+		t.inFirstFrame(list, s.Handle)
 	}
 }
 
 // need asks for the last rung of an item in view. It is the cheapest build that shows anything.
 func (l *ladder) need(p *Pass, kind rungKind, pixels float32) {
-	l.ask(p.tiers, l.rung(p, kind), schedule.Rank{Class: schedule.Blocks, Worth: pixels})
+	t := p.tiers
+	list := &t.better
+	if kind.topology != gpu.Triangles && !p.desc.Caster {
+		list = &t.first
+	}
+	l.ask(t, l.rung(p, kind), schedule.Rank{Class: schedule.Blocks, Worth: pixels}, list)
 }
 
 // spares visits the last rung for each layout and blend, and each type's commonest general shader.

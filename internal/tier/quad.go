@@ -98,7 +98,7 @@ func (q *Quad) Need() {
 	if !q.Deferrable {
 		// Ahead of the last rungs, since it takes longer than they do.
 		rank = schedule.Rank{Class: schedule.Blocks, Worth: max(t.covered, t.screen) * 2}
-		t.waitFirstFor(h)
+		t.inFirstFrame(&t.first, h)
 	}
 	if stall := t.Scheduler.Need(h, rank); stall != pso.NoStall {
 		t.reportPending(q.Use(), stall)

@@ -73,8 +73,8 @@ type Tiers struct {
 	shaders  map[*pso.Handle]*shader
 	// retired are the bindings that their passes have let go of, and that a queue may still show.
 	retired []*Binding
-	// first is what frame 0 waits for, whatever the policy.
-	first []*pso.Handle
+	// first is what frame 0 waits for, whatever the policy, and better what it would like to.
+	first, better []*pso.Handle
 	// standIns are the general shaders that this frame's pending items would use.
 	standIns []*shader
 	promoter
@@ -98,7 +98,7 @@ func (t *Tiers) FirstFrame() bool { return t.number == 1 }
 
 // StartFrame starts a frame or a warm-up, and picks up the datablocks that have changed.
 func (t *Tiers) StartFrame(frame Frame) {
-	t.Frame, t.first = frame, t.first[:0]
+	t.Frame, t.first, t.better = frame, nil, nil
 	t.Scheduler.StartFrame(frame.LastFrame)
 	// Warm-ups finish no frame, so they would pile up.
 	t.sweep(func(b *Binding) bool { return b.Look.rung != nil })
@@ -124,8 +124,12 @@ func (t *Tiers) Outdated() bool {
 
 // Dispatch starts on all that has been asked for.
 func (t *Tiers) Dispatch() error {
-	t.rankStandIns()
 	defer t.Scheduler.Dispatch()
+	return t.plan()
+}
+
+func (t *Tiers) plan() error {
+	t.rankStandIns()
 	return t.Residency.Plan()
 }
 
@@ -142,16 +146,30 @@ func (t *Tiers) AwaitLoads(ctx context.Context, done func() bool) error {
 	return nil
 }
 
-// TakeFirst returns, once, the PSOs without which frame 0 would leave something out.
-func (t *Tiers) TakeFirst() []*pso.Handle {
+// AwaitFirst is Dispatch under Skip and Fallback. In frame 0 it waits for the PSOs
+// without which something would be left out, and for as many better last rungs as
+// idle workers can build meanwhile. It reports whether there were any.
+func (t *Tiers) AwaitFirst() (waited bool, err error) {
 	first := t.first
-	t.first = nil
-	return first
+	for _, h := range t.better {
+		if len(first) > 0 && len(first) < t.Pool.Workers() && !slices.Contains(first, h) {
+			first = append(first, h)
+		}
+	}
+	t.first, t.better = nil, nil
+	if first = slices.DeleteFunc(first, func(h *pso.Handle) bool { return !h.Pending() }); len(first) == 0 {
+		return false, t.Dispatch()
+	}
+	if err := t.plan(); err != nil {
+		return false, err
+	}
+	return true, t.Scheduler.AwaitFirst(t.Frame.Context, first...)
 }
 
-func (t *Tiers) waitFirstFor(h *pso.Handle) {
-	if t.FirstFrame() && h.Pending() && !slices.Contains(t.first, h) {
-		t.first = append(t.first, h)
+// inFirstFrame adds a pending PSO to one of frame 0's lists.
+func (t *Tiers) inFirstFrame(list *[]*pso.Handle, h *pso.Handle) {
+	if t.FirstFrame() && h.Pending() && !slices.Contains(*list, h) {
+		*list = append(*list, h)
 	}
 }
 
