@@ -152,12 +152,13 @@ func (q *Queue) countPending() int {
 }
 
 func (q *Queue) choose() error {
+	q.pass.tier.RefractionPending = q.pass.RefractionPending
 	r := q.pass.resources
 	for _, b := range q.bindings {
-		err := b.Choose(q.pass.RefractionPending)
+		err := b.Choose()
 		if h := b.LacksLastRung(); h != nil && err == nil {
 			if err = r.Wait(h); err == nil {
-				err = b.Choose(q.pass.RefractionPending)
+				err = b.Choose()
 			}
 		}
 		if err != nil {

@@ -101,6 +101,7 @@ func (q *Queue) Cull(view *scene.View, parallel scene.Parallel) {
 
 // Resolve asks for the PSO of each visible item. It never waits.
 func (q *Queue) Resolve() {
+	q.pass.tier.RefractionPending = q.pass.RefractionPending
 	clear(q.bindings)
 	q.bindings = q.bindings[:0]
 	settled := true

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kiln-render/kiln/internal/schedule"
+	"github.com/kiln-render/kiln/internal/shading"
 	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/pso"
 	"github.com/kiln-render/kiln/renderqueue"
@@ -15,9 +16,31 @@ type change struct {
 	next  *instance
 	ready bool
 	err   error
+	// readyFor is what next was last prepared for, and postponed counts the frames that
+	// have found that out of date.
+	readyFor  circumstances
+	postponed int
 	// swappedEarly says that a warm-up made it take over, and Advance has yet to tell.
 	swappedEarly bool
 }
+
+// circumstances is all that selects PSOs, but for the contents of datablocks.
+type circumstances struct {
+	surfaces, overlay             uint64
+	size                          size
+	mode                          tier.Mode
+	environment, debug, wireframe bool
+}
+
+func (c *Compositor) circumstances(f *Frame) circumstances {
+	return circumstances{
+		c.Scene.SurfacesVersion(), c.Overlay.SurfacesVersion(), size{f.Width, f.Height}, c.tiers.Mode,
+		f.Environment != nil, f.Debug != shading.DebugOff, f.Wireframe,
+	}
+}
+
+// mostPostponed keeps a scene that changes at every frame from putting a workspace off for ever.
+const mostPostponed = 10
 
 // Configure changes the workspace. Once frames are being drawn, the old one goes
 // on until the new one's PSOs are ready.
@@ -56,11 +79,15 @@ func (c *Compositor) Advance(frame *Frame) (ended bool, err error) {
 		c.next.release()
 		c.change = change{}
 		return true, err
-	case c.ready:
-		c.swap()
-		return true, nil
+	case !c.ready:
+		return false, nil
+	case frame.Policy != renderqueue.Wait && c.postponed < mostPostponed && (c.readyFor != c.circumstances(frame) || c.tiers.Outdated()):
+		// Only the old workspace can show an item as it was before this change.
+		c.postponed++
+		return false, nil
 	}
-	return false, nil
+	c.swap()
+	return true, nil
 }
 
 func (c *Compositor) awaitQuads(frame *Frame) error {
@@ -88,7 +115,7 @@ func (c *Compositor) prepareNext() error {
 		return nil
 	}
 	c.next.resize(size{c.frame.Width, c.frame.Height}, true)
-	c.ready = true
+	c.ready, c.readyFor = true, c.circumstances(&c.frame)
 	var undrawn *pso.Handle
 	c.err = c.next.collect(coverage{fallbacks: c.frame.Policy == renderqueue.Fallback}, func(use renderqueue.Use) {
 		if h := use.Handle; required(use) {

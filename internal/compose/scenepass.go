@@ -133,6 +133,7 @@ func (s *scenePass) sort()                          { s.queue.Sort() }
 func (s *scenePass) record(parallel scene.Parallel) { s.queue.Record(parallel) }
 
 func (s *scenePass) resolve() {
+	s.bindings.RefractionPending = s.defersRefraction()
 	s.queue.Resolve()
 	s.sky.resolve()
 	if s.bindings.Refracts() {
@@ -140,14 +141,15 @@ func (s *scenePass) resolve() {
 	}
 }
 
+// defersRefraction has the capture follow the policy, as a part of those items' material.
+func (s *scenePass) defersRefraction() bool {
+	return s.bindings.Refracts() && !tier.Of(s.bindings).Patient() && s.refraction.pending()
+}
+
 func (s *scenePass) gate() error {
-	if s.bindings.Refracts() {
-		// The capture is a part of those items' material, so it follows their policy.
-		s.bindings.RefractionPending = !tier.Of(s.bindings).Patient() && s.refraction.pending()
-		if !s.bindings.RefractionPending {
-			if err := s.refraction.gate(); err != nil {
-				return err
-			}
+	if s.bindings.RefractionPending = s.defersRefraction(); s.bindings.Refracts() && !s.bindings.RefractionPending {
+		if err := s.refraction.gate(); err != nil {
+			return err
 		}
 	}
 	if err := s.queue.WaitForHlmsJobs(); err != nil {

@@ -153,7 +153,7 @@ func (b *Binding) aimed() *rung {
 // atHand reports that a rung can be drawn with at its best, and at no extra cost.
 func (b *Binding) atHand(r *rung) bool {
 	maps := r.params.textures(b.tiers)
-	return r.shader.Drawn() && maps.Sharp() && maps.Drawable()
+	return r.shader.Drawn() && maps.Sharp() && maps.Drawable() && !b.lacksRefraction(r)
 }
 
 // Settled reports that the binding lacks nothing that it aims at.
@@ -232,7 +232,7 @@ func (b *Binding) needFallbacks(f residency.Footprint, anotherPSO bool) {
 			b.need(&b.general, f)
 		}
 	}
-	if b.Look.rung == nil && !b.usable(b.aim, false) && !b.usable(&b.general, false) {
+	if b.Look.rung == nil && !b.usable(b.aim) && !b.usable(&b.general) {
 		b.pass.ladder.need(b.pass, b.kind(), f.Pixels)
 	}
 }

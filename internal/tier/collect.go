@@ -36,12 +36,12 @@ func (p *Pass) Preload() {
 	}
 }
 
-// Inherit is for a pass that is to take over from another, whose items may have
-// left their general shaders behind. It reports whether they would look as good.
+// Inherit is for a pass that is to take over from another, and has none of its former
+// looks. It reports whether the materials in view have the textures that it requires.
 func (p *Pass) Inherit() (done bool) {
 	done = true
 	for _, b := range p.bindings {
-		if b != nil && b.valid() && b.byChoice && b.own.params.maps != nil {
+		if b != nil && b.valid() && max(b.own.params.needed, b.required().params.needed) >= p.tiers.number-1 {
 			done = b.preload() && done
 		}
 	}

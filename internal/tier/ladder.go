@@ -5,6 +5,7 @@ import (
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/schedule"
 	"github.com/kiln-render/kiln/internal/shading"
+	"github.com/kiln-render/kiln/pso"
 )
 
 // rungKind is all that selects a last rung's PSO.
@@ -118,7 +119,7 @@ func (l *ladder) spares(p *Pass, visit func(*shader)) {
 		}
 	}
 
-	if l.generals == nil && !p.desc.Caster && !p.desc.Internal {
+	if l.generals == nil && !p.desc.Caster && !p.desc.Internal && !p.Inspecting {
 		for _, kind := range p.tiers.hlms.Types() {
 			if kind.Generalize == nil {
 				continue

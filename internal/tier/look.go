@@ -43,8 +43,12 @@ func (l *Look) Datablock() *hlms.Datablock { return l.params.datablock }
 func (l *Look) Refracts() bool { return l.Handle != nil && l.params.datablock.Refracts }
 
 // usable reports that this frame could draw with a rung.
-func (b *Binding) usable(r *rung, refractionPending bool) bool {
-	return r.needed == b.tiers.number && r.shader.ready() && r.params.maps.Drawable() && !(refractionPending && r.params.datablock.Refracts)
+func (b *Binding) usable(r *rung) bool {
+	return r.needed == b.tiers.number && r.shader.ready() && r.params.maps.Drawable() && !b.lacksRefraction(r)
+}
+
+func (b *Binding) lacksRefraction(r *rung) bool {
+	return b.pass.RefractionPending && r.params.datablock.Refracts
 }
 
 // grade ranks a usable rung above the last, which has 0. A blur shows more than
@@ -64,7 +68,7 @@ func (b *Binding) grade(r *rung) int {
 }
 
 // Choose sets Look to the best that is on the device. It follows Need, and stands outside passes.
-func (b *Binding) Choose(refractionPending bool) (err error) {
+func (b *Binding) Choose() (err error) {
 	b.Look = Look{}
 	if !b.valid() || !b.HasMesh() {
 		return nil
@@ -79,7 +83,7 @@ func (b *Binding) Choose(refractionPending bool) (err error) {
 	}
 
 	look := Look{Cull: b.own.params.datablock.Macroblock.Cull}
-	if look.rung = b.best(refractionPending); look.rung != nil {
+	if look.rung = b.best(); look.rung != nil {
 		look.Handle, look.params, look.Inputs = look.rung.shader.Handle, look.rung.params, b.inputs
 	} else if s, kind := b.lastRung(); s != nil {
 		look.Handle, look.params = s.Handle, b.drawable.material.lastRung(t)
@@ -101,12 +105,12 @@ func (b *Binding) show(look Look) (err error) {
 	return nil
 }
 
-func (b *Binding) best(refractionPending bool) *rung {
+func (b *Binding) best() *rung {
 	first, second := &b.own, &b.general
 	if b.aim != first && !b.promoted() {
 		first, second = second, first
 	}
-	firstUsable, secondUsable := b.usable(first, refractionPending), b.usable(second, refractionPending)
+	firstUsable, secondUsable := b.usable(first), b.usable(second)
 	if secondUsable && (!firstUsable || b.grade(second) > b.grade(first)) {
 		first, second, firstUsable, secondUsable = second, first, secondUsable, firstUsable
 	}
@@ -206,7 +210,7 @@ func (b *Binding) Keep(f residency.Footprint) bool {
 // while that looks better. It follows Choose, and stands outside passes.
 func (b *Binding) Or(former *Binding) (*Binding, error) {
 	r := former.Look.rung
-	if r == nil || !former.usable(r, false) || !b.MayImprove() || b.grade(b.Look.rung) >= former.grade(r) {
+	if r == nil || !former.usable(r) || !b.MayImprove() || b.grade(b.Look.rung) >= former.grade(r) {
 		return b, nil
 	}
 	return former, former.show(former.Look)

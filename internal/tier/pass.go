@@ -16,6 +16,8 @@ type Pass struct {
 	// KeepsInputs promises that a texture which leaves the description stays on the
 	// device, so that items can keep the PSO that reads it until they have another.
 	KeepsInputs bool
+	// RefractionPending says that the opaque picture cannot be captured yet.
+	RefractionPending bool
 
 	tiers  *Tiers
 	stage  *Stage
