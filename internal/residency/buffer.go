@@ -30,7 +30,8 @@ func (b *Buffer) Reserve(s *Set, kind gpu.BufferKind, size int) error {
 	if size <= b.size {
 		return nil
 	}
-	if !gpu.FeaturesOf(s.device).Has(gpu.PerFrameBuffers) {
+	// A wrapper, which hides Streaming, may compare kinds with those that it knows.
+	if !gpu.FeaturesOf(s.device).Has(gpu.PerFrameBuffers | gpu.Streaming) {
 		kind &^= gpu.PerFrame
 	}
 	b.Release()
