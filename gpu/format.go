@@ -185,6 +185,9 @@ const (
 	Multisampled
 	// Stored allows TextureDesc.Storage.
 	Stored
+	// Native says that a compressed format is kept as it is, and is quick to sample.
+	// Some drivers decode on upload, or anew for each texel that is read.
+	Native
 )
 
 const everyTarget = Sampled | Filtered | Drawn | Blended | Multisampled

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/texblock"
 )
 
 // Texture is an immutable image for datablocks. Its size is known at once and
@@ -18,6 +19,9 @@ type Texture struct {
 	// SRGB marks colour, as opposed to data such as normals or roughness.
 	SRGB      bool
 	NoMipmaps bool
+	// Blocks is set by a loader whose Decode yields every level in this compressed
+	// format. The texture stays compressed on a device that has a format for it.
+	Blocks gpu.Format
 	// Decode returns the image, with straight alpha. It runs on any goroutine,
 	// perhaps more than once. An image of another size is resampled to
 	// Width by Height. If it fails, a white placeholder is drawn and a warning
@@ -57,12 +61,9 @@ func NewTexture(name string, img image.Image, srgb bool) *Texture {
 	}
 }
 
-// Desc describes the texture on a device with no limit on size.
+// Desc describes the texture on a device with every format and no limit on size.
 func (t *Texture) Desc() gpu.TextureDesc {
-	desc := gpu.TextureDesc{Format: gpu.RGBA8, Width: t.Width, Height: t.Height, Levels: 1}
-	if t.SRGB {
-		desc.Format = gpu.RGBA8SRGB
-	}
+	desc := gpu.TextureDesc{Format: texblock.Form(t.Blocks, t.SRGB), Width: t.Width, Height: t.Height, Levels: 1}
 	if !t.NoMipmaps {
 		desc.Levels = bits.Len(uint(max(t.Width, t.Height)))
 	}

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/internal/psostate"
+	"github.com/kiln-render/kiln/internal/texblock"
 )
 
 // job is one request being built on one thread.
@@ -123,7 +125,7 @@ func (j *job) loadOrGenerate(key Key) ([2]string, error) {
 type storedCodeError struct{ error }
 
 func (j *job) acquirePipeline(src *source) (*shared[pipeline], error) {
-	state := &j.request.State
+	state := onDevice(&j.request.State, j.caps)
 	desc := describeProgram(j.request)
 	identity := appendString(appendString(nil, j.caps.Fingerprint), j.caps.CompilerFingerprint)
 	identity = appendStrings(append(append(identity, src.hashes[0][:]...), src.hashes[1][:]...), desc.Samplers)
@@ -133,13 +135,25 @@ func (j *job) acquirePipeline(src *source) (*shared[pipeline], error) {
 	programKey := hash(identity)
 
 	return j.pipelines.acquire(hash(psostate.Append(programKey[:], state)), j.dog, func() (pipeline, error) {
-		made, err := j.makePipeline(programKey, src, desc)
+		made, err := j.makePipeline(programKey, src, desc, state)
 		if errors.As(err, new(storedCodeError)) {
 			j.distrustStore = true
-			return j.makePipeline(programKey, src, desc)
+			return j.makePipeline(programKey, src, desc, state)
 		}
 		return made, err
 	})
+}
+
+// onDevice returns a state with the formats that its textures will have on a device.
+// A request names those of their files, so that it suits any device.
+func onDevice(portable *gpu.PipelineState, caps *gpu.Caps) *gpu.PipelineState {
+	state := *portable
+	state.Textures = slices.Clone(state.Textures)
+	for i := range state.Textures {
+		shape := &state.Textures[i].Shape
+		shape.Format = texblock.Resident(shape.Format, caps)
+	}
+	return &state
 }
 
 // sharingKey keeps second attempts from sharing with first ones, which other
@@ -167,7 +181,7 @@ func (j *job) save(layer Layer, key Key, data []byte) {
 	j.store.Put(layer, key, data)
 }
 
-func (j *job) makePipeline(programKey Key, src *source, desc gpu.ProgramDesc) (p pipeline, err error) {
+func (j *job) makePipeline(programKey Key, src *source, desc gpu.ProgramDesc, state *gpu.PipelineState) (p pipeline, err error) {
 	linked, err := j.programs.acquire(j.sharingKey(programKey), j.dog, func() (program, error) {
 		return j.restoreOrLink(programKey, src, desc)
 	})
@@ -185,7 +199,7 @@ func (j *job) makePipeline(programKey Key, src *source, desc gpu.ProgramDesc) (p
 		}
 	}()
 	end := j.phase(Prime)
-	if made, err = j.compiler.NewPipeline(linked.value.Program, &j.request.State); err == nil {
+	if made, err = j.compiler.NewPipeline(linked.value.Program, state); err == nil {
 		err = j.compiler.Prime(made)
 	}
 	end()

@@ -78,6 +78,11 @@ func formatUses(d *driver) map[gpu.Format]gpu.FormatUse {
 		if uses[format] = hal.PossibleUses(format); !d.computes() {
 			uses[format] &^= gpu.Stored
 		}
+		// Desktop drivers offer the mobile formats by decoding them, and cannot be asked
+		// whether they do. llvmpipe draws from BC7 some 20 times slower than from RGBA8.
+		if format.Info().Needs != gpu.CompressedBC && brought[gpu.CompressedBC] || d.isLLVMpipe() && format >= gpu.BC6H {
+			uses[format] &^= gpu.Native
+		}
 	}
 	return uses
 }

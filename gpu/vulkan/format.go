@@ -68,6 +68,10 @@ func (a *adapter) formatUses() map[gpu.Format]gpu.FormatUse {
 				can |= use
 			}
 		}
+		// lavapipe decodes the formats from BC6H on anew for each texel that is read.
+		if a.driver.driverID != C.VK_DRIVER_ID_MESA_LLVMPIPE || format < gpu.BC6H {
+			can |= gpu.Native
+		}
 		if can&gpu.Sampled != 0 {
 			uses[format] = can & hal.PossibleUses(format)
 		}

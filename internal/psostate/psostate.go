@@ -111,7 +111,8 @@ func (c *coder) firstFields(s *gpu.PipelineState) {
 }
 
 func (c *coder) shape(s *gpu.TextureShape) {
-	enum(c, lastFormat, &s.Format)
+	enum(c, gpu.UASTCSRGB, &s.Format)
+	c.require(s.Format.Info().Name != "")
 	enum(c, maxSamples, &s.Samples)
 	c.flags(&s.Mipmapped, &s.PowerOfTwoWidth, &s.PowerOfTwoHeight)
 }

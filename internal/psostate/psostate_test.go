@@ -103,6 +103,18 @@ func TestTheLaterFieldsArePinned(t *testing.T) {
 	}
 }
 
+func TestOnlyATextureMayHaveAUniversalFormat(t *testing.T) {
+	for format, valid := range map[gpu.Format]bool{gpu.ETC1S: true, gpu.UASTCSRGB: true, gpu.ETC1S - 1: false, gpu.UASTCSRGB + 1: false} {
+		state, ok := Decode(Append(nil, &gpu.PipelineState{Textures: []gpu.TextureSlot{{Shape: gpu.TextureShape{Format: format}}}}))
+		if ok != valid || ok && state.Textures[0].Shape.Format != format {
+			t.Errorf("%v: got %+v, %t", format, state, ok)
+		}
+		if _, ok := Decode(Append(nil, &gpu.PipelineState{Target: gpu.Target{Color: format}})); ok {
+			t.Errorf("%v is taken for a target", format)
+		}
+	}
+}
+
 func FuzzDecode(f *testing.F) {
 	state, _ := blankState()
 	f.Add(Append(nil, state))

@@ -2,6 +2,7 @@ package residency
 
 import (
 	"math"
+	"slices"
 
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
@@ -43,6 +44,13 @@ func (s *Set) Maps(d *hlms.Datablock) *Maps {
 		m.uses = append(m.uses, u)
 	}
 	return m
+}
+
+// Compresses reports whether some texture of a datablock stays compressed on the device.
+func (s *Set) Compresses(d *hlms.Datablock) bool {
+	return slices.ContainsFunc(d.Textures, func(b hlms.TextureBinding) bool {
+		return b.Texture != nil && s.describe(b.Texture).Format.Compressed()
+	})
 }
 
 // Release starts the grace period of the textures that have no other user.

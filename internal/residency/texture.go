@@ -8,6 +8,7 @@ import (
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/mipmap"
+	"github.com/kiln-render/kiln/internal/texblock"
 )
 
 // texture is an hlms.Texture on the device, or on its way there.
@@ -40,11 +41,18 @@ type texture struct {
 	asked, evicted, freed bool
 }
 
+// describe returns the whole of a texture as the device would hold it.
+func (s *Set) describe(source *hlms.Texture) gpu.TextureDesc {
+	caps, desc := s.device.Caps(), source.Desc()
+	desc.Format = texblock.Resident(desc.Format, caps)
+	return mipmap.Fit(desc, caps.MaxTextureSize)
+}
+
 func (s *Set) acquire(source *hlms.Texture) *texture {
 	t := s.textures[source]
 	if t == nil {
 		t = &texture{set: s, source: source, level: absent, grant: absent, enough: absent}
-		t.chain = newChain(mipmap.Fit(source.Desc(), s.device.Caps().MaxTextureSize))
+		t.chain = newChain(s.describe(source))
 		s.textures[source] = t
 	}
 	if s.idleTextures.acquire(&t.lease) {

@@ -132,7 +132,7 @@ func unwrap(b gpu.Buffer) gpu.Buffer {
 // NewBuffer keeps a copy of what vertex buffers hold.
 func (d *Device) NewBuffer(kind gpu.BufferKind, size int) (gpu.Buffer, error) {
 	made, err := d.Device.NewBuffer(kind, size)
-	if err != nil || kind != gpu.VertexBuffer {
+	if err != nil || kind&^gpu.PerFrame != gpu.VertexBuffer {
 		return made, err
 	}
 	return &buffer{made, make([]byte, size)}, nil

@@ -58,12 +58,13 @@ func Form(format gpu.Format, srgb bool) gpu.Format {
 
 // Resident returns the format in which a device keeps a texture that is stored in another.
 func Resident(stored gpu.Format, caps *gpu.Caps) gpu.Format {
-	if !stored.Compressed() || caps.Can(stored, gpu.Sampled|gpu.Filtered) {
+	const use = gpu.Filtered | gpu.Native
+	if !stored.Compressed() || caps.Can(stored, use) {
 		return stored
 	}
 	srgb := stored.Info().SRGB
 	for _, to := range pairOf(stored).targets {
-		if format := Form(to.linear, srgb); caps.Can(format, gpu.Sampled|gpu.Filtered) {
+		if format := Form(to.linear, srgb); caps.Can(format, use) {
 			return format
 		}
 	}

@@ -116,8 +116,11 @@ func TestResidentIsTheBestThatADeviceHas(t *testing.T) {
 		{gpu.RGBA32F, gpu.RGBA32F, nil},
 	} {
 		caps := &gpu.Caps{Formats: map[gpu.Format]gpu.FormatUse{}}
+		for _, emulated := range gpu.Formats() {
+			caps.Formats[emulated] = gpu.Sampled | gpu.Filtered
+		}
 		for _, format := range c.has {
-			caps.Formats[format] = gpu.Sampled | gpu.Filtered
+			caps.Formats[format] = gpu.Sampled | gpu.Filtered | gpu.Native
 		}
 		if got := Resident(c.stored, caps); got != c.want {
 			t.Errorf("%v with %v: got %v, want %v", c.stored, c.has, got, c.want)

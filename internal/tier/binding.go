@@ -66,7 +66,8 @@ func (p *Pass) newBinding(d *drawable, hash *hlms.Hash, mode Mode) *Binding {
 	if b.own.shader, b.invalid = t.shader(hash, b.renderable(own)); b.invalid != nil {
 		t.reportFailure(failureKey{invalid: d.material}, b.use(nil), b.invalid)
 	} else if mode != Always && !own.datablock.NoFallback {
-		b.byChoice = b.standIn().shader != nil && b.covered
+		// A general shader reads RGBA8 copies, which take four to eight times the memory.
+		b.byChoice = (mode == Never || !t.Residency.Compresses(own.datablock)) && b.standIn().shader != nil && b.covered
 	}
 	return b
 }

@@ -22,7 +22,11 @@ func (p *picture) storedLevels(r role, substitute func(error) image.Image) image
 }
 
 // describeKTX2 completes a texture.
-func (p *picture) describeKTX2(t *hlms.Texture, r role, report *reporter) {
+func (p *picture) describeKTX2(t *hlms.Texture, r role, hasFallback bool, report *reporter) {
+	// Only a placeholder can be made in blocks, and not a fallback image.
+	if !hasFallback {
+		t.Blocks = p.ktx.Format()
+	}
 	if r == normalRole {
 		t.Fingerprint = func() (string, error) {
 			text, err := p.source.fingerprint()

@@ -7,6 +7,7 @@ import (
 	"image/color"
 	"testing"
 
+	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/internal/testkit/gltftest"
 	"github.com/kiln-render/kiln/scene/gltf"
 )
@@ -46,6 +47,9 @@ func TestKTX2OrItsFallback(t *testing.T) {
 			}
 			_, model := loadPrimitive(t, f, quad)
 			same(t, "the texel", firstTexel(t, baseTexture(t, model.Model)), c.want)
+			if c.want == orange {
+				same(t, "left compressed", baseTexture(t, model.Model).Desc().Format == gpu.UASTCSRGB, name != "whole, with a fallback")
+			}
 			if c.warning == "" {
 				same(t, "the log", model.log.String(), "")
 			} else {

@@ -209,7 +209,7 @@ func (p *picture) texture(r role, fallback *picture, report *reporter) *hlms.Tex
 		},
 	}
 	if p.ktx != nil {
-		p.describeKTX2(t, r, report)
+		p.describeKTX2(t, r, fallback != nil, report)
 	}
 	return t
 }

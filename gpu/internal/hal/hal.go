@@ -162,7 +162,7 @@ func PossibleUses(format gpu.Format) gpu.FormatUse {
 	use := gpu.Sampled | gpu.Filtered
 	switch info := format.Info(); {
 	case format.Compressed():
-		return use
+		return use | gpu.Native
 	case info.Depth:
 		return use | gpu.Drawn | gpu.Multisampled
 	case info.SRGB:
