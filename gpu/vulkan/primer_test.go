@@ -48,13 +48,17 @@ func variedSources(state *gpu.PipelineState) [2]string {
 		sampler, lookup = "sampler2DMS", "texelFetch(map, ivec2(0), 1)"
 	} else if slot.Sampler.Compare {
 		sampler, lookup = "sampler2DShadow", "vec4(texture(map, vec3(0.5)))"
+	} else if slot.Shape.Kind == gpu.TextureArray {
+		sampler, lookup = "sampler2DArray", "texture(map, gl_FragCoord.xyz)"
+	} else if slot.Shape.Kind == gpu.TextureCube {
+		sampler, lookup = "samplerCube", "texture(map, gl_FragCoord.xyz)"
 	}
 	return [2]string{
 		fmt.Sprintf(`uniform sampler2D bones;
 			layout(location = 0) in vec4 position; layout(location = 7) in vec4 tint; layout(location = 10) in uvec4 joints;
 			void main() { gl_Position = kilnClip(position + (%s + 1) * %.7f * 0.01); gl_PointSize = 1; }`, offset, rand.Float32()),
-		fmt.Sprintf(litPassBlock+`uniform %s map; layout(location = 0) out vec4 color;
-			void main() { color = %.7f * %s; if (count == 2) color = sin(color) * exp(color); if (color.a > 2) discard; }`, sampler, rand.Float32(), lookup),
+		fmt.Sprintf(litPassBlock+`uniform %s map; layout(location = 0) out vec4 color; layout(location = 1) out vec4 more;
+			void main() { more = color = %.7f * %s; if (count == 2) color = sin(color) * exp(color); if (color.a > 2) discard; }`, sampler, rand.Float32(), lookup),
 	}
 }
 
@@ -69,6 +73,10 @@ func TestFirstDrawsCompileNothing(t *testing.T) {
 		shadows   = gpu.TextureDesc{Format: gpu.Depth32F, Width: 32, Height: 48, Target: true}
 		samples   = gpu.TextureDesc{Format: gpu.RGBA16F, Width: 30, Height: 16, Samples: 4}
 		bones     = gpu.TextureDesc{Format: gpu.RGBA32F, Width: 96, Height: 2}
+		layers    = gpu.TextureDesc{Format: gpu.BC7SRGB, Kind: gpu.TextureArray, Width: 64, Height: 20, Layers: 9, Levels: 4}
+		cube      = gpu.TextureDesc{Format: gpu.RG11B10F, Kind: gpu.TextureCube, Width: 32, Height: 32, Levels: 6}
+		gBuffer   = gpu.Target{Color: gpu.RGB10A2, Depth: gpu.Depth32FStencil8, MoreColors: [3]gpu.Format{gpu.RG16F}}
+		marking   = gpu.StencilState{Front: gpu.StencilFace{Compare: gpu.Always, Pass: gpu.StencilReplace}, WriteMask: 0xff}
 		hdr       = gpu.Target{Color: gpu.RGBA16F, Depth: gpu.Depth32F}
 		over      = gpu.Blend{SrcColor: gpu.One, DstColor: gpu.OneMinusSrcAlpha, SrcAlpha: gpu.One}
 	)
@@ -85,6 +93,8 @@ func TestFirstDrawsCompileNothing(t *testing.T) {
 		{gpu.PipelineState{Target: hdr, Wireframe: true, Depth: gpu.Depth{Compare: gpu.Always}}, odd, gpu.Sampler{Mag: gpu.Nearest}},
 		{gpu.PipelineState{Target: hdr, Topology: gpu.Lines}, mipmapped, gpu.Sampler{Mip: gpu.NoMipmaps}},
 		{gpu.PipelineState{Target: gpu.Target{Color: gpu.RGBA8}, Topology: gpu.Points, Blend: over}, odd, gpu.Sampler{}},
+		{gpu.PipelineState{Target: hdr}, layers, gpu.Sampler{Anisotropy: 8}},
+		{gpu.PipelineState{Target: gBuffer, Stencil: marking}, cube, gpu.Sampler{}},
 	}
 
 	c := s.worker(t)
@@ -109,6 +119,7 @@ func TestFirstDrawsCompileNothing(t *testing.T) {
 			return newTexture(t, s, gpu.TextureDesc{Format: format, Width: 70, Height: 9, Samples: int(test.state.Target.Samples), Target: true})
 		}
 		pass := gpu.Pass{Color: attachment(test.state.Target.Color), Depth: attachment(test.state.Target.Depth)}
+		pass.MoreColors[0].Texture, pass.StencilReference = attachment(test.state.Target.MoreColors[0]), 77
 		texture := newTexture(t, s, test.texture)
 		return func() {
 			s.BeginPass(&pass)
@@ -143,6 +154,40 @@ func TestFirstDrawsCompileNothing(t *testing.T) {
 	unprimed := build(0, false)
 	if compiles(t, func() { unprimed(); must(t, s.b.drain()) }) == 0 {
 		t.Error("a draw that was not primed compiled nothing, so this test sees nothing")
+	}
+	must(t, s.End())
+}
+
+func TestAFirstDispatchCompilesNothing(t *testing.T) {
+	s := newStage(t, openDevice(t, setup{}), 2)
+	if s.b.adapter.priming == hal.PrimeNever {
+		t.Skip("this driver compiles when a pipeline is created")
+	}
+	c := s.worker(t)
+	must(t, s.Begin())
+	desc := gpu.TextureDesc{Format: gpu.RGBA16F, Width: 30, Height: 16, Storage: true}
+	dispatch := gpu.Dispatch{
+		Images: []gpu.Image{{Texture: newTexture(t, s, desc)}}, Groups: [3]int{3, 2, 1},
+		Buffers: []gpu.Buffer{newBuffer(t, s, gpu.StorageBuffer, make([]byte, 16))},
+	}
+	for _, primed := range []bool{true, false} {
+		source := fmt.Sprintf(`layout(local_size_x = 8) in; layout(rgba16f) writeonly uniform image2D result;
+			layout(std430) buffer Data { vec4 data; };
+			void main() { imageStore(result, ivec2(gl_GlobalInvocationID), data * %.7f); }`, rand.Float32())
+		code, err := c.Compile(gpu.ComputeStage, source)
+		must(t, err)
+		program, _, err := c.Link(&gpu.ProgramDesc{Compute: gpu.Shader{Source: source, Code: code}, Images: []string{"result"}, Buffers: []string{"Data"}})
+		must(t, err)
+		dispatch.Pipeline, err = c.NewPipeline(program, &gpu.PipelineState{
+			Compute: true, Images: []gpu.ImageSlot{{Name: "result", Shape: desc.Shape()}}, Buffers: []string{"Data"},
+		})
+		must(t, err)
+		if primed {
+			must(t, c.Prime(dispatch.Pipeline))
+		}
+		if n := compiles(t, func() { s.Dispatch(&dispatch); must(t, s.b.drain()) }); (n == 0) != primed {
+			t.Errorf("primed is %t, and %d shaders were compiled", primed, n)
+		}
 	}
 	must(t, s.End())
 }
