@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
 
 	"github.com/kiln-render/kiln/internal/bom"
@@ -20,11 +21,16 @@ func parseDocument(source blob) (*document, error) {
 		return nil, err
 	}
 	text = bytes.TrimRight(bom.Decode(text), "\x00") // some writers pad a GLB's JSON so
-	if err := checkStructure(text); err != nil {
+	found, err := checkStructure(text)
+	if err != nil {
 		return nil, err
 	}
 
-	doc := new(document)
+	// Growing these would take a fifth of the time.
+	doc := &document{
+		Nodes: make([]nodeJSON, 0, found.lengths["nodes"]), Meshes: make([]meshJSON, 0, found.lengths["meshes"]),
+		Accessors: make([]accessorJSON, 0, found.lengths["accessors"]), BufferViews: make([]viewJSON, 0, found.lengths["bufferviews"]),
+	}
 	err = json.Unmarshal(text, doc)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		before := text[:syntax.Offset]
@@ -41,6 +47,14 @@ func parseDocument(source blob) (*document, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	for _, null := range found.nulls {
+		// A repeated key may have replaced what held it.
+		if null.node < len(doc.Nodes) {
+			if v := *doc.Nodes[null.node].transformPart(null.key); null.component < len(v) {
+				v[null.component] = number(math.NaN())
+			}
+		}
 	}
 	return doc, checkVersion(doc.Asset)
 }

@@ -111,7 +111,7 @@ func (m *motion) add(object reflect.Value, property string) {
 		p.types = []string{"VEC3", "VEC4", "VEC2"}
 		p.set = setter(place, func(value []float32) (v vector) {
 			for _, x := range value {
-				v = append(v, new(number(x)))
+				v = append(v, number(x))
 			}
 			return v
 		})

@@ -35,14 +35,19 @@ func (n *number) or(absent float32) float32 {
 	return n.float()
 }
 
-// vector is a JSON array of numbers. Components that it lacks, or that are null, keep their defaults.
-type vector []*number
+// vector is a JSON array of numbers, in which NaN stands for null. Components
+// that it lacks, or that are null, keep their defaults.
+type vector []number
 
-func (v vector) hasNull() bool { return slices.Contains(v, nil) }
+func (n number) null() bool { return math.IsNaN(float64(n)) }
+
+func (v vector) hasNull() bool { return slices.ContainsFunc(v, number.null) }
 
 func (v vector) fill(dst []float32) {
 	for i := range min(len(v), len(dst)) {
-		dst[i] = v[i].or(dst[i])
+		if !v[i].null() {
+			dst[i] = v[i].float()
+		}
 	}
 }
 
@@ -115,6 +120,21 @@ type nodeJSON struct {
 		Instancing struct{ Attributes attributes } `json:"EXT_mesh_gpu_instancing"`
 		Visibility struct{ Visible *bool }         `json:"KHR_node_visibility"`
 	}
+}
+
+// transformPart returns nil for a key that is no part of the transform.
+func (n *nodeJSON) transformPart(key string) *vector {
+	switch key {
+	case "matrix":
+		return &n.Matrix
+	case "translation":
+		return &n.Translation
+	case "rotation":
+		return &n.Rotation
+	case "scale":
+		return &n.Scale
+	}
+	return nil
 }
 
 // attributes maps semantics such as POSITION to accessors.

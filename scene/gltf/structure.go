@@ -100,32 +100,55 @@ func pathOfLast(text []byte, end int64) string {
 	return last.String()
 }
 
+// outline is what checkStructure finds.
+type outline struct {
+	// lengths are those of the top-level lists, by their names in maxEntries.
+	lengths map[string]int
+	// nulls are the places of those in nodes' transforms.
+	nulls []nullPlace
+}
+
+type nullPlace struct {
+	node, component int
+	key             string
+}
+
 // checkStructure does what encoding/json cannot. It applies maxEntries and
 // maxJSONDepth before anything is allocated, and finds nulls that would be read as 0.
-func checkStructure(text []byte) error {
-	counts := map[string]int{}
+func checkStructure(text []byte) (outline, error) {
+	found, counts := outline{lengths: map[string]int{}}, map[string]int{}
+	// lists has, for each depth, the name of the open array if it has a limit.
+	var lists [maxJSONDepth + 2]string
 	for at, kind := range values(text) {
-		if len(at) > maxJSONDepth {
-			return errorAt(at.String(), "%w: JSON may nest %d deep", ErrLimit, maxJSONDepth)
+		depth := len(at)
+		switch {
+		case depth > maxJSONDepth:
+			return outline{}, errorAt(at.String(), "%w: JSON may nest %d deep", ErrLimit, maxJSONDepth)
+		case kind == 'n' && at.inTransform():
+			found.nulls = append(found.nulls, nullPlace{at[1].index, at[3].index, at[3].key})
+		case kind == 'n' && at.needsNumber():
+			return outline{}, errorAt(at.String(), "expected a number, found null")
 		}
-		if kind == 'n' && at.needsNumber() {
-			return errorAt(at.String(), "expected a number, found null")
-		}
-		if len(at) == 0 || kind == 0 {
-			continue
-		}
-		if top := at[len(at)-1]; top.array && len(top.key) < 16 {
-			name := strings.ToLower(top.key) // encoding/json ignores case
-			limit, limited := maxEntries[name]
-			if !limited || len(at) == 4 && name == "nodes" { // a scene's nodes are only numbers
-				continue
+		if name := lists[depth]; name != "" && kind != 0 {
+			if counts[name]++; counts[name] > maxEntries[name] {
+				return outline{}, errorAt(at.String(), "%w: a file may have %d %s", ErrLimit, maxEntries[name], at[depth-1].key)
 			}
-			if counts[name]++; counts[name] > limit {
-				return errorAt(at.String(), "%w: a file may have %d %s", ErrLimit, limit, top.key)
+			if depth == 2 {
+				found.lengths[name]++
+			}
+		}
+		if lists[depth+1] = ""; kind == '[' && depth > 0 && !at[depth-1].array {
+			name := strings.ToLower(at[depth-1].key)                     // encoding/json ignores case
+			if maxEntries[name] > 0 && (depth != 3 || name != "nodes") { // a scene's nodes are only numbers
+				lists[depth+1] = name
 			}
 		}
 	}
-	return nil
+	return found, nil
+}
+
+func (c cursor) inTransform() bool {
+	return len(c) == 4 && c[0].key == "nodes" && c[1].array && c[3].array && new(nodeJSON).transformPart(c[3].key) != nil
 }
 
 var numberArray = regexp.MustCompile(`^(children|joints|nodes|variants|scale|offset|weights|color|\w{1,32}(Factor|Color))$`)
@@ -133,7 +156,7 @@ var numberArray = regexp.MustCompile(`^(children|joints|nodes|variants|scale|off
 // needsNumber reports whether the loader reads a number here, and has no way to
 // take it as absent. JavaScript exporters write null for NaN.
 func (c cursor) needsNumber() bool {
-	if len(c) < 4 || len(c) > 10 || c[0].key == "nodes" && c[2].key == "scale" {
+	if len(c) < 4 || len(c) > 10 {
 		return false
 	}
 	for i, l := range c[1:] {
