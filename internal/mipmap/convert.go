@@ -1,6 +1,7 @@
 package mipmap
 
 import (
+	"encoding/binary"
 	"image"
 	"image/color"
 	"image/draw"
@@ -45,12 +46,14 @@ func convert(img image.Image) *rows {
 		})
 	case *image.NYCbCrA:
 		return lazy(bounds, func(out []byte, y int) {
-			drawRow(out, &img.YCbCr, y)
+			convertYCbCr(out, &img.YCbCr, y)
 			for x, alpha := range img.A[y*img.AStride:][:len(out)/4] {
 				out[4*x+3] = alpha
 			}
 		})
-	case *image.YCbCr, *image.Gray, *image.CMYK:
+	case *image.YCbCr:
+		return lazy(bounds, func(out []byte, y int) { convertYCbCr(out, img, y) })
+	case *image.Gray, *image.CMYK:
 		return lazy(bounds, func(out []byte, y int) { drawRow(out, img, y) })
 	}
 	return lazy(bounds, func(out []byte, y int) {
@@ -68,6 +71,33 @@ func lazy(bounds image.Rectangle, fill func(out []byte, y int)) *rows {
 func drawRow(out []byte, img image.Image, y int) {
 	row := &image.RGBA{Pix: out, Stride: len(out), Rect: image.Rect(0, 0, len(out)/4, 1)}
 	draw.Draw(row, row.Rect, img, img.Bounds().Min.Add(image.Pt(0, y)), draw.Src)
+}
+
+// convertYCbCr gives what drawRow does. It is quicker where two pixels share their
+// chroma, as in most JPEGs.
+func convertYCbCr(out []byte, img *image.YCbCr, y int) {
+	paired := img.SubsampleRatio == image.YCbCrSubsampleRatio420 || img.SubsampleRatio == image.YCbCrSubsampleRatio422
+	if !paired || img.Rect.Min != (image.Point{}) || img.Rect.Dx()%2 == 1 {
+		drawRow(out, img, y)
+		return
+	}
+	lumas, chroma := img.Y[img.YOffset(0, y):], img.COffset(0, y)
+	blues, reds := img.Cb[chroma:][:len(out)/8], img.Cr[chroma:][:len(out)/8]
+	for i, blue := range blues {
+		cb, cr := int32(blue)-128, int32(reds[i])-128
+		r, g, b := 91881*cr, -22554*cb-46802*cr, 116130*cb
+		left, right := int32(lumas[2*i])*0x10101, int32(lumas[2*i+1])*0x10101
+		binary.LittleEndian.PutUint64(out[8*i:], opaque(left+r, left+g, left+b)|opaque(right+r, right+g, right+b)<<32)
+	}
+}
+
+// opaque packs channels that have 16 bits of fraction.
+func opaque(r, g, b int32) uint64 {
+	const most = 1<<24 - 1
+	if uint32(r|g|b) > most {
+		r, g, b = min(max(r, 0), most), min(max(g, 0), most), min(max(b, 0), most)
+	}
+	return uint64(r>>16|g>>8&0xff00|b&0xff0000) | 0xff<<24
 }
 
 // packed shares RGBA8 pixels, unless there are gaps between their rows.

@@ -202,7 +202,7 @@ func unpremultiplied(c color.Color) [4]uint32 {
 func TestEveryDecodedTypeKeepsItsColourUnderZeroAlpha(t *testing.T) {
 	images := decoded(9)
 	for ratio := range image.YCbCrSubsampleRatio410 + 1 {
-		img := image.NewYCbCr(image.Rect(0, 0, 9, 9), ratio)
+		img := image.NewYCbCr(image.Rect(0, 0, 10, 9), ratio)
 		randomize(img.Y, img.Cb, img.Cr)
 		images = append(images, img)
 	}
