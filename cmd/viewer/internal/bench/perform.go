@@ -66,7 +66,11 @@ func (c *config) judge(ctx context.Context, a act) (result actResult, err error)
 	for _, t := range warm {
 		wanted[t.cue], result.WarmMS = t.picture, append(result.WarmMS, t.MS)
 	}
-	result.First, result.WorseFrames = cold[0].FrameStats, countWorse(newGrid(a.cells), cold, wanted)
+	found := lapses(newGrid(a.cells), cold, wanted)
+	if result.First, result.WorseFrames = cold[0].FrameStats, len(found); len(found) > 0 {
+		l := found[0]
+		c.log.Warn(fmt.Sprintf("%s: item %d got worse in frame %d, from %.1f levels off to %.1f", a.name, l.cell, l.frame, l.from, l.to))
+	}
 	for _, t := range cold[1:] {
 		result.Frames = append(result.Frames, t.timedFrame)
 	}

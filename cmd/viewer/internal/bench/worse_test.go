@@ -40,7 +40,7 @@ func TestWhatCountsAsWorse(t *testing.T) {
 		for i, picture := range shades(c.drawn...) {
 			takes = append(takes, take{cue: c.cues[i], picture: picture})
 		}
-		if got := countWorse(grid{2, 1}, takes, shades(c.wanted...)); got != c.worse {
+		if got := len(lapses(grid{2, 1}, takes, shades(c.wanted...))); got != c.worse {
 			t.Errorf("an item that %s: %d frames got worse, want %d", name, got, c.worse)
 		}
 	}
