@@ -36,7 +36,8 @@ type Applied struct {
 }
 
 // ApplyCache builds the PSOs that Options.Cache lists, the most useful first. It
-// needs no scene. The error joins a *Failure for each PSO that failed.
+// needs no scene, and frees those over Options.MaxResidentPSOs as it goes.
+// The error joins a *Failure for each PSO that failed.
 func (r *Renderer) ApplyCache(ctx context.Context, o ApplyOptions) (applied Applied, err error) {
 	if r.options.Cache == nil {
 		return applied, errors.New("the renderer has no cache to apply")
@@ -66,11 +67,13 @@ func (r *Renderer) ApplyCache(ctx context.Context, o ApplyOptions) (applied Appl
 }
 
 func (r *Renderer) applyNow(ctx context.Context, o BuildOptions, keys []pso.Key, applied *Applied) error {
+	o.CacheOnly = true // nothing says that a frame will draw with any of them
 	b := r.newBatch(ctx, o, len(keys))
 	defer b.cancel()
-	var window []*pso.Handle
+	// The most useful are held to the end, so that they are the last to be freed.
+	var window, held []*pso.Handle
 	defer func() {
-		for _, h := range window {
+		for _, h := range append(held, window...) {
 			r.pool.Release(h)
 		}
 	}()
@@ -84,11 +87,14 @@ func (r *Renderer) applyNow(ctx context.Context, o BuildOptions, keys []pso.Key,
 			keys = keys[1:]
 			continue
 		}
-		// Optional, since nothing says that a frame will draw with it.
 		if err := b.wait(renderqueue.Use{Handle: window[0], Optional: true}); err != nil {
 			return b.result(err)
 		}
-		r.pool.Release(window[0])
+		if len(held) < backgroundLimit {
+			held = append(held, window[0])
+		} else {
+			r.pool.Release(window[0])
+		}
 		window = window[1:]
 	}
 	return b.result(nil)

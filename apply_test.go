@@ -80,8 +80,8 @@ func TestApplyKeepsToItsLimits(t *testing.T) {
 
 	small := newRig(t, kiln.Options{Cache: cache, MaxResidentPSOs: 4})
 	done := 0
-	_, err = small.ApplyCache(t.Context(), kiln.ApplyOptions{BuildOptions: kiln.BuildOptions{CacheOnly: true, Progress: func(n, _ int) { done = n }}})
+	_, err = small.ApplyCache(t.Context(), kiln.ApplyOptions{BuildOptions: kiln.BuildOptions{Progress: func(n, _ int) { done = n }}})
 	if stats := small.PSOStats(); err != nil || done != 31 || stats.Built != 31 || stats.Resident > 4 {
-		t.Errorf("for the cache only: %v, %d done, stats = %+v", err, done, stats)
+		t.Errorf("with room for 4: %v, %d done, stats = %+v", err, done, stats)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"math"
 	"slices"
 
 	"github.com/go-gl/mathgl/mgl32"
@@ -59,6 +60,9 @@ func (f *Flags) Options(cache *diskcache.Cache, log *slog.Logger) (kiln.Options,
 		Threading: [...]hlms.Threading{hlms.ThreadingAuto, hlms.ThreadingOff, hlms.ThreadingOn}[f.Threading.Index()],
 		Threads:   f.Threads, NoPrediction: !f.WarmUp, Cache: cache,
 		Templates: f.Templates, Libraries: f.Libraries, DumpShaders: f.DumpShaders, Trace: f.Trace != "", Logger: log,
+	}
+	if f.RequireWarm && !f.WarmUp {
+		options.MaxResidentPSOs = math.MaxInt // a frame may ask for any that was replayed
 	}
 	if f.Given("background") {
 		options.Settings.Background = f.background.color
