@@ -215,6 +215,12 @@ var misuses = map[string]func(*kit){
 	"and 1 buffers":            func(k *kit) { k.dispatch(gpu.Dispatch{Pipeline: k.compute}) },
 	"a live storage buffer":    func(k *kit) { k.dispatch(gpu.Dispatch{Pipeline: k.compute, Buffers: []gpu.Buffer{k.uniforms}}) },
 	"each count":               func(k *kit) { k.dispatch(gpu.Dispatch{Pipeline: k.compute, Groups: [3]int{1 << 16, 1, 1}}) },
+	`"Tally" readonly`: func(k *kit) {
+		k.link(gpu.ProgramDesc{Buffers: []string{"Table", "Tally"}, Shaders: [2]gpu.Shader{
+			k.compile(gpu.VertexStage, "layout(std430) readonly buffer Table { vec4 place; }; void main() { gl_Position = place; }"),
+			k.compile(gpu.PixelStage, "layout(std430) buffer Tally { uint count; }; void main() { count++; }"),
+		}})
+	},
 	"that it is attached to": func(k *kit) {
 		c, err := k.NewCompiler()
 		must(k.t, err)

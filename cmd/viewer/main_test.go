@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
+	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/internal/testkit/gltftest"
 )
 
@@ -205,7 +206,7 @@ func TestGraphAndInfo(t *testing.T) {
 	if err := json.Unmarshal([]byte(mustRun(t, dir, "info", "--json", "--threading", "off", "--cache", "here").stdout), &got); err != nil {
 		t.Fatal(err)
 	}
-	if got.Device == "" || got.Threads != 0 || got.SerialReason == "" || got.Cache != "here" {
+	if got.Device == "" || got.Threads != 0 || got.SerialReason == "" || got.Cache != "here" || !got.Features.Has(gpu.ArrayTextures) {
 		t.Errorf("info = %+v", got)
 	}
 }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -126,6 +128,26 @@ func (d *Device) describeProgram(h *header, samplers []string) (*hal.ProgramDesc
 	return desc, d.require(needs)
 }
 
+// storageHead is a storage block's qualifiers and its name.
+var storageHead = regexp.MustCompile(`[^;{}]*\bbuffer\s+(\w+)\s*\{`)
+
+// checkReadOnly refuses a pass's writes to storage, for which there are no barriers.
+// It reads the text, since GL does not report the qualifier.
+func checkReadOnly(desc *hal.ProgramDesc) error {
+	slots := desc.Bindings[hal.StorageBlock]
+	if len(slots) == 0 {
+		return nil
+	}
+	for _, shader := range desc.Shaders {
+		for _, head := range storageHead.FindAllStringSubmatch(shader.Source, -1) {
+			if slices.Contains(slots, head[1]) && !strings.Contains(head[0], "readonly") {
+				return fmt.Errorf("gpu: the %v shader must declare %q readonly", shader.Stage, head[1])
+			}
+		}
+	}
+	return nil
+}
+
 func (c *compiler) Link(given *gpu.ProgramDesc) (gpu.Program, []byte, error) {
 	if given == nil {
 		return nil, nil, errors.New("gpu: Link needs a description")
@@ -139,6 +161,9 @@ func (c *compiler) Link(given *gpu.ProgramDesc) (gpu.Program, []byte, error) {
 		desc.Shaders[0].Shader = given.Compute
 	} else {
 		desc.Shaders[0].Shader, desc.Shaders[1].Shader = given.Shaders[0], given.Shaders[1]
+		if err := checkReadOnly(desc); err != nil {
+			return nil, nil, err
+		}
 	}
 	var inner hal.Program
 	var binary []byte
