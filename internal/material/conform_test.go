@@ -23,6 +23,8 @@ func copyOf(t *testing.T, texture *hlms.Texture, srgb bool) (*hlms.Texture, imag
 	return c, img
 }
 
+var asData mipmap.Alpha
+
 func TestCopiesHoldEachLevelAndRepeatIt(t *testing.T) {
 	for _, size := range []image.Point{{1, 1}, {5, 3}, {7, 16}, {1, 9}, {100, 2}, {63, 33}} {
 		source := image.NewNRGBA(image.Rectangle{Max: size})
@@ -30,9 +32,9 @@ func TestCopiesHoldEachLevelAndRepeatIt(t *testing.T) {
 			source.Pix[i] = byte(i * 37)
 		}
 		texture := hlms.NewTexture("odd", source, false)
-		want := mipmap.Build(source, texture.Desc())
+		want := asData.Build(source, texture.Desc())
 		c, img := copyOf(t, texture, false)
-		levels := mipmap.Build(img, c.Desc())
+		levels := asData.Build(img, c.Desc())
 		for level, got := range levels {
 			inner := min(level, len(want)-1)
 			width, height := texture.Desc().LevelSize(inner)
@@ -46,7 +48,7 @@ func TestCopiesHoldEachLevelAndRepeatIt(t *testing.T) {
 			}
 		}
 		if half := mipmap.Fit(c.Desc(), max(c.Width, c.Height)/2); half.Levels < len(levels) &&
-			!slices.EqualFunc(mipmap.Build(img, half), levels[len(levels)-half.Levels:], slices.Equal) {
+			!slices.EqualFunc(asData.Build(img, half), levels[len(levels)-half.Levels:], slices.Equal) {
 			t.Errorf("%v: a smaller texture is not the coarser levels", size)
 		}
 	}
@@ -57,7 +59,7 @@ func TestCopiesConvertEncodings(t *testing.T) {
 		source := image.NewNRGBA(image.Rect(0, 0, 1, 1))
 		source.SetNRGBA(0, 0, color.NRGBA{128, 128, 128, 128})
 		c, img := copyOf(t, hlms.NewTexture("grey", source, !srgb), srgb)
-		if got := mipmap.Build(img, c.Desc())[0][:4]; !slices.Equal(got, []byte{want, want, want, 128}) || source.Pix[0] != 128 {
+		if got := asData.Build(img, c.Desc())[0][:4]; !slices.Equal(got, []byte{want, want, want, 128}) || source.Pix[0] != 128 {
 			t.Errorf("sRGB %t: got %v, want %d, and the source became %v", srgb, got, want, source.Pix)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/hlms/template"
+	"github.com/kiln-render/kiln/internal/mipmap"
 	"github.com/kiln-render/kiln/shaders"
 )
 
@@ -86,6 +87,19 @@ func Blank(typeName string, d *hlms.Datablock) *hlms.Datablock {
 		blend(blank)
 	}
 	return blank
+}
+
+// AlphaOf returns what the alpha of the texture at a sampler means to d. Only the
+// base colour's can be coverage: other maps, and opaque materials, may keep anything there.
+func AlphaOf(d *hlms.Datablock, sampler string) mipmap.Alpha {
+	if sampler != BaseColorSlot.Sampler {
+		return mipmap.Alpha{}
+	}
+	if cutoff := Uniform(d, AlphaCutoff, mgl32.Vec4{})[0]; d.Properties[AlphaTest] != 0 && cutoff > 0 {
+		share := cutoff / max(Uniform(d, BaseColor, white)[3], cutoff)
+		return mipmap.Alpha{Coverage: true, Cutoff: byte(math.Ceil(255 * float64(share)))}
+	}
+	return mipmap.Alpha{Coverage: d.Blendblock == hlms.AlphaBlend()}
 }
 
 // Uniform returns the value of a uniform, or otherwise if d has none such.

@@ -5,20 +5,47 @@ import (
 	"math"
 )
 
+// filter is a box filter in linear light.
+type filter struct {
+	curve *curve
+	// byAlpha weights each colour by its alpha.
+	byAlpha bool
+}
+
 // halve returns the next level.
-func (r *rows) halve(curve *curve) *rows {
+func (f filter) halve(r *rows) *rows {
 	width, height := max(r.width/2, 1), max(r.height/2, 1)
 	if r.width%2 == 1 || r.height%2 == 1 {
 		// Dropping the odd row would shift the picture a little at each level.
-		return r.resample(width, height, curve)
+		return f.resample(r, width, height)
 	}
 	return &rows{width: width, height: height, fill: func(out []byte, y int) {
-		if curve == linearCurve() {
-			halveLinear(out, r.row(2*y), r.row(2*y+1))
+		top, bottom := r.row(2*y), r.row(2*y+1)
+		if f.curve == linearCurve() {
+			halveLinear(out, top, bottom)
 		} else {
-			halveCurved(out, r.row(2*y), r.row(2*y+1), curve)
+			halveCurved(out, top, bottom, f.curve)
+		}
+		if f.byAlpha {
+			reweigh(out, top, bottom, f.curve)
 		}
 	}}
+}
+
+// reweigh redoes the colours whose four alphas differ, which in most images are few.
+func reweigh(out, top, bottom []byte, curve *curve) {
+	linear, bottom := &curve.toLinear, bottom[:len(top)]
+	for at := 0; at+8 <= len(top); at += 8 {
+		a, b := top[at:at+8:at+8], bottom[at:at+8:at+8]
+		w := [4]uint32{uint32(a[3]), uint32(a[7]), uint32(b[3]), uint32(b[7])}
+		if (w[0]^w[1])|(w[0]^w[2])|(w[0]^w[3]) == 0 {
+			continue
+		}
+		for c := range 3 {
+			sum := linear[a[c]]*w[0] + linear[a[4+c]]*w[1] + linear[b[c]]*w[2] + linear[b[4+c]]*w[3]
+			out[at/2+c] = curve.encode(sum / (w[0] + w[1] + w[2] + w[3]))
+		}
+	}
 }
 
 // halveLinear adds up all four channels at once, each in 16 bits of its own.
@@ -89,21 +116,23 @@ func (l light) unweighed() light {
 }
 
 // resample filters down the columns, a row at a time, and then along that row.
-func (r *rows) resample(width, height int, curve *curve) *rows {
+func (f filter) resample(r *rows, width, height int) *rows {
 	across, down := spans(r.width, width), spans(r.height, height)
 	sums := make([]light, r.width)
-	alpha := linearCurve()
+	curve, alpha := f.curve, linearCurve()
 	return &rows{width: width, height: height, fill: func(out []byte, y int) {
 		clear(sums)
 		for i, weight := range down[y].weights {
-			addRow(sums, r.row(down[y].first+i), weight, curve)
+			f.addRow(sums, r.row(down[y].first+i), weight)
 		}
 		for x, column := range across {
 			var sum light
 			for i, weight := range column.weights {
 				sum = sum.plus(sums[column.first+i].unweighed(), weight)
 			}
-			sum = sum.unweighed()
+			if sum = sum.unweighed(); f.byAlpha {
+				sum = sum.straight()
+			}
 			texel := out[4*x : 4*x+4 : 4*x+4]
 			texel[0], texel[1] = curve.encode(uint32(sum.rg)), curve.encode(uint32(sum.rg>>32))
 			texel[2], texel[3] = curve.encode(uint32(sum.ba)), alpha.encode(uint32(sum.ba>>32))
@@ -111,11 +140,24 @@ func (r *rows) resample(width, height int, curve *curve) *rows {
 	}}
 }
 
-func addRow(sums []light, row []byte, weight uint32, curve *curve) {
-	linear := &curve.toLinear
+// straight divides colour by alpha.
+func (l light) straight() light {
+	alpha := uint32(l.ba >> 32)
+	if alpha == 0 || alpha == math.MaxUint16 {
+		return l
+	}
+	divide := func(v uint64) uint64 { return uint64(min(uint32(v)*math.MaxUint16/alpha, math.MaxUint16)) }
+	return light{divide(l.rg) | divide(l.rg>>32)<<32, divide(l.ba) | uint64(alpha)<<32}
+}
+
+func (f filter) addRow(sums []light, row []byte, weight uint32) {
+	linear := &f.curve.toLinear
 	for x := range sums {
 		t := row[4*x : 4*x+4 : 4*x+4]
-		texel := light{uint64(linear[t[0]]) | uint64(linear[t[1]])<<32, uint64(linear[t[2]]) | uint64(t[3])*0x101<<32}
-		sums[x] = sums[x].plus(texel, weight)
+		r, g, b, a := linear[t[0]], linear[t[1]], linear[t[2]], uint32(t[3])
+		if f.byAlpha && a != 255 {
+			r, g, b = (r*a+127)/255, (g*a+127)/255, (b*a+127)/255
+		}
+		sums[x] = sums[x].plus(light{uint64(r) | uint64(g)<<32, uint64(b) | uint64(a*0x101)<<32}, weight)
 	}
 }

@@ -16,40 +16,45 @@ import (
 )
 
 // Build returns all the levels of a texture.
-func Build(img image.Image, desc gpu.TextureDesc) [][]byte {
-	return Levels(img, desc, 0, max(desc.Levels, 1)-1)
+func (a Alpha) Build(img image.Image, desc gpu.TextureDesc) [][]byte {
+	return a.Levels(img, desc, 0, max(desc.Levels, 1)-1)
 }
 
 // Levels returns the levels of a texture from first to last, resampling img if
 // its size differs. Finer levels take no memory. Level 0 may share img's. An empty
 // image gives transparent black.
-func Levels(img image.Image, desc gpu.TextureDesc, first, last int) [][]byte {
+func (a Alpha) Levels(img image.Image, desc gpu.TextureDesc, first, last int) [][]byte {
 	switch img := img.(type) {
 	case *Stored:
-		return img.levels(desc, first, last)
+		return img.levels(a, desc, first, last)
 	case Padded:
-		return img.levels(desc, first, last)
+		return img.levels(a, desc, first, last)
 	}
 	if desc.Format.Compressed() {
 		return flatLevels(img, desc, first, last)
 	}
-	curve := curveOf(desc.Format.Info().SRGB)
-	r := convert(img)
+	f := filter{curveOf(desc.Format.Info().SRGB), a.Coverage}
+	source := convert(img)
+	r := source
 	for r.width >= 2*desc.Width && r.height >= 2*desc.Height {
-		r = r.halve(curve)
+		r = f.halve(r)
 	}
 	if r.width != desc.Width || r.height != desc.Height {
-		r = r.resample(desc.Width, desc.Height, curve)
+		r = f.resample(r, desc.Width, desc.Height)
 	}
 	var levels [][]byte
+	var filtered []*rows
 	for level := 0; level <= last; level++ {
 		if level > 0 {
-			r = r.halve(curve)
+			r = f.halve(r)
 		}
 		if level >= first {
-			levels = append(levels, r.whole())
+			if levels = append(levels, r.whole()); r != source {
+				filtered = append(filtered, r)
+			}
 		}
 	}
+	a.retouch(source, filtered)
 	return levels
 }
 

@@ -15,6 +15,8 @@ import (
 	"github.com/kiln-render/kiln/gpu"
 )
 
+var asData Alpha
+
 var formats = []gpu.Format{gpu.RGBA8, gpu.RGBA8SRGB}
 
 func chain(format gpu.Format, width, height int) gpu.TextureDesc {
@@ -39,7 +41,7 @@ func randomize(planes ...[]byte) {
 func TestColourIsAveragedAsLight(t *testing.T) {
 	for format, want := range map[gpu.Format][]byte{gpu.RGBA8: {128, 128, 0, 128}, gpu.RGBA8SRGB: {188, 188, 0, 128}} {
 		// The green is under zero alpha, and still counts.
-		if got := Build(picture(2, 2, 255, 0, 0, 255, 0, 255, 0, 0), chain(format, 2, 2))[1]; !bytes.Equal(got, want) {
+		if got := asData.Build(picture(2, 2, 255, 0, 0, 255, 0, 255, 0, 0), chain(format, 2, 2))[1]; !bytes.Equal(got, want) {
 			t.Errorf("%v: got %v, want %v", format, got, want)
 		}
 	}
@@ -50,7 +52,7 @@ func TestAFlatColourSurvivesExactly(t *testing.T) {
 		for value := range 256 {
 			texel := []byte{byte(value), byte(255 - value), 9, byte(value)}
 			for _, desc := range []gpu.TextureDesc{chain(format, 4, 4), chain(format, 7, 3)} {
-				for _, level := range Build(picture(4, 4, texel...), desc) {
+				for _, level := range asData.Build(picture(4, 4, texel...), desc) {
 					if !bytes.Equal(level, bytes.Repeat(texel, len(level)/4)) {
 						t.Fatalf("%+v: %v became %v", desc, texel, level)
 					}
@@ -93,7 +95,7 @@ func TestEachLevelIsTheBoxFilterOfTheLast(t *testing.T) {
 			img := picture(size[0], size[1])
 			randomize(img.Pix)
 			last := level{size[0], size[1], img.Pix}
-			for _, texels := range Build(img, chain(format, size[0], size[1]))[1:] {
+			for _, texels := range asData.Build(img, chain(format, size[0], size[1]))[1:] {
 				next := level{max(last.width/2, 1), max(last.height/2, 1), texels}
 				if len(texels) != 4*next.width*next.height {
 					t.Fatalf("%v: the %dx%d level has %d bytes", size, next.width, next.height, len(texels))
@@ -123,7 +125,7 @@ func TestAnImageOfAnotherSizeIsResampled(t *testing.T) {
 		"shrunk along one side": {&image.Gray{Pix: []byte{200, 0, 0, 0, 0, 0, 0, 40}, Stride: 8, Rect: image.Rect(0, 0, 8, 1)}, 2, []byte{50, 10}},
 		"empty":                 {picture(0, 0), 2, []byte{0, 0}},
 	} {
-		texels := Build(test.img, gpu.TextureDesc{Format: gpu.RGBA8, Width: test.width, Height: 1})[0]
+		texels := asData.Build(test.img, gpu.TextureDesc{Format: gpu.RGBA8, Width: test.width, Height: 1})[0]
 		for x, want := range test.want {
 			if texels[4*x] != want {
 				t.Errorf("%s: got %v, want the reds %v", name, texels, test.want)
@@ -135,10 +137,10 @@ func TestAnImageOfAnotherSizeIsResampled(t *testing.T) {
 func TestSomeLevelsAreThoseOfTheWholeChain(t *testing.T) {
 	for _, img := range append(decoded(16), decoded(21)...) {
 		for _, desc := range []gpu.TextureDesc{chain(gpu.RGBA8SRGB, 16, 16), chain(gpu.RGBA8, 50, 7)} {
-			all := Build(img, desc)
+			all := asData.Build(img, desc)
 			for first := range all {
 				for last := first; last < len(all); last++ {
-					if !slices.EqualFunc(Levels(img, desc, first, last), all[first:last+1], bytes.Equal) {
+					if !slices.EqualFunc(asData.Levels(img, desc, first, last), all[first:last+1], bytes.Equal) {
 						t.Fatalf("%T as %+v: levels %d to %d differ", img, desc, first, last)
 					}
 				}
@@ -151,7 +153,7 @@ func TestSkippedLevelsTakeNoMemory(t *testing.T) {
 	img := image.NewYCbCr(image.Rect(0, 0, 512, 512), image.YCbCrSubsampleRatio420)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	Levels(img, chain(gpu.RGBA8, 512, 512), 5, 9)
+	asData.Levels(img, chain(gpu.RGBA8, 512, 512), 5, 9)
 	runtime.ReadMemStats(&after)
 	if took, second := after.TotalAlloc-before.TotalAlloc, uint64(4*256*256); took > second/2 {
 		t.Errorf("the small levels took %d bytes, and level 1 would take %d", took, second)
@@ -210,7 +212,7 @@ func TestEveryDecodedTypeKeepsItsColourUnderZeroAlpha(t *testing.T) {
 		unknownType := struct{ image.Image }{whole}
 		for _, img := range []image.Image{whole, whole.SubImage(image.Rect(1, 3, 8, 9)), whole.SubImage(image.Rect(0, 2, 9, 5)), unknownType} {
 			r := img.Bounds()
-			texels := Build(img, gpu.TextureDesc{Format: gpu.RGBA8SRGB, Width: r.Dx(), Height: r.Dy()})[0]
+			texels := asData.Build(img, gpu.TextureDesc{Format: gpu.RGBA8SRGB, Width: r.Dx(), Height: r.Dy()})[0]
 			for i := range 4 * r.Dx() * r.Dy() {
 				if want := unpremultiplied(img.At(r.Min.X+i/4%r.Dx(), r.Min.Y+i/4/r.Dx())); uint32(texels[i]) != want[i%4] {
 					t.Fatalf("%T %v: texel %d is %v, want %v", whole, r, i/4, texels[i&^3:][:4], want)
@@ -222,7 +224,7 @@ func TestEveryDecodedTypeKeepsItsColourUnderZeroAlpha(t *testing.T) {
 
 func TestPremultipliedImagesAreMadeStraight(t *testing.T) {
 	img := &image.RGBA{Pix: []byte{51, 17, 0, 51}, Stride: 4, Rect: image.Rect(0, 0, 1, 1)}
-	if got := Build(img, chain(gpu.RGBA8, 1, 1))[0]; !bytes.Equal(got, []byte{255, 85, 0, 51}) {
+	if got := asData.Build(img, chain(gpu.RGBA8, 1, 1))[0]; !bytes.Equal(got, []byte{255, 85, 0, 51}) {
 		t.Errorf("got %v", got)
 	}
 }
@@ -264,7 +266,7 @@ func BenchmarkLevels(b *testing.B) {
 		for _, first := range []int{0, 5} {
 			b.Run(fmt.Sprintf("%d/%v/%T/from%d", side, format, img, first), func(b *testing.B) {
 				for b.Loop() {
-					Levels(img, desc, first, desc.Levels-1)
+					asData.Levels(img, desc, first, desc.Levels-1)
 				}
 			})
 		}

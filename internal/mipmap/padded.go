@@ -26,10 +26,10 @@ func PaddedSize(width, height int) (int, int) {
 }
 
 // levels takes a desc of the padded size, or of that halved some times.
-func (p Padded) levels(desc gpu.TextureDesc, first, last int) (levels [][]byte) {
+func (p Padded) levels(a Alpha, desc gpu.TextureDesc, first, last int) (levels [][]byte) {
 	halved := bits.Len(uint(max(PaddedSize(p.Inner.Width, p.Inner.Height)))) - bits.Len(uint(max(desc.Width, desc.Height)))
 	innerLevel := func(level int) int { return min(level+halved, p.Inner.Levels-1) }
-	inner := Levels(p.Image, p.Inner, innerLevel(first), innerLevel(last))
+	inner := a.Levels(p.Image, p.Inner, innerLevel(first), innerLevel(last))
 	for level := first; level <= last; level++ {
 		texels := inner[innerLevel(level)-innerLevel(first)]
 		from, to := image.Pt(p.Inner.LevelSize(innerLevel(level))), image.Pt(desc.LevelSize(level))

@@ -27,7 +27,7 @@ type Stored struct {
 func NewStored(width, height, count int, read func(level int, format gpu.Format) ([]byte, error), substitute func(error) image.Image) *Stored {
 	s := &Stored{width: width, height: height, count: count, read: read, substitute: substitute}
 	s.largest = sync.OnceValue(func() []byte {
-		return Levels(s, gpu.TextureDesc{Format: gpu.RGBA8, Width: width, Height: height}, 0, 0)[0]
+		return Alpha{}.Levels(s, gpu.TextureDesc{Format: gpu.RGBA8, Width: width, Height: height}, 0, 0)[0]
 	})
 	return s
 }
@@ -53,18 +53,18 @@ func (s *Stored) size(level int) image.Point {
 	return image.Pt(max(s.width>>level, 1), max(s.height>>level, 1))
 }
 
-func (s *Stored) levels(desc gpu.TextureDesc, first, last int) [][]byte {
-	levels, err := s.readLevels(desc, first, last)
+func (s *Stored) levels(a Alpha, desc gpu.TextureDesc, first, last int) [][]byte {
+	levels, err := s.readLevels(a, desc, first, last)
 	if err != nil {
 		s.damaged.Store(true)
 		s.damage.Do(func() { s.instead = s.substitute(err) })
-		return Levels(s.instead, desc, first, last)
+		return a.Levels(s.instead, desc, first, last)
 	}
 	return levels
 }
 
 // readLevels takes each level that is there as it is, and filters the rest from the nearest larger one.
-func (s *Stored) readLevels(desc gpu.TextureDesc, first, last int) (levels [][]byte, err error) {
+func (s *Stored) readLevels(a Alpha, desc gpu.TextureDesc, first, last int) (levels [][]byte, err error) {
 	// larger is the smallest level, of those read so far, that may be filtered from.
 	var larger *image.NRGBA
 	from := 0
@@ -87,9 +87,9 @@ func (s *Stored) readLevels(desc gpu.TextureDesc, first, last int) (levels [][]b
 			return nil, err
 		case larger != nil && from == s.count-1:
 			want.Levels = last - level + 1
-			return append(levels, Build(larger, want)...), nil
+			return append(levels, a.Build(larger, want)...), nil
 		case larger != nil:
-			data = Levels(larger, want, 0, 0)[0]
+			data = a.Levels(larger, want, 0, 0)[0]
 		}
 		levels = append(levels, data)
 	}
@@ -103,7 +103,7 @@ func flatLevels(img image.Image, desc gpu.TextureDesc, first, last int) (levels 
 	for level := first; level <= last; level++ {
 		rows, size := desc.Format.Rows(max(desc.Width>>level, 1), max(desc.Height>>level, 1))
 		means := gpu.TextureDesc{Format: texblock.Form(gpu.RGBA8, info.SRGB), Width: size / info.BlockSize, Height: rows}
-		levels = append(levels, texblock.Of(desc.Format).Flat(Build(img, means)[0]))
+		levels = append(levels, texblock.Of(desc.Format).Flat(Alpha{}.Build(img, means)[0]))
 	}
 	return levels
 }

@@ -39,7 +39,7 @@ func TestAnImagesOwnLevelsAreUsed(t *testing.T) {
 		"another size":    {6, chain(gpu.RGBA8, 7, 3), 0, 2, []byte{30, 40, 60}, []int{2, 3, 5}},
 	} {
 		img, read := numbered(c.count)
-		levels := Levels(img, c.desc, c.first, c.last)
+		levels := asData.Levels(img, c.desc, c.first, c.last)
 		if Damaged(img) || len(levels) != len(c.want) || !slices.Equal(*read, c.read) {
 			t.Fatalf("%s: got %d levels from %v, want them from %v", name, len(levels), *read, c.read)
 		}
@@ -58,7 +58,7 @@ func TestDamageGivesTheSubstituteInTheFormatAskedFor(t *testing.T) {
 		asked++
 		return picture(1, 1, texel...)
 	})
-	levels := Build(img, chain(gpu.BC7, 10, 6))
+	levels := asData.Build(img, chain(gpu.BC7, 10, 6))
 	for level, blocks := range levels {
 		width, height := 10>>level, max(6>>level, 1)
 		if len(blocks) != texblock.BC7.Size(width, height) || !bytes.Equal(texblock.BC7.Decode(blocks, width, height), bytes.Repeat(texel, width*height)) {

@@ -55,8 +55,8 @@ func (a *archive) get(source *hlms.Texture, c *chain) (r record, small [][]byte)
 		return r, nil
 	}
 	whole, desc := c.descs[0], c.descs[c.firstSmall]
-	r.key = xxh3.Hash128(fmt.Appendf(nil, "%d %d %dx%dx%d %d %s",
-		recordVersion, whole.Format, whole.Width, whole.Height, whole.Levels, c.firstSmall, r.fingerprint)).Bytes()
+	r.key = xxh3.Hash128(fmt.Appendf(nil, "%d %d %dx%dx%d %d %v %s",
+		recordVersion, whole.Format, whole.Width, whole.Height, whole.Levels, c.firstSmall, c.alpha, r.fingerprint)).Bytes()
 	data, _ := a.store.Get(pso.TextureLayer, r.key)
 	if int64(len(data)) != c.bytes(c.firstSmall) {
 		return r, nil

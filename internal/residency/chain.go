@@ -22,14 +22,15 @@ const (
 // chain lists the sizes that a texture can have on the device, each named by its
 // finest level. They all have the shape of the whole.
 type chain struct {
+	alpha mipmap.Alpha
 	descs []gpu.TextureDesc
 	sizes []int64
 	// firstSmall is the finest of the small levels.
 	firstSmall int
 }
 
-func newChain(whole gpu.TextureDesc) *chain {
-	c := &chain{}
+func newChain(whole gpu.TextureDesc, alpha mipmap.Alpha) *chain {
+	c := &chain{alpha: alpha}
 	for level, desc := 0, whole; ; {
 		c.descs, c.sizes = append(c.descs, desc), append(c.sizes, textureBytes(desc))
 		if level > 0 && max(whole.Width, whole.Height)>>(level-1) > smallSide {
@@ -96,9 +97,9 @@ func (c *chain) holds(fine, coarse int) bool {
 // build returns the texels of the texture from a level on.
 func (c *chain) build(img image.Image, level int) [][]byte {
 	if whole := c.descs[0]; c.holds(0, level) {
-		return mipmap.Levels(img, whole, level, whole.Levels-1)
+		return c.alpha.Levels(img, whole, level, whole.Levels-1)
 	}
-	return mipmap.Build(img, c.descs[level])
+	return c.alpha.Build(img, c.descs[level])
 }
 
 // reduce turns the texels from one level on into those from a coarser one on.
@@ -108,5 +109,5 @@ func (c *chain) reduce(texels [][]byte, fine, coarse int) [][]byte {
 	}
 	from := c.descs[fine]
 	img := &image.NRGBA{Pix: texels[0], Stride: 4 * from.Width, Rect: image.Rect(0, 0, from.Width, from.Height)}
-	return mipmap.Build(img, c.descs[coarse])
+	return c.alpha.Build(img, c.descs[coarse])
 }

@@ -122,7 +122,7 @@ func (j *job) decode() {
 			s.log.Warn("texture cannot be decoded, and a placeholder is drawn", "texture", source.Name, "cause", err)
 			failure = &hlms.Undecodable{Color: color.NRGBA{255, 255, 255, 255}}
 		}
-		j.chain = newChain(mipmap.Fit(j.chain.descs[0], placeholderSide))
+		j.chain = newChain(mipmap.Fit(j.chain.descs[0], placeholderSide), j.chain.alpha)
 		j.broken, j.small, j.fine = true, j.chain.build(failure.Placeholder(), 0), nil
 		return
 	}

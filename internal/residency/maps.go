@@ -6,6 +6,7 @@ import (
 
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/internal/material"
 )
 
 // Maps is the textures of one datablock.
@@ -36,7 +37,7 @@ func (s *Set) Maps(d *hlms.Datablock) *Maps {
 		// A map is what has a UV transform: see shaders/Common/Maps_piece_ps.glsl.
 		rowU, hasU := d.Uniform(binding.Name + "U")
 		rowV, hasV := d.Uniform(binding.Name + "V")
-		u := use{texture: s.acquire(binding.Texture), literal: !hasU || !hasV}
+		u := use{texture: s.acquire(binding.Texture, material.AlphaOf(d, binding.Name)), literal: !hasU || !hasV}
 		if whole := u.descs[0]; !u.literal {
 			area := math.Abs(float64(rowU[0]*rowV[1]-rowU[1]*rowV[0])) * float64(whole.Width) * float64(whole.Height)
 			u.texels, u.uvSet = float32(math.Sqrt(area)), min(max(int(rowU[3]), 0), uvSets-1)
@@ -44,6 +45,13 @@ func (s *Set) Maps(d *hlms.Datablock) *Maps {
 		m.uses = append(m.uses, u)
 	}
 	return m
+}
+
+// SameTextures reports whether two datablocks bind the same images, filtered alike.
+func SameTextures(a, b *hlms.Datablock) bool {
+	return slices.EqualFunc(a.Textures, b.Textures, func(x, y hlms.TextureBinding) bool {
+		return x == y && material.AlphaOf(a, x.Name) == material.AlphaOf(b, y.Name)
+	})
 }
 
 // Compresses reports whether some texture of a datablock stays compressed on the device.

@@ -59,7 +59,8 @@ type Set struct {
 	meshes     map[*scene.Mesh]*Mesh
 	idleMeshes grace[*Mesh]
 
-	textures     map[*hlms.Texture]*texture
+	// An image has a texture for each meaning of its alpha.
+	textures     map[*hlms.Texture][]*texture
 	idleTextures grace[*texture]
 	// asked holds the textures that have been wanted or needed.
 	asked []*texture
@@ -79,7 +80,7 @@ type Set struct {
 func New(device gpu.Device, scheduler *schedule.Scheduler, log *slog.Logger) *Set {
 	s := &Set{
 		device: device, scheduler: scheduler, log: log, frame: 1,
-		meshes: map[*scene.Mesh]*Mesh{}, textures: map[*hlms.Texture]*texture{},
+		meshes: map[*scene.Mesh]*Mesh{}, textures: map[*hlms.Texture][]*texture{},
 	}
 	s.jobs = map[*job]struct{}{}
 	s.evictor = schedule.Load{Light: true, Upload: s.makeRoom}
@@ -118,8 +119,10 @@ func (s *Set) Measures() bool { return !s.settled || s.inUse > s.budget/2 }
 
 // Average returns a texture's mean linear colour, once that is known.
 func (s *Set) Average(source *hlms.Texture) (mgl32.Vec4, bool) {
-	if t := s.textures[source]; t != nil && t.small != nil {
-		return t.average, true
+	for _, t := range s.textures[source] {
+		if t.small != nil {
+			return t.average, true
+		}
 	}
 	return mgl32.Vec4{}, false
 }
@@ -138,8 +141,10 @@ func (s *Set) Close() {
 	for j := range s.jobs {
 		j.abandon()
 	}
-	for _, t := range s.textures {
-		t.free()
+	for _, copies := range s.textures {
+		for _, t := range slices.Clone(copies) {
+			t.free()
+		}
 	}
 	for _, m := range s.meshes {
 		m.free()

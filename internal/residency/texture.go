@@ -1,6 +1,8 @@
 package residency
 
 import (
+	"slices"
+
 	"fmt"
 
 	"github.com/go-gl/mathgl/mgl32"
@@ -48,12 +50,35 @@ func (s *Set) describe(source *hlms.Texture) gpu.TextureDesc {
 	return mipmap.Fit(desc, caps.MaxTextureSize)
 }
 
-func (s *Set) acquire(source *hlms.Texture) *texture {
-	t := s.textures[source]
+// maxCutoffs bounds the copies of one cut-out, since a cutoff may be animated.
+const maxCutoffs = 4
+
+// find returns the texture that is filtered for alpha, or the nearest if there are too many.
+func (s *Set) find(source *hlms.Texture, alpha mipmap.Alpha) (nearest *texture) {
+	off := func(t *texture) byte { return max(t.alpha.Cutoff, alpha.Cutoff) - min(t.alpha.Cutoff, alpha.Cutoff) }
+	cutoffs := 0
+	for _, t := range s.textures[source] {
+		if t.alpha == alpha {
+			return t
+		}
+		if t.alpha.Cutoff != 0 && alpha.Cutoff != 0 {
+			if cutoffs++; nearest == nil || off(t) < off(nearest) {
+				nearest = t
+			}
+		}
+	}
+	if cutoffs < maxCutoffs {
+		return nil
+	}
+	return nearest
+}
+
+func (s *Set) acquire(source *hlms.Texture, alpha mipmap.Alpha) *texture {
+	t := s.find(source, alpha)
 	if t == nil {
 		t = &texture{set: s, source: source, level: absent, grant: absent, enough: absent}
-		t.chain = newChain(s.describe(source))
-		s.textures[source] = t
+		t.chain = newChain(s.describe(source), alpha)
+		s.textures[source] = append(s.textures[source], t)
 	}
 	if s.idleTextures.acquire(&t.lease) {
 		s.inUse += t.bytes(0)
@@ -71,7 +96,10 @@ func (t *texture) release() {
 
 func (t *texture) free() {
 	t.set.idleTextures.remove(&t.lease)
-	delete(t.set.textures, t.source)
+	others := slices.DeleteFunc(t.set.textures[t.source], func(other *texture) bool { return other == t })
+	if t.set.textures[t.source] = others; len(others) == 0 {
+		delete(t.set.textures, t.source)
+	}
 	if t.job != nil {
 		t.job.withdraw()
 	}

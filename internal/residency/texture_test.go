@@ -11,13 +11,14 @@ import (
 	"github.com/go-gl/mathgl/mgl32"
 
 	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/internal/mipmap"
 )
 
 func TestEveryLevelKeepsTheShape(t *testing.T) {
 	for _, size := range [][2]int{{1, 1}, {2, 1}, {3, 1024}, {1025, 1025}, {1000, 600}, {1024, 16}, {1080, 513}} {
 		for _, noMipmaps := range []bool{false, true} {
 			whole := (&hlms.Texture{Width: size[0], Height: size[1], NoMipmaps: noMipmaps}).Desc()
-			c := newChain(whole)
+			c := newChain(whole, mipmap.Alpha{})
 			small := c.build(image.NewNRGBA(image.Rect(0, 0, 8, 8)), c.firstSmall)
 			for level, desc := range c.descs {
 				if desc.Shape() != whole.Shape() {

@@ -166,7 +166,7 @@ func (p *params) revised(t *Tiers, d *hlms.Datablock) *params {
 
 func differOnlyInValues(a, b *hlms.Datablock) bool {
 	return a.Type == b.Type && a.Macroblock == b.Macroblock && a.Blendblock == b.Blendblock && a.Refracts == b.Refracts &&
-		maps.Equal(a.Properties, b.Properties) && maps.Equal(a.Pieces, b.Pieces) && slices.Equal(a.Textures, b.Textures) &&
+		maps.Equal(a.Properties, b.Properties) && maps.Equal(a.Pieces, b.Pieces) && residency.SameTextures(a, b) &&
 		slices.EqualFunc(a.Uniforms, b.Uniforms, func(a, b hlms.Uniform) bool { return a.Name == b.Name })
 }
 
