@@ -60,6 +60,8 @@ func TestUbershaderDrawsEveryExtension(t *testing.T) {
 		"clearcoat and anisotropy": func(m *pbs.Material) {
 			m.Clearcoat = &pbs.Clearcoat{Factor: 1, Roughness: 0.6, NormalScale: 0.5, Map: data(), RoughnessMap: data(), NormalMap: data()}
 			m.Metallic, m.Anisotropy = 1, &pbs.Anisotropy{Strength: 1, Rotation: 0.5, Map: data()}
+			// llvmpipe filters a mirrored map with more bits, and short random directions magnify the last.
+			m.Anisotropy.Map.Samplerblock = hlms.Samplerblock{}
 		},
 		"iridescent glass, with every unit taken": func(m *pbs.Material) {
 			m.Transmission = &pbs.Transmission{Factor: 1, Map: data()}

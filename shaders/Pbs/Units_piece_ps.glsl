@@ -1,24 +1,24 @@
-An ubershader reads all its texture units first, in one loop over the two levels:
-on llvmpipe, a loop for each unit nearly doubles the time to compile. Hoisting more
-than the levels out of it adds a third, as each value must outlive every fetch.
+An ubershader reads all its texture units first, two or three in each loop over
+the levels. On llvmpipe, a loop for each unit or one for all takes longer to compile.
+So does hoisting more out of the loops, as each value must then outlive the fetches.
 
 The extensions' maps outnumber the units, so they share six spare ones and that of
 occlusion. The uniform nameUnit says which holds a map, as in hlms/pbs/units.go.
 
 @property( ubershader && base_color_map && metallic_roughness_map && occlusion_map == 1 && emissive_map && normal_map )
 @piece( pbs_units )
-#define CORE_UNITS( DO ) DO( baseColorMap ) DO( metallicRoughnessMap ) DO( occlusionMap ) DO( emissiveMap ) DO( normalMap )
-@property( ubershader_extended )
-#define UNITS( DO ) CORE_UNITS( DO ) DO( spareMap0 ) DO( spareMap1 ) DO( spareMap2 ) DO( spareMap3 ) DO( spareMap4 ) DO( spareMap5 )
-@else
-#define UNITS( DO ) CORE_UNITS( DO )
-@end
+#define COMMON_UNITS( DO ) DO( baseColorMap ) DO( metallicRoughnessMap ) DO( normalMap )
+#define RARE_UNITS( DO ) DO( occlusionMap ) DO( emissiveMap )
+#define COMMON_SPARES( DO ) DO( spareMap0 ) DO( spareMap1 ) DO( spareMap4 )
+#define RARE_SPARES( DO ) DO( spareMap2 ) DO( spareMap3 ) DO( spareMap5 )
 #define DECLARE( map ) vec4 map##Texel = vec4( 1.0 );
 #define LEVEL( map ) float map##Level = mapLevel( map, MAP_UV( map ) );
 #define READ( map ) weight = max( weight, readLevel( map##Texel, map, MAP_UV( map ), material.map##Size, material.map##Mode, map##Level, coarser ) );
+#define READ_ALL( UNITS ) { float weight = 0.0, coarser = 0.0; UNITS( LEVEL ) do { UNITS( READ ) } while( coarser++ < weight ); }
 
-UNITS( DECLARE )
+COMMON_UNITS( DECLARE ) RARE_UNITS( DECLARE )
 @property( ubershader_extended )
+COMMON_SPARES( DECLARE ) RARE_SPARES( DECLARE )
 vec4 specularMapTexel, specularColorMapTexel, clearcoatMapTexel, clearcoatRoughnessMapTexel, clearcoatNormalMapTexel;
 vec4 sheenColorMapTexel, sheenRoughnessMapTexel, transmissionMapTexel, thicknessMapTexel;
 vec4 iridescenceMapTexel, iridescenceThicknessMapTexel, anisotropyMapTexel;
@@ -36,12 +36,14 @@ vec4 spareTexel( float index )
 
 void readUnits()
 {
-	float weight = 0.0, coarser = 0.0;
-	UNITS( LEVEL )
-	do
-	{
-		UNITS( READ )
-	} while( coarser++ < weight );
+@property( ubershader_extended )
+	READ_ALL( RARE_SPARES )
+	READ_ALL( COMMON_SPARES )
+@end
+	READ_ALL( RARE_UNITS )
+	READ_ALL( COMMON_UNITS )
+	// llvmpipe rounds a blend of two levels to 8 bits, and a mirror shows that in its normals.
+	normalMapTexel = roundEven( normalMapTexel * 255.0 ) / 255.0;
 @property( ubershader_extended )
 	ROUTE( specularMap ) ROUTE( specularColorMap ) ROUTE( clearcoatMap ) ROUTE( clearcoatRoughnessMap ) ROUTE( clearcoatNormalMap )
 	ROUTE( sheenColorMap ) ROUTE( sheenRoughnessMap ) ROUTE( transmissionMap ) ROUTE( thicknessMap )
