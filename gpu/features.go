@@ -40,6 +40,9 @@ const (
 	PerFrameBuffers
 	// Streaming allows [Streamer].
 	Streaming
+	// SizePriming is set where the driver compiles for each exact size of texture,
+	// and the device's compilers are [SizePrimer]s that can do that ahead.
+	SizePriming
 )
 
 var featureNames = [...]string{

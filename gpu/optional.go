@@ -32,6 +32,14 @@ type Uploader interface {
 	NewBuffer(kind BufferKind, data []byte) (Buffer, error)
 }
 
+// SizePrimer is a Compiler of a device with [SizePriming].
+type SizePrimer interface {
+	// PrimeSize returns once the render thread can cheaply draw with a pixel shader
+	// that samples such a 2D texture as read does. That is a GLSL expression of type
+	// vec4, over the sampler2D map and the vec2 uv.
+	PrimeSize(desc TextureDesc, sampler Sampler, read string) error
+}
+
 // Computer is a device with compute shaders and storage buffers.
 type Computer interface {
 	// Dispatch runs a compute pipeline, outside passes. It sees what earlier

@@ -12,6 +12,8 @@ import (
 type quirks struct {
 	priming    hal.Priming
 	locksCache bool
+	// compilesSizes says that a texture's size and levels are constants in its sampling code.
+	compilesSizes bool
 	// blockPadding is the number of unused bytes before each uniform block.
 	//
 	// Where a shader branches on a uniform, lavapipe 22.3 compiles the block's
@@ -23,7 +25,8 @@ type quirks struct {
 func quirksOf(a *adapter) quirks {
 	switch a.driver.driverID {
 	case C.VK_DRIVER_ID_MESA_LLVMPIPE:
-		return quirks{priming: hal.PrimeThroughMesa, blockPadding: 16}
+		const mesa26 = 26 << 22
+		return quirks{priming: hal.PrimeThroughMesa, blockPadding: 16, compilesSizes: a.properties.driverVersion >= mesa26}
 	case C.VK_DRIVER_ID_MOLTENVK:
 		return quirks{locksCache: true}
 	}
@@ -48,6 +51,12 @@ func (q quirks) list() []gpu.Quirk {
 		list = append(list, gpu.Quirk{
 			Name:   "mesa-inlined-uniform",
 			Reason: "lavapipe may compile a shader again for each value of a uniform block's first word, so blocks start with padding",
+		})
+	}
+	if q.compilesSizes {
+		list = append(list, gpu.Quirk{
+			Name:   "mesa-compiles-sizes",
+			Reason: "lavapipe compiles for each exact size of texture, so a worker samples each new size before a frame does",
 		})
 	}
 	if q.locksCache {

@@ -1,6 +1,7 @@
 package device
 
 import (
+	"cmp"
 	"image"
 
 	"github.com/go-gl/mathgl/mgl32"
@@ -49,6 +50,8 @@ type primer struct {
 	queue    hal.Queue
 	buffers  map[standInBuffer]hal.Buffer
 	textures map[standInTexture]hal.Texture
+	// exact, unless zero, describes the sampled stand-in. Its texels are left undefined.
+	exact gpu.TextureDesc
 	// err is the first failure to make a stand-in, in this run.
 	err error
 }
@@ -85,7 +88,7 @@ func (r *primer) destroy() {
 // run draws or dispatches with twin, which stands for p on the queue.
 func (r *primer) run(queue hal.Queue, p *pipeline, twin hal.Pipeline) error {
 	if r.queue == nil {
-		*r = primer{queue: queue, buffers: map[standInBuffer]hal.Buffer{}, textures: map[standInTexture]hal.Texture{}}
+		*r = primer{queue: queue, exact: r.exact, buffers: map[standInBuffer]hal.Buffer{}, textures: map[standInTexture]hal.Texture{}}
 	}
 	r.err = nil
 	bound := r.bindings(p)
@@ -108,7 +111,7 @@ func (r *primer) bindings(p *pipeline) *hal.Dispatch {
 	}
 	bound.Uniforms[gpu.PassBlock] = r.buffer(passBlock)
 	for i, slot := range s.Textures {
-		if desc := d.standIn(slot.Shape, false); uses(hal.Sampler, i) {
+		if desc := cmp.Or(r.exact, d.standIn(slot.Shape, false)); uses(hal.Sampler, i) {
 			bound.Textures[i], bound.Samplers[i] = r.texture(desc, 0), d.filteringOf(desc).apply(slot.Sampler)
 		}
 	}
@@ -203,7 +206,7 @@ func (r *primer) texture(desc gpu.TextureDesc, index int) hal.Texture {
 		return nil
 	}
 	r.textures[key] = t
-	if desc.Target || desc.Format.Info().Depth {
+	if desc.Target || desc == r.exact || desc.Format.Info().Depth {
 		return t
 	}
 	for level := range desc.Levels {
