@@ -53,6 +53,7 @@ func (r *Renderer) Frame(ctx context.Context, step time.Duration) (FrameStats, e
 		Draws: counts.Draws, Instances: counts.Instances,
 		Skipped: counts.Skipped, Fallback: counts.Fallback, General: counts.General, Pending: counts.Pending,
 	}
+	r.last.TextureBytes, r.last.TextureBudget = r.tiers.Residency.Memory()
 	r.drawnWith, r.shown, r.presenting = r.Settings, true, 0
 	r.trace.frame(r.frames, start)
 	r.frames++

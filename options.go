@@ -35,7 +35,11 @@ type Options struct {
 	// default is two minutes.
 	BuildTimeout time.Duration
 
-	// Cache keeps PSOs between runs. It stays the caller's, to close after the renderer.
+	// TextureBudget is the bytes of device memory that textures may take. The
+	// default is half of the device's, or 1 GiB if that is unknown.
+	TextureBudget int64
+
+	// Cache keeps PSOs and textures' small levels between runs. It stays the caller's, to close after the renderer.
 	Cache *diskcache.Cache
 
 	// Workspace replaces the default one.

@@ -17,6 +17,7 @@ import (
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/compose"
+	"github.com/kiln-render/kiln/internal/residency"
 	"github.com/kiln-render/kiln/internal/thread"
 	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/pso"
@@ -88,6 +89,9 @@ func New(device gpu.Device, options Options) (*Renderer, error) {
 	if options.Threads < 0 || options.Threads > MaxThreads {
 		return nil, fmt.Errorf("%d threads were asked for, and the limit is %d", options.Threads, MaxThreads)
 	}
+	if options.TextureBudget < 0 {
+		return nil, fmt.Errorf("the texture budget, %d bytes, is negative", options.TextureBudget)
+	}
 	runtime.LockOSThread()
 	r := &Renderer{
 		Settings: options.Settings, options: options, device: device, log: cmp.Or(options.Logger, slog.Default()),
@@ -114,6 +118,11 @@ func (r *Renderer) start() (err error) {
 	}
 	r.resources = renderqueue.NewResources(r.device, r.hlms, r.pool, r.log)
 	r.tiers = tier.Of(r.resources)
+	textures := residency.Options{TextureBudget: r.options.TextureBudget, Serial: r.options.Threading == hlms.ThreadingOff}
+	if r.options.Cache != nil {
+		textures.Store = r.options.Cache
+	}
+	r.tiers.Residency.Configure(textures)
 	r.tiers.MaxResident = max(r.options.MaxResidentPSOs, 0)
 
 	r.config.Workspace = r.options.Workspace

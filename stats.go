@@ -22,6 +22,9 @@ type FrameStats struct {
 	General int
 	// Pending counts the PSOs that the frame needed and did not get.
 	Pending int
+	// TextureBytes is the device memory that textures take or have been promised.
+	// TextureBudget is the budget in force, which falls if the device runs out of memory.
+	TextureBytes, TextureBudget int64
 }
 
 // Stall explains why a frame waited for a PSO, a texture or a mesh, or did without it.

@@ -164,7 +164,7 @@ func (q *Queue) choose() error {
 		if err != nil {
 			return err
 		}
-		r.counts.Unsettled = r.counts.Unsettled || b.MayImprove()
+		r.counts.Unsettled = r.counts.Unsettled || b.MayImprove() || b.Behind()
 	}
 	return nil
 }

@@ -81,7 +81,7 @@ type Compositor struct {
 	frame   Frame
 	current *instance
 	change
-	// deferred says that the last frame did without a quad whose PSO was pending.
+	// deferred says that the last frame did without a quad or an environment that was pending.
 	drawn, deferred bool
 	deviceTime      time.Duration
 }
@@ -120,8 +120,10 @@ func (c *Compositor) Output() (picture gpu.Texture, width, height int) {
 // sorting and recording, as opposed to the gates and the device.
 func (c *Compositor) Draw(frame *Frame) (cpu time.Duration, err error) {
 	c.frame, c.drawn, c.deferred, c.deviceTime = *frame, true, false, 0
+	c.frame.Environment = c.environment.choose(c.tiers.Residency, frame, frame.Policy == renderqueue.Wait || frame.ForceFallback)
 	start := time.Now()
 	err = c.graph.Execute()
+	c.deferred = c.deferred || c.frame.Environment != frame.Environment
 	cpu = time.Since(start) - c.deviceTime
 	return cpu, errors.Join(err, c.Resources.FinishFrame())
 }

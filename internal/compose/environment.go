@@ -3,13 +3,22 @@ package compose
 import (
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/internal/ibl"
+	"github.com/kiln-render/kiln/internal/residency"
 )
 
-// environment keeps the latest environment's maps on the device.
+// environment keeps one environment on the device until the next is there.
 type environment struct {
+	shown, next *environmentImages
+	// lit says that the last frame had an environment.
+	lit bool
+}
+
+// environmentImages are uploaded when first asked for.
+type environmentImages struct {
 	maps     *ibl.Maps
-	lighting []gpu.Texture
-	sky      gpu.Texture
+	lighting []*residency.Image
+	// roughSky is the sharpest reflection. It stands in for a sky that is larger.
+	sky, roughSky *residency.Image
 }
 
 func appendSlots(slots []gpu.TextureSlot, textures ...ibl.Texture) []gpu.TextureSlot {
@@ -20,48 +29,81 @@ func appendSlots(slots []gpu.TextureSlot, textures ...ibl.Texture) []gpu.Texture
 	return slots
 }
 
-func uploadMap(device gpu.Device, t *ibl.Texture) (gpu.Texture, error) {
-	texture, err := device.NewTexture(t.Desc)
-	if err != nil {
-		return nil, err
+func newEnvironmentImages(set *residency.Set, maps *ibl.Maps) *environmentImages {
+	e := &environmentImages{maps: maps, sky: set.Image(maps.Sky.Desc, maps.Sky.Levels)}
+	for _, t := range maps.Lighting {
+		e.lighting = append(e.lighting, set.Image(t.Desc, t.Levels))
 	}
-	for level, texels := range t.Levels {
-		texture.Write(level, 0, texels)
+	if mirror := maps.Lighting[0]; mirror.Desc.Width < maps.Sky.Desc.Width {
+		mirror.Desc.Levels = 1
+		e.roughSky = set.Image(mirror.Desc, mirror.Levels[:1])
 	}
-	return texture, nil
+	return e
 }
 
-func (e *environment) use(maps *ibl.Maps) {
-	if e.maps != maps {
-		e.release()
-		e.maps = maps
+// choose returns the environment to draw a frame with. One that is on its way is
+// shown before a later one, so that a change in every frame is still seen.
+func (e *environment) choose(set *residency.Set, frame *Frame, patient bool) *ibl.Maps {
+	wanted := frame.Environment
+	atOnce := patient || !e.lit
+	e.lit = wanted != nil
+	done := wanted == nil || e.shown != nil && e.shown.maps == wanted
+	if e.next != nil && e.next.maps != wanted && (done || atOnce) {
+		e.next.release()
+		e.next = nil
 	}
-}
-
-func (e *environment) lightingOf(device gpu.Device, maps *ibl.Maps) ([]gpu.Texture, error) {
-	e.use(maps)
-	for len(e.lighting) < len(maps.Lighting) {
-		texture, err := uploadMap(device, &maps.Lighting[len(e.lighting)])
-		if err != nil {
-			return nil, err
-		}
-		e.lighting = append(e.lighting, texture)
+	if done {
+		return wanted
 	}
-	return e.lighting, nil
-}
-
-func (e *environment) skyOf(device gpu.Device, maps *ibl.Maps) (_ gpu.Texture, err error) {
-	if e.use(maps); e.sky == nil {
-		e.sky, err = uploadMap(device, &maps.Sky)
+	if e.next == nil {
+		e.next = newEnvironmentImages(set, wanted)
 	}
-	return e.sky, err
+	if atOnce || e.next.need(frame.Skybox) {
+		e.shown.release()
+		e.shown, e.next = e.next, nil
+	}
+	return e.shown.maps
 }
 
 func (e *environment) release() {
-	for _, texture := range append(e.lighting, e.sky) {
-		if texture != nil {
-			texture.Release()
+	e.shown.release()
+	e.next.release()
+	*e = environment{}
+}
+
+func (e *environmentImages) need(sky bool) (whole bool) {
+	whole = !sky || e.sky.Need()
+	for _, image := range e.lighting {
+		whole = image.Need() && whole
+	}
+	return whole
+}
+
+func (e *environmentImages) appendLighting(textures []gpu.Texture) ([]gpu.Texture, error) {
+	for _, image := range e.lighting {
+		if err := image.Rush(); err != nil {
+			return nil, err
+		}
+		textures = append(textures, image.GPU())
+	}
+	return textures, nil
+}
+
+// bestSky returns a sky that is on the device.
+func (e *environmentImages) bestSky(patient bool) (sky gpu.Texture, final bool, err error) {
+	image := e.roughSky
+	if image == nil || patient || e.sky.Need() {
+		image = e.sky
+	}
+	err = image.Rush()
+	return image.GPU(), image == e.sky, err
+}
+
+// release accepts nil.
+func (e *environmentImages) release() {
+	if e != nil {
+		for _, image := range append(e.lighting, e.sky, e.roughSky) {
+			image.Release()
 		}
 	}
-	*e = environment{}
 }

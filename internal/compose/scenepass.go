@@ -163,17 +163,16 @@ func (s *scenePass) upload() error {
 	c := s.compositor
 	s.bindings.Inputs = s.bindings.Inputs[:0]
 	if s.in.Environment != nil {
-		lighting, err := c.environment.lightingOf(c.Device, s.in.Environment)
-		if err != nil {
+		var err error
+		if s.bindings.Inputs, err = c.environment.shown.appendLighting(s.bindings.Inputs); err != nil {
 			return err
 		}
-		s.bindings.Inputs = append(s.bindings.Inputs, lighting...)
 	}
 	if s.shadows != nil {
 		s.bindings.Inputs = append(s.bindings.Inputs, s.shadows.pass.depth.texture())
 	}
 	block := s.block.Set(&s.in)
-	if err := s.sky.upload(s.in.Environment, block); err != nil {
+	if err := s.sky.upload(s.currentPolicy(), block); err != nil {
 		return err
 	}
 	return s.queue.Upload(block)

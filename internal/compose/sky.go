@@ -3,7 +3,6 @@ package compose
 import (
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
-	"github.com/kiln-render/kiln/internal/ibl"
 	"github.com/kiln-render/kiln/internal/shading"
 	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/renderqueue"
@@ -58,14 +57,16 @@ func (s *sky) gate() error {
 	return s.quad.WaitForHlmsJobs()
 }
 
-func (s *sky) upload(environment *ibl.Maps, block []byte) (err error) {
+func (s *sky) upload(policy renderqueue.Policy, block []byte) error {
 	if s == nil || !s.shown {
 		return nil
 	}
 	c := s.compositor
-	if s.quad.Inputs[0], err = c.environment.skyOf(c.Device, environment); err != nil {
+	texture, final, err := c.environment.shown.bestSky(policy == renderqueue.Wait || c.frame.ForceFallback)
+	if err != nil {
 		return err
 	}
+	s.quad.Inputs[0], c.deferred = texture, c.deferred || !final
 	return s.quad.Upload(block)
 }
 

@@ -2,6 +2,7 @@ package residency
 
 import (
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/schedule"
 	"github.com/kiln-render/kiln/scene"
 )
 
@@ -14,6 +15,9 @@ type Geometry struct {
 	morphed          gpu.Mesh
 	vertices, extras Buffer
 	morphVersion     uint64
+	// posing uploads a large morph. posedAt is the frame that last did.
+	posing  schedule.Load
+	posedAt int
 }
 
 // Geometry acquires the mesh of a surface.
@@ -21,29 +25,58 @@ func (s *Set) Geometry(surface *scene.Surface) Geometry {
 	return Geometry{Mesh: s.Mesh(surface.Mesh), surface: surface}
 }
 
-// Buffers returns what to draw, once the mesh is whole. It stands outside passes.
-func (g *Geometry) Buffers() (*gpu.Mesh, error) {
-	if g.surface.Morphed == nil {
+// Need is the mesh's. Large morphs take turns at the frame's budget, the one that
+// has waited longest first.
+func (g *Geometry) Need(f Footprint) error {
+	if s := g.set; g.Behind() {
+		if g.posing.Upload == nil {
+			g.posing.Upload = func() (bool, error) { return true, g.pose() }
+		}
+		s.scheduler.Load(&g.posing, schedule.Rank{Class: schedule.Appears, Worth: float32(s.frame - g.posedAt)})
+	}
+	return g.Mesh.Need(f)
+}
+
+// Behind reports that a large morph has an earlier pose on the device.
+func (g *Geometry) Behind() bool {
+	return g.vertices.size > uploadChunk && g.morphed.Vertices != nil && g.morphVersion != g.surface.MorphVersion
+}
+
+// Buffers returns what to draw, once the mesh is whole. Only if patient is a large
+// morph sure to be up to date. It stands outside passes.
+func (g *Geometry) Buffers(patient bool) (*gpu.Mesh, error) {
+	switch {
+	case g.surface.Morphed == nil:
 		return g.GPU(), nil
+	case g.Behind() && !patient:
+		return &g.morphed, nil
+	default:
+		return &g.morphed, g.pose()
 	}
-	if g.vertices.Buffer == nil || g.morphVersion != g.surface.MorphVersion {
-		if err := g.vertices.Write(g.set, gpu.VertexBuffer|gpu.PerFrame, gpu.Bytes(g.surface.Morphed)); err != nil {
-			return nil, err
-		}
-		g.morphed = *g.GPU()
-		if extras := g.surface.MorphedExtras; extras != nil {
-			if err := g.extras.Write(g.set, gpu.VertexBuffer|gpu.PerFrame, gpu.Bytes(extras)); err != nil {
-				return nil, err
-			}
-			g.morphed.Extras = g.extras.Buffer
-		}
-		g.morphed.Vertices, g.morphVersion = g.vertices.Buffer, g.surface.MorphVersion
+}
+
+func (g *Geometry) pose() error {
+	if g.morphed.Vertices != nil && g.morphVersion == g.surface.MorphVersion {
+		return nil
 	}
-	return &g.morphed, nil
+	if err := g.vertices.Write(g.set, gpu.VertexBuffer|gpu.PerFrame, gpu.Bytes(g.surface.Morphed)); err != nil {
+		return err
+	}
+	if err := g.extras.Write(g.set, gpu.VertexBuffer|gpu.PerFrame, gpu.Bytes(g.surface.MorphedExtras)); err != nil {
+		return err
+	}
+	g.morphed, g.morphVersion, g.posedAt = *g.GPU(), g.surface.MorphVersion, g.set.frame
+	if g.morphed.Vertices = g.vertices.Buffer; g.extras.Buffer != nil {
+		g.morphed.Extras = g.extras.Buffer
+	}
+	return nil
 }
 
 // Release lets go of the mesh.
 func (g *Geometry) Release() {
+	if g.posing.Upload != nil {
+		g.set.scheduler.Cancel(&g.posing)
+	}
 	g.Mesh.Release()
 	g.vertices.Release()
 	g.extras.Release()

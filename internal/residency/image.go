@@ -54,7 +54,7 @@ func (s *Set) Image(desc gpu.TextureDesc, levels [][]byte) *Image {
 // Need has the image uploaded for a later frame, and reports whether it has been.
 func (i *Image) Need() (whole bool) {
 	if !i.whole {
-		if i.load.Decode == nil && textureBytes(i.desc) > uploadChunk && i.set.uploader.start(i.set.device) {
+		if i.load.Decode == nil && textureBytes(i.desc) > uploadChunk && i.set.uploader.start() {
 			i.load.Decode = func() { i.set.uploader.run(i.fill) }
 		}
 		i.set.scheduler.Load(&i.load, schedule.Rank{Class: schedule.Appears})

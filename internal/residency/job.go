@@ -39,6 +39,8 @@ type job struct {
 	claimed atomic.Bool
 	// offThread says that the decoder hands the levels to the uploader.
 	offThread bool
+	// first says that the texture has no small levels yet.
+	first bool
 
 	// The decoder's results.
 	chain       *chain
@@ -50,14 +52,14 @@ type job struct {
 }
 
 func (s *Set) startJob(t *texture, level int) {
-	j := &job{texture: t, level: level, chain: t.chain, record: t.record}
+	j := &job{texture: t, level: level, chain: t.chain, record: t.record, first: t.small == nil}
 	j.load = schedule.Load{Decode: j.lookUp, Upload: j.upload, Light: true}
 	if level != lookUp {
 		texels := t.source.Width * t.source.Height
 		j.load.Decode, j.load.Light, j.load.Memory = j.decode, texels <= tinyTexels, decoderBytes*texels+int(t.bytes(level))
 		if level < t.firstSmall {
 			j.reserved = t.bytes(level)
-			j.offThread = j.reserved > uploadChunk && s.uploader.start(s.device)
+			j.offThread = j.reserved > uploadChunk && s.uploader.start()
 		}
 		if whole := t.descs[0]; t.small == nil && (whole.Width != t.source.Width || whole.Height != t.source.Height) {
 			s.log.Warn("texture is over the device's limit, and is scaled down", "texture", t.source.Name,
@@ -126,7 +128,7 @@ func (j *job) decode() {
 		j.broken, j.small, j.fine = true, j.chain.build(failure.Placeholder(), 0), nil
 		return
 	}
-	if j.offThread && s.uploader.run(func(u gpu.Uploader) { j.made, j.refusal = u.NewTexture(j.chain.descs[j.level], j.fine) }) {
+	if j.fine != nil && j.offThread && s.uploader.run(func(u gpu.Uploader) { j.made, j.refusal = u.NewTexture(j.chain.descs[j.level], j.fine) }) {
 		j.fine = nil
 	}
 }
@@ -145,9 +147,13 @@ func (j *job) buildLevels() (err error) {
 	if img == nil || img.Bounds().Empty() {
 		return errors.New("the image is empty")
 	}
-	levels := j.chain.build(img, j.level)
-	j.small = slices.Clone(j.chain.reduce(levels, j.level, j.chain.firstSmall)) // or it would keep the finer ones alive
-	if j.reserved > 0 {
+	level := j.level
+	if _, stored := img.(*mipmap.Stored); stored && j.first {
+		level = j.chain.firstSmall // they can be read alone, so the finer ones are left to the next job
+	}
+	levels := j.chain.build(img, level)
+	j.small = slices.Clone(j.chain.reduce(levels, level, j.chain.firstSmall)) // or it would keep the finer ones alive
+	if level < j.chain.firstSmall {
 		j.fine = levels
 	}
 	if !mipmap.Damaged(img) { // or the next run would give no warning
@@ -203,6 +209,9 @@ func (j *job) deliverSmall() {
 		return
 	case j.broken:
 		t.setChain(j.chain)
+	}
+	if t.set.crowded && !t.inView() && j.reserved == 0 {
+		t.grant = max(t.grant, t.firstSmall) // as grantRest would have it
 	}
 	t.small, t.average = small, mipmap.Average(small[len(small)-1], t.descs[0].Format)
 }

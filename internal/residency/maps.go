@@ -25,6 +25,9 @@ type use struct {
 	// literal says that the shader may count texels, as it does in a look-up
 	// table, so that a coarser level would be wrong and not just blurred.
 	literal bool
+	reading reading
+	// ready says that the reading has been primed, for the size that the texture had then.
+	ready bool
 }
 
 // Maps acquires the textures of a datablock that will not change, leaving out nil ones.
@@ -41,6 +44,10 @@ func (s *Set) Maps(d *hlms.Datablock) *Maps {
 		if whole := u.descs[0]; !u.literal {
 			area := math.Abs(float64(rowU[0]*rowV[1]-rowU[1]*rowV[0])) * float64(whole.Width) * float64(whole.Height)
 			u.texels, u.uvSet = float32(math.Sqrt(area)), min(max(int(rowU[3]), 0), uvSets-1)
+		}
+		u.reading = reading{binding.Samplerblock, d.Properties["ubershader"] != 0}
+		if s.sizes.loads != nil && !slices.Contains(u.readings, u.reading) {
+			u.readings = append(u.readings, u.reading)
 		}
 		m.uses = append(m.uses, u)
 	}
@@ -98,12 +105,17 @@ func (m *Maps) Need(mesh *Mesh, f Footprint) {
 
 // Drawable reports whether each texture has some levels.
 func (m *Maps) Drawable() bool {
-	for _, u := range m.uses {
-		if u.gpu == nil || u.literal && !u.sharp() {
+	for i := range m.uses {
+		if u := &m.uses[i]; !u.present() || u.literal && !u.sharp() {
 			return false
 		}
 	}
 	return true
+}
+
+func (u *use) present() bool {
+	u.ready = u.ready || u.gpu != nil && u.primedFor(u.level, u.reading)
+	return u.ready && u.gpu != nil
 }
 
 // Sharp reports whether each texture has what the last Plan granted for the view.
@@ -118,8 +130,8 @@ func (m *Maps) Missing() string {
 }
 
 func (m *Maps) blurred() *texture {
-	for _, u := range m.uses {
-		if !u.sharp() {
+	for i := range m.uses {
+		if u := &m.uses[i]; !u.present() || !u.sharp() {
 			return u.texture
 		}
 	}

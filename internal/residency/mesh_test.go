@@ -72,3 +72,26 @@ func TestMeshThatCannotFitFailsOneFrame(t *testing.T) {
 		t.Errorf("%d frames failed; whole once there is room: %v", failures, m.Whole())
 	}
 }
+
+func TestLargeMorphKeepsItsPoseUntilItsTurn(t *testing.T) {
+	r := newRig(t, Options{})
+	surface := &scene.Surface{Mesh: quad(1), Morphed: make([]gpu.Vertex, 20_000)}
+	g := r.Geometry(surface)
+	defer g.Release()
+	pose := func(x float32, patient bool) bool {
+		if surface.Morphed[0].Position[0] != x {
+			surface.Morphed[0].Position[0] = x
+			surface.MorphVersion++
+		}
+		r.must(g.Need(Footprint{}))
+		mesh, err := g.Buffers(patient)
+		r.must(err)
+		return bytes.Equal(mesh.Vertices.(*meteredBuffer).data, gpu.Bytes(surface.Morphed))
+	}
+	if !pose(1, false) || !pose(2, true) || pose(3, false) || !g.Behind() {
+		t.Error("only a first pose, and one that is waited for, should go up at once")
+	}
+	if r.finish(); !pose(3, false) || g.Behind() {
+		t.Error("the pose never came")
+	}
+}

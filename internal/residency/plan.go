@@ -27,6 +27,8 @@ const (
 type plan struct {
 	// settled says that every texture that has been asked for is whole.
 	settled bool
+	// crowded says that they would not all fit.
+	crowded bool
 	view    []*texture
 	// coarsening is how many levels the view gets less than it needs.
 	coarsening float64
@@ -59,7 +61,7 @@ func (s *Set) grantLevels() {
 			s.settled = s.settled && t.level == t.finest
 		}
 	}
-	if s.settled && s.used <= s.budget || whole.total() <= s.budget {
+	if s.crowded = whole.total() > s.budget && (!s.settled || s.used > s.budget); !s.crowded {
 		s.coarsening = 0
 		return
 	}
@@ -139,8 +141,8 @@ func (s *Set) coarsen() {
 	s.budget = max(s.budget, s.viewDemand(mostCoarsening)) // no budget is worth a missing item
 }
 
-// grantRest gives the textures out of view equal shares, except that what has
-// been evicted waits until it is needed.
+// grantRest gives the textures out of view equal shares, for their first decode.
+// After that, finer levels wait until they are needed.
 func (s *Set) grantRest(bytes int64) {
 	share := bytes / int64(max(len(s.asked)-len(s.view), 1))
 	for _, t := range s.asked {
@@ -153,6 +155,8 @@ func (s *Set) grantRest(bytes int64) {
 		}
 		if t.evicted {
 			level = t.level
+		} else if t.small != nil && t.job == nil {
+			level = min(t.level, max(level, t.firstSmall))
 		}
 		t.grant, t.enough = level, absent
 	}
@@ -171,6 +175,8 @@ func (s *Set) pursueAll() error {
 		}
 		if t.level > t.grant {
 			s.waiting = append(s.waiting, t)
+		} else if t.oversized() {
+			t.primed(t.grant) // ahead of any eviction, which cannot wait
 		}
 	}
 	slices.SortStableFunc(s.waiting, func(a, b *texture) int {

@@ -3,13 +3,8 @@ package residency
 import (
 	"slices"
 
-	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/internal/schedule"
 )
-
-// copyLimit is the most that a software device copies without lengthening a
-// frame. A larger texture is made again from its image.
-const copyLimit = 2 << 20
 
 // room is the budget's accounts. A job's memory is set aside before it starts,
 // so that no decoded image waits for room.
@@ -65,13 +60,16 @@ func (s *Set) pursueWaiting() error {
 		case t.job != nil:
 		case t.small == nil && s.archive.mayHold(t):
 			s.startJob(t, lookUp)
+		case !t.primed(max(t.grant, t.firstSmall)) || !t.primed(t.grant):
 		case fine && !blocked && t.bytes(t.grant)+elbowRoom <= s.spare():
 			s.startJob(t, t.grant)
 		case t.small == nil && (!fine || !t.inView()):
 			s.startJob(t, t.firstSmall)
 		case !blocked:
 			blocked = true // the less urgent must not take the room that is being made
-			s.scheduler.Load(&s.evictor, t.rank())
+			if s.mayEvictFor(t, elbowRoom) {
+				s.scheduler.Load(&s.evictor, t.rank())
+			}
 		}
 	}
 	return nil
@@ -92,7 +90,7 @@ func (t *texture) rejoin() {
 // One in view cannot wait for the evictor.
 func (t *texture) showSmall() error {
 	s, level := t.set, max(t.grant, t.firstSmall)
-	if t.small == nil || level >= t.level || s.frame < t.retryAt {
+	if t.small == nil || level >= t.level || s.frame < t.retryAt || !t.primed(level) {
 		return nil
 	}
 	lacksRoom := func() bool { return t.bytes(level)-t.bytes(t.level) > s.spare() }
@@ -105,96 +103,4 @@ func (t *texture) showSmall() error {
 		return nil
 	}
 	return t.show(level)
-}
-
-// makeRoom evicts one texture for the most urgent that lacks room, unless the
-// jobs under way will free enough. Only what is in view displaces what has users.
-func (s *Set) makeRoom() (done bool, err error) {
-	i := slices.IndexFunc(s.waiting, func(t *texture) bool { return t.job == nil && t.level > t.grant })
-	if i < 0 {
-		return true, nil
-	}
-	t := s.waiting[i]
-	if t.bytes(t.grant)+s.elbowRoom() <= s.spare()+s.leaving() {
-		return true, nil
-	}
-	if !s.idleTextures.freeOldest() && (!t.inView() || !s.evict()) {
-		return true, nil
-	}
-	return false, s.pursueWaiting()
-}
-
-// keepToBudget evicts at once, after the budget has been lowered.
-func (s *Set) keepToBudget() {
-	for s.spare() < 0 && s.evict() {
-	}
-}
-
-// evict frees some memory, or has it freed soon, unless nothing can be spared.
-// It takes what has no users, then the finer levels of what has been out of view
-// for longest, then those that the view does not need, and last the small levels.
-func (s *Set) evict() bool {
-	if s.idleTextures.freeOldest() {
-		return true
-	}
-	var fine, oversized, small *texture
-	older := func(a, b *texture) *texture {
-		if a == nil || b.neededAt < a.neededAt || b.neededAt == a.neededAt && b.bytes(b.level) > a.bytes(a.level) {
-			return b
-		}
-		return a
-	}
-	for _, t := range s.asked {
-		switch {
-		case t.oversized():
-			oversized = older(oversized, t)
-		case t.gpu == nil || t.inView():
-		case t.level < t.firstSmall:
-			fine = older(fine, t)
-		default:
-			small = older(small, t)
-		}
-	}
-	switch {
-	case fine != nil:
-		fine.evictTo(fine.firstSmall)
-	case oversized != nil && (small == nil || oversized.canShrink()):
-		oversized.shrink()
-	case small != nil:
-		small.evictTo(absent)
-	default:
-		return false
-	}
-	return true
-}
-
-// evictTo is for a texture out of view, which may as well be absent if it fails.
-func (t *texture) evictTo(level int) {
-	if level == absent || t.show(level) != nil {
-		t.replace(nil, absent)
-	}
-	t.evicted, t.grant = true, t.level
-}
-
-func (t *texture) canShrink() bool {
-	return t.grant >= t.firstSmall || t.bytes(t.grant) <= t.set.spare()
-}
-
-// shrink brings a texture in view down to its grant. With no room for both sizes
-// at once, it goes by way of its small levels.
-func (t *texture) shrink() {
-	s := t.set
-	if t.grant < t.firstSmall && t.canShrink() {
-		if !gpu.FeaturesOf(s.device).Has(gpu.Streaming) || !t.holds(t.level, t.grant) || t.bytes(t.grant) > copyLimit {
-			s.startJob(t, t.grant)
-			return
-		}
-		if t.copyDown(s.device.(gpu.Streamer), t.grant) == nil {
-			return
-		}
-	}
-	t.replace(nil, absent)
-	for level := max(t.grant, t.firstSmall); level <= t.last() && t.show(level) != nil; level++ {
-	}
-	t.rejoin()
 }

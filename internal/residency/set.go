@@ -38,6 +38,8 @@ type Options struct {
 	TextureBudget int64
 	// Store keeps small levels between runs. It may be nil.
 	Store pso.Store
+	// Serial keeps every call to the device on the render thread.
+	Serial bool
 }
 
 // Footprint is the size of a surface on screen. The zero value says that it was
@@ -55,6 +57,7 @@ type Set struct {
 	log       *slog.Logger
 	archive   *archive
 	uploader  uploader
+	sizes     sizes
 
 	meshes     map[*scene.Mesh]*Mesh
 	idleMeshes grace[*Mesh]
@@ -73,7 +76,6 @@ type Set struct {
 	// was in view stays so while uploads go on between frames.
 	frame    int
 	finished bool
-	version  uint64
 }
 
 // New returns an empty set.
@@ -91,7 +93,14 @@ func New(device gpu.Device, scheduler *schedule.Scheduler, log *slog.Logger) *Se
 // Configure comes before the first use.
 func (s *Set) Configure(o Options) {
 	s.budget = cmp.Or(o.TextureBudget, cmp.Or(int64(s.device.Caps().Memory), unknownMemory)/2)
-	s.archive = newArchive(o.Store)
+	s.archive, s.uploader.open, s.sizes.open = newArchive(o.Store), nil, nil
+	features := gpu.FeaturesOf(s.device)
+	if features.Has(gpu.Streaming) && !o.Serial {
+		s.uploader.open = s.device.(gpu.Streamer).NewUploader
+	}
+	if features.Has(gpu.SizePriming) && !o.Serial {
+		s.sizes.open, s.sizes.loads = s.device.NewCompiler, map[sampling]*schedule.Load{}
+	}
 }
 
 func (s *Set) startFrame() {
@@ -127,9 +136,6 @@ func (s *Set) Average(source *hlms.Texture) (mgl32.Vec4, bool) {
 	return mgl32.Vec4{}, false
 }
 
-// Version rises whenever the levels of some texture change.
-func (s *Set) Version() uint64 { return s.version }
-
 // Memory returns the bytes that textures take on the device, with those set aside
 // for the ones on their way, and the budget.
 func (s *Set) Memory() (used, budget int64) { return s.used, s.budget }
@@ -137,6 +143,8 @@ func (s *Set) Memory() (used, budget int64) { return s.used, s.budget }
 // Close frees everything.
 func (s *Set) Close() {
 	s.uploader.stop()
+	s.uploader.releaseOrphans()
+	s.sizes.stop()
 	s.scheduler.Cancel(&s.evictor)
 	for j := range s.jobs {
 		j.abandon()

@@ -29,6 +29,8 @@ type texture struct {
 	average mgl32.Vec4
 	job     *job
 	record  record
+	// readings is empty unless the device has its sizes primed.
+	readings []reading
 	// finest is 0 unless the image has stopped being readable.
 	finest int
 
@@ -127,7 +129,6 @@ func (t *texture) replace(made gpu.Texture, level int) {
 	}
 	t.set.used += t.bytes(level) - t.bytes(t.level)
 	t.gpu, t.level = made, level
-	t.set.version++
 }
 
 func (t *texture) create(level int) (gpu.Texture, error) {

@@ -6,10 +6,12 @@ import (
 	"image/color"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/go-gl/mathgl/mgl32"
 
+	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/mipmap"
 )
@@ -50,6 +52,38 @@ func TestSmallLevelsComeFirst(t *testing.T) {
 	r.show(8, m)
 	if r.Measures() {
 		t.Error("sizes are still measured when all is whole")
+	}
+}
+
+func TestStoredSmallLevelsAreShownBeforeTheRestIsRead(t *testing.T) {
+	r := newRig(t, Options{})
+	texture, fineReads := r.texture(512, 512), new(atomic.Int32)
+	texture.Decode = func() (image.Image, error) {
+		return mipmap.NewStored(512, 512, 10, func(level int, _ gpu.Format) ([]byte, error) {
+			if 512>>level > smallSide {
+				fineReads.Add(1)
+			}
+			return blank[:4<<(2*(9-level))], nil
+		}, nil), nil
+	}
+	m := r.Maps(mapped(texture))
+	r.ask(512, m)
+	if r.until(m.Drawable); fineReads.Load() > 0 {
+		t.Error("finer levels were read first")
+	}
+	if r.finish(); side(m) != 512 {
+		t.Errorf("it ends at %d texels", side(m))
+	}
+}
+
+func TestWantedTextureWithNoRoomQueuesNothing(t *testing.T) {
+	r := newRig(t, Options{TextureBudget: 7 * mib / 4})
+	near := r.maps(1, 512)[0]
+	r.show(512, near)
+	r.maps(1, 640)[0].Want()
+	r.show(1, near)
+	if r.ask(1, near); r.scheduler.Loads() > 0 || side(near) != 512 {
+		t.Errorf("%d loads, and %d texels in view", r.scheduler.Loads(), side(near))
 	}
 }
 

@@ -32,7 +32,7 @@ type transfer struct {
 func (s *Set) newTransfer(streams []stream, offThread bool, finish func([]stream, error) error) *transfer {
 	t := &transfer{set: s, streams: streams, finish: finish}
 	t.load = schedule.Load{Upload: t.step, Light: true}
-	if offThread && s.uploader.start(s.device) {
+	if offThread && s.uploader.start() {
 		t.load.Decode, t.load.Light = func() { s.uploader.run(t.fill) }, false
 	}
 	return t

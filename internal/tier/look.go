@@ -95,7 +95,7 @@ func (b *Binding) Choose() (err error) {
 }
 
 func (b *Binding) show(look Look) (err error) {
-	if look.Mesh, err = b.drawable.geometry.Buffers(); err != nil {
+	if look.Mesh, err = b.drawable.geometry.Buffers(b.pass.Patient()); err != nil {
 		return err
 	}
 	if err := look.params.write(b.tiers); err != nil {
@@ -191,6 +191,9 @@ func (b *Binding) MayImprove() bool {
 		return false
 	}
 }
+
+// Behind reports that the surface is drawn in an earlier pose. It follows Choose.
+func (b *Binding) Behind() bool { return b.Look.Handle != nil && b.drawable.geometry.Behind() }
 
 // Keep is for the binding that drew an item in the last frame, when the item has
 // another now. It keeps the look alive for this frame, and reports whether it can be drawn.

@@ -29,6 +29,7 @@ func Usagef(format string, args ...any) error { return &UsageError{fmt.Errorf(fo
 type Flags struct {
 	Backend, Threading Choice
 	Threads            int
+	TextureBudget      ByteSize
 
 	CacheDir    string
 	NoCache     bool
@@ -120,6 +121,7 @@ func (f *Flags) addDevice(set *pflag.FlagSet) {
 	set.Var(&f.Backend, "backend", "graphics API")
 	set.Var(&f.Threading, "threading", "whether shaders compile on worker threads")
 	set.IntVar(&f.Threads, "threads", 0, "use `N` workers (default: from the cores and the driver)")
+	set.Var(&f.TextureBudget, "texture-budget", "device memory for textures, such as 128MiB (default: half of the device's)")
 }
 
 func (f *Flags) addCache(set *pflag.FlagSet) {

@@ -58,7 +58,7 @@ func (f *Flags) Options(cache *diskcache.Cache, log *slog.Logger) (kiln.Options,
 			ToneMap: [...]kiln.ToneMap{kiln.ACES, kiln.Neutral, kiln.Linear}[f.ToneMap.Index()],
 		},
 		Threading: [...]hlms.Threading{hlms.ThreadingAuto, hlms.ThreadingOff, hlms.ThreadingOn}[f.Threading.Index()],
-		Threads:   f.Threads, NoPrediction: !f.WarmUp, Cache: cache,
+		Threads:   f.Threads, NoPrediction: !f.WarmUp, Cache: cache, TextureBudget: int64(f.TextureBudget),
 		Templates: f.Templates, Libraries: f.Libraries, DumpShaders: f.DumpShaders, Trace: f.Trace != "", Logger: log,
 	}
 	if f.RequireWarm && !f.WarmUp {

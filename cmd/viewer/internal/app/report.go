@@ -53,6 +53,9 @@ type FrameStats struct {
 	Fallback  int     `json:"fallback"`
 	General   int     `json:"general"`
 	Pending   int     `json:"pending"`
+
+	TextureBytes  int64 `json:"texture_bytes"`
+	TextureBudget int64 `json:"texture_budget"`
 }
 
 // Milliseconds rounds to the microsecond.
@@ -63,6 +66,7 @@ func NewFrameStats(f kiln.FrameStats) FrameStats {
 	return FrameStats{
 		MS: Milliseconds(f.Total), CPUMS: Milliseconds(f.CPU), WaitMS: Milliseconds(f.Wait),
 		Draws: f.Draws, Instances: f.Instances, Skipped: f.Skipped, Fallback: f.Fallback, General: f.General, Pending: f.Pending,
+		TextureBytes: f.TextureBytes, TextureBudget: f.TextureBudget,
 	}
 }
 

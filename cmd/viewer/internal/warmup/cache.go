@@ -162,7 +162,7 @@ func newVerifyCommand() *cobra.Command {
 func newPruneCommand() *cobra.Command {
 	c := newSubcommand("prune", "Remove damaged, replaced and least recently used records", cobra.NoArgs)
 	options, olderThan := &diskcache.Options{MaxBytes: diskcache.DefaultMaxBytes}, new(age)
-	c.Flags().Var((*byteSize)(&options.MaxBytes), "max-size", "remove records until the cache is no larger than this")
+	c.Flags().Var((*app.ByteSize)(&options.MaxBytes), "max-size", "remove records until the cache is no larger than this")
 	c.Flags().Var(olderThan, "older-than", "remove records that have been unused for this long, such as 30d")
 	c.run(options, func(cache *diskcache.Cache, _ []string) error {
 		result, err := cache.Prune(c.Context(), diskcache.PruneOptions{OlderThan: time.Duration(*olderThan)})
@@ -189,7 +189,7 @@ func newMergeCommand() *cobra.Command {
 	c := newSubcommand("merge SOURCE_DIR...", "Add the records of other caches to this one", cobra.MinimumNArgs(1))
 	c.Example = "  viewer cache merge --cache all shard-*"
 	options := &diskcache.Options{MaxBytes: diskcache.DefaultMaxBytes}
-	c.Flags().Var((*byteSize)(&options.MaxBytes), "max-size", "cap the cache at this size; what is merged is never evicted")
+	c.Flags().Var((*app.ByteSize)(&options.MaxBytes), "max-size", "cap the cache at this size; what is merged is never evicted")
 	return c.run(options, func(cache *diskcache.Cache, sources []string) error {
 		result, err := cache.Merge(c.Context(), sources...)
 		if err == nil {

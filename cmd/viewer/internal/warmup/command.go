@@ -40,7 +40,7 @@ type warmUpFlags struct {
 	*sceneFlags
 	minimal bool
 	shard   shard
-	maxSize byteSize
+	maxSize app.ByteSize
 	timeout time.Duration
 }
 

@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/kiln-render/kiln/pso"
 )
@@ -42,37 +41,6 @@ func (s *shard) Set(text string) error {
 		return errors.New("want I/N, with N at least 1 and I from 0 to N, such as 2/8")
 	}
 	*s = shard{index, count}
-	return nil
-}
-
-// byteSize is a flag such as 500MB or 2GiB.
-type byteSize int64
-
-var byteUnits = map[string]float64{
-	"": 1, "b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12,
-	"k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40,
-	"kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40,
-}
-
-func (b *byteSize) Type() string { return "SIZE" }
-
-// String is exact, for a child to parse.
-func (b *byteSize) String() string {
-	n, units := int64(*b), []string{"", "KiB", "MiB", "GiB", "TiB"}
-	for n != 0 && n%1024 == 0 && len(units) > 1 {
-		n, units = n/1024, units[1:]
-	}
-	return fmt.Sprint(n, units[0])
-}
-
-func (b *byteSize) Set(text string) error {
-	digits := strings.TrimRightFunc(text, unicode.IsLetter)
-	number, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
-	size := number * byteUnits[strings.ToLower(text[len(digits):])]
-	if err != nil || size < 1 || size >= math.MaxInt64 {
-		return errors.New("want a size above 0, such as 500MB or 2GiB")
-	}
-	*b = byteSize(size)
 	return nil
 }
 

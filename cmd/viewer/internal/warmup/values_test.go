@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/spf13/pflag"
+
+	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
 )
 
 func TestValues(t *testing.T) {
@@ -13,7 +15,7 @@ func TestValues(t *testing.T) {
 		cases map[string]string
 	}{
 		{func() pflag.Value { return new(shard) }, map[string]string{"0/4": "0/4", "4/4": "4/4", "5/4": "", "0/0": "", "-1/4": "", "2": ""}},
-		{func() pflag.Value { return new(byteSize) }, map[string]string{
+		{func() pflag.Value { return new(app.ByteSize) }, map[string]string{
 			"1500": "1500", "2kB": "2000", "1.5GiB": "1536MiB", "64 M": "64MiB", "0": "", "-1MB": "", "MB": "", "NaN": "", "1XB": "", "1e30": "",
 		}},
 		{func() pflag.Value { return new(age) }, map[string]string{"2d": "48h0m0s", "90m": "1h30m0s", "0d": "", "7": "", "2000000d": ""}},
