@@ -35,6 +35,7 @@ type benchmark struct {
 var benchmarks = []benchmark{
 	{name: "cubes", about: "a grid of cubes: start-up, steady frame and memory", runs: 3, round: cubesRound},
 	{name: "stutter", about: "frame times, and pictures that get worse, in the acts below", runs: 1, round: stutterRound},
+	{name: "streaming", about: "a flight past eight budgets of textures, and with all of them resident", runs: 1, round: streamingRound},
 	{name: "cold", about: "the first frame with empty caches, with and without workers", runs: 1, round: coldRound},
 	{name: "warm", about: "a whole process, with empty and with full caches", runs: 2, round: warmRound},
 	{name: "threads", about: "how building scales with workers", runs: 1, round: threadsRound},
@@ -107,7 +108,7 @@ func newConfig(cmd *cobra.Command) *config {
 	c := &config{set: set}
 	set.BoolVar(&c.asJSON, "json", false, "print JSON")
 	set.IntVar(&c.runs, "runs", 0, "repeat each benchmark `N` times (default: 1 to 3, by its length)")
-	set.IntVar(&c.items, "items", 64, "draw `N` cubes; for frame and cache, the most items or records")
+	set.IntVar(&c.items, "items", 64, "draw `N` cubes; for frame and cache, the most items or records; for streaming, the textures")
 	set.IntVar(&c.materials, "materials", 64, "give the cubes `M` materials; for tiers, the most kinds")
 	set.BoolVar(&c.moving, "moving", false, "cubes: turn every cube each frame")
 	set.BoolVar(&c.orbitCamera, "orbit-camera", false, "cubes: move the camera a little each frame")

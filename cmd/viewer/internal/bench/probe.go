@@ -32,6 +32,7 @@ type served interface {
 var probes = []served{
 	machineProbe, cubesProbe, actProbe, kindsProbe, settleProbe,
 	streamProbe, backlogProbe, startProbe, sleepProbe, firstDrawProbe, templatesProbe, openProbe,
+	corridorProbe,
 }
 
 var errNeedsCache = errors.New("this probe needs --cache")
