@@ -60,6 +60,15 @@ func (r *Resources) Wait(handles ...*pso.Handle) error {
 	return r.tiers.Scheduler.Await(r.tiers.Frame.Context, handles...)
 }
 
+func (r *Resources) awaitFirst() error {
+	start := time.Now()
+	waited, err := r.tiers.AwaitFirst()
+	if waited {
+		r.countWait(start)
+	}
+	return err
+}
+
 func (r *Resources) countWait(since time.Time) { r.counts.Wait += time.Since(since) }
 
 // waitForLoads waits until every binding has something on the device.
@@ -108,11 +117,7 @@ func (q *Queue) waitForAll() error {
 func (q *Queue) waitUntilDeadline() error {
 	r := q.pass.resources
 	t := r.tiers
-	start := time.Now()
-	waited, err := t.AwaitFirst()
-	if waited {
-		r.countWait(start)
-	}
+	err := r.awaitFirst()
 	if err == nil && t.FirstFrame() {
 		err = q.waitForLoads((*tier.Binding).HasMesh)
 	}

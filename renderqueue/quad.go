@@ -90,6 +90,10 @@ func (q *Quad) Pending() bool { return q.tier.Use().Handle.Pending() }
 func (q *Quad) WaitForHlmsJobs() error {
 	use := q.tier.Use()
 	if use.Handle.Pending() {
+		// This may be frame 0's first gate, and a plain wait would let every build start.
+		if err := q.resources.awaitFirst(); err != nil {
+			return err
+		}
 		if err := q.resources.Wait(use.Handle); err != nil {
 			return err
 		}

@@ -60,6 +60,7 @@ func (l *ladder) prepare(p *Pass) error {
 		t.release(l.generals...)
 		l.generals, l.generalHash, l.stocked = nil, p.hash, false
 	}
+	t.hurried = t.hurried || !p.Patient()
 	if p.policy != Fallback || p.forced() {
 		return nil
 	}

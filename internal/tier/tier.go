@@ -75,6 +75,8 @@ type Tiers struct {
 	retired []*Binding
 	// first is what frame 0 waits for, whatever the policy, and better what it would like to.
 	first, better []*pso.Handle
+	// hurried says that some pass of this frame does not wait for its items.
+	hurried bool
 	// standIns are the general shaders that this frame's pending items would use.
 	standIns []*shader
 	promoter
@@ -98,7 +100,7 @@ func (t *Tiers) FirstFrame() bool { return t.number == 1 }
 
 // StartFrame starts a frame or a warm-up, and picks up the datablocks that have changed.
 func (t *Tiers) StartFrame(frame Frame) {
-	t.Frame, t.first, t.better = frame, nil, nil
+	t.Frame, t.first, t.better, t.hurried = frame, nil, nil, false
 	t.Scheduler.StartFrame(frame.LastFrame)
 	// Warm-ups finish no frame, so they would pile up.
 	t.sweep(func(b *Binding) bool { return b.Look.rung != nil })
@@ -157,7 +159,7 @@ func (t *Tiers) AwaitFirst() (waited bool, err error) {
 		}
 	}
 	t.first, t.better = nil, nil
-	if first = slices.DeleteFunc(first, func(h *pso.Handle) bool { return !h.Pending() }); len(first) == 0 {
+	if first = slices.DeleteFunc(first, func(h *pso.Handle) bool { return !h.Pending() }); len(first) == 0 || !t.hurried {
 		return false, t.Dispatch()
 	}
 	if err := t.plan(); err != nil {
