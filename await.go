@@ -56,16 +56,12 @@ func (w *awaiters) any() bool {
 	return len(w.arrived)+len(w.serving) > 0
 }
 
-func (w *awaiters) serve(r *Renderer) (err error) {
+func (w *awaiters) serve(r *Renderer) {
 	w.serving = slices.DeleteFunc(w.serving, func(a *awaiter) bool { return a.ctx.Err() != nil || a.poll(r) })
-	if len(w.serving) > 0 {
-		err = r.tiers.Dispatch()
-	}
 	// Newcomers wait for the next frame, which applies what they queued before.
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.serving, w.arrived = append(w.serving, w.arrived...), nil
-	return err
 }
 
 // poll drops the items that are done, and reports whether all are.

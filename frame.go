@@ -34,7 +34,7 @@ func (r *Renderer) Frame(ctx context.Context, step time.Duration) (FrameStats, e
 			return err
 		}
 		cpu, err = r.compositor.Draw(&r.frame)
-		err = cmp.Or(err, r.awaiters.serve(r))
+		r.awaiters.serve(r)
 		r.releaseBackground()
 		r.pool.Trim()
 		return err

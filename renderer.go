@@ -123,6 +123,7 @@ func (r *Renderer) start() (err error) {
 		textures.Store = r.options.Cache
 	}
 	r.tiers.Residency.Configure(textures)
+	r.tiers.Scheduler.Eager = false // withDevice dispatches
 	r.tiers.MaxResident = max(r.options.MaxResidentPSOs, 0)
 
 	r.config.Workspace = r.options.Workspace

@@ -99,6 +99,7 @@ func (r *Renderer) WarmUp(ctx context.Context, o WarmUpOptions) error {
 			return nil
 		}
 
+		r.compositor.TakeOver()
 		b := r.newBatch(ctx, o.BuildOptions, len(uses))
 		defer b.cancel()
 		if !o.CacheOnly {

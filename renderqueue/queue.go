@@ -1,6 +1,7 @@
 package renderqueue
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -154,6 +155,7 @@ func (q *Queue) Record(parallel scene.Parallel) {
 		group := groups[first]
 		d := draw{binding: q.bindingOf(group), bucket: q.sorter.byGroup[group].bucket, mirrored: group&1 == 1, first: first}
 		d.former, d.count = q.formers.run(q.sorter.items[first:end])
+		d.shown = cmp.Or(d.former, d.binding) // for the next frame, should this one end before the gate
 		q.draws = append(q.draws, d)
 		first += d.count
 	}

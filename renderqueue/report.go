@@ -11,7 +11,8 @@ type Use struct {
 	Handle               *pso.Handle
 	Material, Mesh, Pass string
 	// Optional marks a fallback, or a PSO that only other settings need. Essential
-	// marks the last rung, without which the Fallback policy cannot start.
+	// marks the last rung, without which the Fallback policy cannot start, and the
+	// fallbacks of a PSO that has failed.
 	Optional, Essential bool
 }
 

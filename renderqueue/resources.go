@@ -81,6 +81,7 @@ type Counts struct {
 // NewResources returns an empty set of resources.
 func NewResources(device gpu.Device, h *hlms.Hlms, pool *pso.Pool, log *slog.Logger) *Resources {
 	t := tier.New(device, h, pool, log)
+	t.Scheduler.Eager = true
 	return &Resources{tiersLink: tier.LinkTo(t), tiers: t, device: device, triangle: t.Residency.Mesh(screenTriangle)}
 }
 

@@ -57,6 +57,14 @@ func (c *Compositor) Configure(config Config) error {
 	return nil
 }
 
+// TakeOver ends a change of workspace at once, for a warm-up that will wait for its PSOs.
+func (c *Compositor) TakeOver() {
+	if c.next != nil {
+		c.swap()
+		c.swappedEarly = true
+	}
+}
+
 // Settled reports that the last frame drew all that it was asked to, at the right size.
 func (c *Compositor) Settled() bool { return c.next == nil && !c.deferred && c.Resources.Settled() }
 

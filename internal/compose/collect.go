@@ -1,6 +1,7 @@
 package compose
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/kiln-render/kiln/pso"
@@ -17,12 +18,9 @@ type coverage struct {
 
 // Collect is the warm-up's collector. It visits every PSO that the workspace
 // could draw the scene with, wherever the camera is, and queues none. A thorough
-// one adds those of the Fallback policy and of other settings.
+// one adds those of the Fallback policy and of other settings. It looks at a workspace
+// that is on its way, and leaves what frames draw meanwhile as it is.
 func (c *Compositor) Collect(frame *Frame, thorough bool, visit func(renderqueue.Use)) error {
-	if c.next != nil {
-		c.swap()
-		c.swappedEarly = true
-	}
 	c.Scene.ApplyQueued()
 	c.Overlay.ApplyQueued()
 	c.Scene.Update(nil)
@@ -32,8 +30,11 @@ func (c *Compositor) Collect(frame *Frame, thorough bool, visit func(renderqueue
 	if err := c.sync(); err != nil {
 		return err
 	}
-	c.current.resize(size{frame.Width, frame.Height}, true)
-	return c.current.collect(coverage{fallbacks: thorough || frame.Policy == renderqueue.Fallback, thorough: thorough}, visit)
+	in := cmp.Or(c.next, c.current)
+	for _, t := range in.targets {
+		t.resize(size{frame.Width, frame.Height})
+	}
+	return in.collect(coverage{fallbacks: thorough || frame.Policy == renderqueue.Fallback, thorough: thorough}, visit)
 }
 
 func (in *instance) collect(cover coverage, visit func(renderqueue.Use)) error {

@@ -93,7 +93,7 @@ func (s *scenePass) prepare(frame *Frame) error {
 		return err
 	}
 
-	if s.bindings.Refracts() || s.refracts { // a former look may still
+	if s.mayRefract() {
 		if s.refraction == nil {
 			s.refraction = c.newRefraction(desc.Name, s.pass.color)
 		}
@@ -103,6 +103,9 @@ func (s *scenePass) prepare(frame *Frame) error {
 	}
 	return s.sky.prepare(frame, s.currentPolicy())
 }
+
+// mayRefract counts the last frame's looks, which items may keep.
+func (s *scenePass) mayRefract() bool { return s.bindings.Refracts() || s.refracts }
 
 const debugFlag = "hlms_debug_view"
 
@@ -136,18 +139,18 @@ func (s *scenePass) resolve() {
 	s.bindings.RefractionPending = s.defersRefraction()
 	s.queue.Resolve()
 	s.sky.resolve()
-	if s.bindings.Refracts() {
+	if s.mayRefract() {
 		s.refraction.resolve(!tier.Of(s.bindings).Patient())
 	}
 }
 
 // defersRefraction has the capture follow the policy, as a part of those items' material.
 func (s *scenePass) defersRefraction() bool {
-	return s.bindings.Refracts() && !tier.Of(s.bindings).Patient() && s.refraction.pending()
+	return s.mayRefract() && !tier.Of(s.bindings).Patient() && s.refraction.pending()
 }
 
 func (s *scenePass) gate() error {
-	if s.bindings.RefractionPending = s.defersRefraction(); s.bindings.Refracts() && !s.bindings.RefractionPending {
+	if s.bindings.RefractionPending = s.defersRefraction(); s.mayRefract() && !s.bindings.RefractionPending {
 		if err := s.refraction.gate(); err != nil {
 			return err
 		}

@@ -83,6 +83,18 @@ func (m *Maps) Want() {
 	}
 }
 
+// Preloaded reports that Want has done what it can. A texture that the view has
+// crowded out stays out, and is back in the frame that needs it.
+func (m *Maps) Preloaded() bool {
+	for _, u := range m.uses {
+		crowdedOut := u.small != nil && !u.inView() && (u.evicted || u.bytes(u.last()) > m.set.spare())
+		if !u.sharp() && !crowdedOut {
+			return false
+		}
+	}
+	return true
+}
+
 // Need says that this frame shows the textures on a mesh, which may be nil.
 func (m *Maps) Need(mesh *Mesh, f Footprint) {
 	m.set.startFrame()

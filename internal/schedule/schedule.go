@@ -48,6 +48,9 @@ func (r Rank) Compare(other Rank) int {
 
 // Scheduler shares the cores out. Its methods belong to the render thread.
 type Scheduler struct {
+	// Eager holds nothing back, for a caller that may wait for work without a Dispatch.
+	Eager bool
+
 	pool  *pso.Pool
 	frame uint64
 	// asks are this frame's builds above Predicted, and lapsing the last one's.
@@ -84,7 +87,7 @@ func (s *Scheduler) StartFrame(lastFrame time.Duration) {
 func (s *Scheduler) hold() {
 	if !s.undispatched {
 		s.undispatched = true
-		s.reshare(func() { s.cores.held = true })
+		s.reshare(func() { s.cores.held = !s.Eager })
 	}
 }
 

@@ -24,7 +24,7 @@ func (b *Binding) preload() (done bool) {
 	maps := b.required().params.textures(b.tiers)
 	b.drawable.geometry.Want()
 	maps.Want()
-	return b.drawable.geometry.Whole() && maps.Drawable() && maps.Sharp()
+	return b.drawable.geometry.Whole() && maps.Preloaded()
 }
 
 // Preload has the meshes and textures of every bound surface uploaded.
@@ -89,7 +89,9 @@ func (p *Pass) Collect(fallbacks bool, visit func(Use)) {
 		}
 		for _, s := range [...]*shader{b.standIn().shader, p.ladder.rung(p, b.kind())} {
 			if s != nil && s != b.required().shader {
-				visit(p.ladder.use(p, s))
+				use := p.ladder.use(p, s)
+				use.Essential = use.Essential || b.required().shader.failed()
+				visit(use)
 			}
 		}
 	}

@@ -38,7 +38,12 @@ type Pass struct {
 	revision uint64
 	accepted int
 	refracts bool
+	// prepared is the frame of the last Prepare.
+	prepared int
 }
+
+// restAfter is how many frames a pass may miss and still find its former looks.
+const restAfter = 8
 
 // syncState is all that can outdate a pass's bindings.
 type syncState struct {
@@ -72,7 +77,10 @@ func (p *Pass) Prepare(policy Policy) error {
 	if hash != p.hash && !p.feeds.serve(p.desc, p.KeepsInputs) {
 		p.feeds = &feeds{hlms.Pass{Target: p.desc.Target, Textures: slices.Clone(p.desc.Textures), Uniforms: slices.Clone(p.desc.Uniforms)}}
 	}
-	p.hash, p.policy, p.mode = hash, policy, p.modeFor(p.Inspecting)
+	if p.hash == nil {
+		p.stage.passes = append(p.stage.passes, p)
+	}
+	p.hash, p.policy, p.mode, p.prepared = hash, policy, p.modeFor(p.Inspecting), t.number
 	if err := p.ladder.prepare(p); err != nil {
 		return err
 	}
@@ -150,6 +158,22 @@ func (p *Pass) sync() {
 	}
 }
 
+// rest has a pass that no frame runs let go of the surfaces and datablocks that have
+// gone, whose meshes and textures it would hold for ever.
+func (p *Pass) rest() {
+	t, drawables := p.tiers, p.stage.drawables
+	resting := syncState{surfaces: p.stage.version, materials: t.revision}
+	if t.number-p.prepared <= restAfter || p.synced == resting {
+		return
+	}
+	p.synced = resting
+	for id, b := range p.bindings {
+		if b != nil && (id >= len(drawables) || drawables[id] != b.drawable || b.version != b.drawable.material.version) {
+			t.retired, p.bindings[id] = append(t.retired, b), nil
+		}
+	}
+}
+
 // Binding returns the binding of a surface. It queues nothing.
 func (p *Pass) Binding(id int) *Binding {
 	if p.bindings[id] == nil {
@@ -168,5 +192,6 @@ func (p *Pass) Release() {
 	}
 	p.ladder.release(p.tiers)
 	p.tiers.release(p.views...)
+	p.stage.passes = slices.DeleteFunc(p.stage.passes, func(other *Pass) bool { return other == p })
 	*p = *p.stage.NewPass(p.filter, p.desc)
 }

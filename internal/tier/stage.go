@@ -15,6 +15,8 @@ type Stage struct {
 	// drawables are indexed by scene.Surface.ID.
 	drawables []*drawable
 	version   uint64
+	// passes are those that have been prepared.
+	passes []*Pass
 }
 
 // drawable is a surface with its resources. Its geometry lasts as long as its bindings.
@@ -35,6 +37,9 @@ func (s *Stage) Sync() error {
 	if version := s.Scene.SurfacesVersion(); version != s.version {
 		s.version = version
 		s.setSurfaces(s.Scene.Surfaces())
+	}
+	for _, p := range s.passes {
+		p.rest()
 	}
 	return s.Joints.Sync(s.tiers.Residency, s.Scene)
 }
