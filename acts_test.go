@@ -293,7 +293,8 @@ func TestNoSizeSelectsAPSOThatIsNotReady(t *testing.T) {
 	onEveryBackEnd(t, kiln.Options{Workspace: workspace}, func(t *testing.T, r *theatre) {
 		r.Settings.Width, r.Settings.Height = 40, 30
 		r.frame()
-		release := r.device.Hold("input1")
+		r.mu.Lock() // stops each build as it starts; the device could only hold a link, and these share one
+		release := sync.OnceFunc(r.mu.Unlock)
 		defer release()
 		for _, size := range sizes {
 			r.Settings.Width, r.Settings.Height = size[0], size[1]
