@@ -30,7 +30,7 @@ type Texture struct {
 	// Fingerprint, unless nil, lets the disk cache keep the small levels, so that a
 	// later run is textured before anything decodes. It returns a text that differs
 	// whenever Decode's image would, such as a hash of the file, and runs on any
-	// goroutine. Whoever replaces Decode must replace or clear it.
+	// goroutine. Records are not shared with a Decode of other code.
 	Fingerprint func() (string, error)
 }
 

@@ -36,8 +36,8 @@ var measured sync.Map
 // Measure checks the mesh and finds its bounds, which would otherwise fall to the
 // render thread when a scene first holds it: about 10 ms for two million triangles.
 // Any goroutine may call it, and package gltf does. The work is done again if
-// the mesh has since been replaced or transformed, but an edit to only a few
-// elements of a large mesh goes unnoticed, and belongs in a copy of the Mesh.
+// the mesh has since been edited. In a slice of over 4 MiB, an edit to only a few
+// elements may go unnoticed, and belongs in a copy of the Mesh.
 func (m *Mesh) Measure() error {
 	_, err := newShape(m)
 	return err
@@ -50,7 +50,7 @@ func newShape(mesh *Mesh) (*shape, error) {
 	if err := mesh.checkLengths(); err != nil {
 		return nil, fmt.Errorf("mesh %q: %w", mesh.Name, err)
 	}
-	s, large := &shape{mesh: mesh}, len(mesh.Vertices)+len(mesh.Indices) >= largeMesh
+	s, large := &shape{mesh: mesh}, len(mesh.Vertices)+len(mesh.Indices) >= largeMesh && len(mesh.Blends) == 0
 	if large {
 		s.glance = glance.At(gpu.Bytes(mesh.Vertices), gpu.Bytes(mesh.Skin), gpu.Bytes(mesh.Indices))
 		if known, ok := measured.Load(weak.Make(mesh)); ok && known.(measures).glance == s.glance {

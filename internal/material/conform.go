@@ -8,6 +8,7 @@ import (
 	"weak"
 
 	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/internal/glance"
 	"github.com/kiln-render/kiln/internal/mipmap"
 )
 
@@ -64,7 +65,7 @@ func padded(t *hlms.Texture, srgb bool) *hlms.Texture {
 	if t.Fingerprint != nil {
 		c.Fingerprint = func() (string, error) {
 			text, err := t.Fingerprint()
-			return fmt.Sprintf("%s padded from %dx%d, sRGB %t", text, t.Width, t.Height, t.SRGB), err
+			return fmt.Sprintf("%s by %s, padded from %dx%d, sRGB %t", text, glance.AtDecoder(t.Decode), t.Width, t.Height, t.SRGB), err
 		}
 	}
 	return c

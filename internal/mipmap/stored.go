@@ -45,6 +45,9 @@ func (s *Stored) At(x, y int) color.Color {
 
 // Damaged reports whether a substitute has stood in for any of an image's levels.
 func Damaged(img image.Image) bool {
+	if padded, is := img.(Padded); is {
+		img = padded.Image
+	}
 	s, is := img.(*Stored)
 	return is && s.damaged.Load()
 }

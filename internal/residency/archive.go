@@ -9,6 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/internal/glance"
 	"github.com/kiln-render/kiln/pso"
 )
 
@@ -42,8 +43,8 @@ func (a *archive) mayHold(t *texture) bool {
 // fingerprint returns "" for a failure, which the decode will report.
 func fingerprint(source *hlms.Texture) (text string) {
 	defer func() { _ = recover() }()
-	if text, err := source.Fingerprint(); err == nil {
-		return text
+	if text, err := source.Fingerprint(); err == nil && text != "" {
+		return text + " by " + glance.AtDecoder(source.Decode)
 	}
 	return ""
 }

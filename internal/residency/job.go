@@ -39,8 +39,8 @@ type job struct {
 	claimed atomic.Bool
 	// offThread says that the decoder hands the levels to the uploader.
 	offThread bool
-	// first says that the texture has no small levels yet.
-	first bool
+	// first says that the texture has no small levels yet, and again that its finer ones have been read before.
+	first, again bool
 
 	// The decoder's results.
 	chain       *chain
@@ -52,7 +52,7 @@ type job struct {
 }
 
 func (s *Set) startJob(t *texture, level int) {
-	j := &job{texture: t, level: level, chain: t.chain, record: t.record, first: t.small == nil}
+	j := &job{texture: t, level: level, chain: t.chain, record: t.record, first: t.small == nil, again: t.refined}
 	j.load = schedule.Load{Decode: j.lookUp, Upload: j.upload, Light: true}
 	if level != lookUp {
 		texels := t.source.Width * t.source.Height
@@ -153,7 +153,7 @@ func (j *job) buildLevels() (err error) {
 	}
 	levels := j.chain.build(img, level)
 	j.small = slices.Clone(j.chain.reduce(levels, level, j.chain.firstSmall)) // or it would keep the finer ones alive
-	if level < j.chain.firstSmall {
+	if j.broken = j.again && mipmap.Damaged(img); level < j.chain.firstSmall && !j.broken {
 		j.fine = levels
 	}
 	if !mipmap.Damaged(img) { // or the next run would give no warning

@@ -67,7 +67,7 @@ func (m *Mesh) look() uint64 {
 
 // Release starts the grace period, unless the mesh has another user.
 func (m *Mesh) Release() {
-	if m.set.idleMeshes.release(&m.lease, m, m.set.frame, int64(m.bytes)) && !m.whole && m.bytes <= uploadChunk {
+	if m.set.idleMeshes.release(&m.lease, m, m.set.frame, int64(m.bytes)) && !m.whole {
 		m.free()
 	}
 }

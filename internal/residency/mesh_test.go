@@ -49,7 +49,7 @@ func TestLargeMeshGoesUpInPartsAndOnce(t *testing.T) {
 		t.Error("it did not outlive one frame with no user")
 	}
 	m.Release()
-	if source.Vertices[2].Position[0]++; r.Mesh(source).Whole() {
+	if source.Indices[1001] ^= 1; r.Mesh(source).Whole() {
 		t.Error("it is stale after an edit")
 	}
 }

@@ -6,21 +6,50 @@ import (
 	"github.com/kiln-render/kiln/gpu"
 )
 
+// firstPause is for how many frames a budget stays lowered. Each try at the full
+// one may blur the view again, so each later pause is four times as long.
+const firstPause, longestPause = 300, 1 << 20
+
+// pressure is what the device's refusals have done to the budget.
+type pressure struct {
+	configured int64
+	// The budget is configured again from the frame regainAt on, unless that is 0.
+	pause, regainAt int
+	// unrelieved is the budget before the frame relievedAt began to lower it.
+	unrelieved int64
+	relievedAt int
+	// hopeless is the least allocation that has failed with no texture left to give way.
+	hopeless  int64
+	warnedLow bool
+}
+
 // Relieve answers a device that has refused an allocation, of about so many
 // bytes: it frees what has no users, or else lowers the texture budget. It reports
 // whether another try is worth while.
 func (s *Set) Relieve(bytes int64, cause error) bool {
-	before := s.used
 	switch {
 	case errors.Is(cause, gpu.ErrDeviceLost):
 		return false
 	case s.freeIdle():
 		return true
-	case s.onDevice() == 0:
+	case s.onDevice() == 0 || s.hopeless > 0 && bytes >= s.hopeless:
 		return false
 	}
-	s.lowerBudget(max(s.onDevice()-bytes, s.onDevice()/4), cause)
-	return s.used < before
+	if s.relievedAt != s.frame {
+		s.relievedAt, s.unrelieved = s.frame, s.budget
+	}
+	before := s.used
+	if s.lowerBudget(max(s.onDevice()-bytes, s.onDevice()/4), cause); s.used < before {
+		return true
+	}
+	s.budget, s.hopeless = s.unrelieved, bytes
+	return false
+}
+
+func (s *Set) regainBudget() {
+	if s.regainAt > 0 && s.frame >= s.regainAt {
+		s.budget, s.regainAt, s.hopeless = max(s.budget, s.configured), 0, 0
+	}
 }
 
 // retreat answers a texture's failed allocation. Wrappers and other people's back
@@ -58,6 +87,10 @@ func (s *Set) onDevice() int64 {
 // lowerBudget leaves a margin, for targets and meshes that are yet to come.
 func (s *Set) lowerBudget(available int64, cause error) {
 	s.budget, s.settled = min(s.budget, available)/8*7, false
+	if s.regainAt == 0 {
+		s.pause = min(max(4*s.pause, firstPause), longestPause)
+		s.regainAt = s.frame + s.pause
+	}
 	s.grantLevels()
 	for j := range s.jobs {
 		if j.reserved > 0 {

@@ -14,8 +14,7 @@ type room struct {
 	// waiting holds the textures that are short of their grants, the most urgent first.
 	waiting []*texture
 	// evictor makes room in steps, like any other upload.
-	evictor   schedule.Load
-	warnedLow bool
+	evictor schedule.Load
 }
 
 func (r *room) spare() int64 { return r.budget - r.used }

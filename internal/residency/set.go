@@ -71,6 +71,7 @@ type Set struct {
 	inUse int64
 	plan
 	room
+	pressure
 
 	// frame advances when the next one first says what it needs, so that what
 	// was in view stays so while uploads go on between frames.
@@ -93,6 +94,7 @@ func New(device gpu.Device, scheduler *schedule.Scheduler, log *slog.Logger) *Se
 // Configure comes before the first use.
 func (s *Set) Configure(o Options) {
 	s.budget = cmp.Or(o.TextureBudget, cmp.Or(int64(s.device.Caps().Memory), unknownMemory)/2)
+	s.configured = s.budget
 	s.archive, s.uploader.open, s.sizes.open = newArchive(o.Store), nil, nil
 	features := gpu.FeaturesOf(s.device)
 	if features.Has(gpu.Streaming) && !o.Serial {
@@ -115,6 +117,7 @@ func (s *Set) FinishFrame() {
 	s.startFrame()
 	s.finished = true
 	s.uploader.releaseOrphans()
+	s.regainBudget()
 	s.idleMeshes.expire(s.frame)
 	s.idleTextures.expire(s.frame)
 	if len(s.asked) > 2*len(s.textures) {

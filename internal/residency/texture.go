@@ -42,7 +42,7 @@ type texture struct {
 	grant, enough int
 	retryAt       int
 
-	asked, evicted, freed bool
+	asked, refined, evicted, freed bool
 }
 
 // describe returns the whole of a texture as the device would hold it.
@@ -128,7 +128,7 @@ func (t *texture) replace(made gpu.Texture, level int) {
 		t.gpu.Release()
 	}
 	t.set.used += t.bytes(level) - t.bytes(t.level)
-	t.gpu, t.level = made, level
+	t.gpu, t.level, t.refined = made, level, t.refined || level < t.firstSmall
 }
 
 func (t *texture) create(level int) (gpu.Texture, error) {

@@ -216,6 +216,62 @@ func TestOutOfMemoryLowersTheBudget(t *testing.T) {
 	}
 }
 
+func TestBudgetComesBackAfterARefusal(t *testing.T) {
+	r := newRig(t, Options{})
+	r.meter.limit = 4 * mib
+	m := r.maps(1, 512)[0]
+	r.show(512, m)
+	r.ask(512, m)
+	if _, err := r.NewTexture(gpu.TextureDesc{Format: gpu.RGBA8, Width: 2048, Height: 2048, Levels: 1}); err == nil {
+		t.Fatal("it cannot have fitted")
+	}
+	r.finish()
+	if r.show(512, m); side(m) != 512 {
+		t.Errorf("%d texels, after giving way in vain", side(m))
+	}
+
+	other := r.maps(1, 1024)[0]
+	r.show(1024, other)
+	r.meter.limit = 0
+	for range firstPause + 1 {
+		r.show(1024, other)
+	}
+	if side(other) != 1024 {
+		t.Errorf("%d texels, long after the shortage", side(other))
+	}
+}
+
+func TestFileThatBreaksLaterKeepsWhatWasRead(t *testing.T) {
+	r := newRig(t, Options{TextureBudget: 2 * mib})
+	texture, failure := r.texture(512, 512), error(nil)
+	texture.Decode = func() (image.Image, error) {
+		return mipmap.NewStored(512, 512, 10,
+			func(level int, _ gpu.Format) ([]byte, error) { return blank[:4<<(2*(9-level))], failure },
+			func(error) image.Image { return image.NewGray(image.Rect(0, 0, 1, 1)) }), nil
+	}
+	m := r.Maps(mapped(texture))
+	r.show(512, m)
+	r.show(512, r.maps(1, 512)...)
+	failure = errors.New("the file has changed")
+	r.show(512, m)
+	if mean, _ := r.Average(texture); side(m) != smallSide || mean.W() != 0 {
+		t.Errorf("%d texels, whose mean is %v", side(m), mean)
+	}
+}
+
+func TestReplacedDecodeGetsRecordsOfItsOwn(t *testing.T) {
+	r := newRig(t, Options{Store: new(memoryStore), TextureBudget: mib / 2})
+	original := r.texture(512, 512)
+	original.Fingerprint = func() (string, error) { return "file", nil }
+	tinted := *original
+	tinted.Decode = func() (image.Image, error) { return image.NewGray(image.Rect(0, 0, 512, 512)), nil }
+	r.show(8, r.Maps(mapped(original)))
+	r.show(8, r.Maps(mapped(&tinted)))
+	if mean, _ := r.Average(&tinted); mean.W() != 1 {
+		t.Errorf("its mean is %v, the original's", mean)
+	}
+}
+
 func TestUnusedTextureHasAGracePeriod(t *testing.T) {
 	r := newRig(t, Options{})
 	d := mapped(r.texture(256, 256))
