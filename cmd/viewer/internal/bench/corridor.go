@@ -137,10 +137,10 @@ func (c *config) flyCorridor(ctx context.Context) (result corridorResult, err er
 	return result, app.WritePNG(c.png, picture)
 }
 
-// corridorCamera is at a part of the way there and back, and turns round at the far end.
+// corridorCamera is at a part of the way there and back, and turns round at each end.
 func corridorCamera(part float64, length float32) mgl32.Mat4 {
 	depth := float32(1-math.Cos(2*math.Pi*part)) / 2 * length * 0.9
-	turn := math.Pi * min(max((part-0.45)/0.1, 0), 1)
+	turn := math.Pi * (min(max((part-0.45)/0.1, 0), 1) + max((part-0.9)/0.1, 0))
 	return mgl32.Translate3D(0, 0, -depth).Mul4(mgl32.HomogRotate3DY(float32(turn)))
 }
 
