@@ -94,6 +94,7 @@ type canvas struct {
 
 func (c *canvas) begin(l load) {
 	to, last := c.batch.first().attachments, c.pauses == 0
+	c.pass.Name = c.batch.passes[len(c.batch.passes)-1].name
 	c.pass.Color, c.pass.Depth = to.color.texture(), to.depth.texture()
 	c.pass.LoadColor, c.pass.LoadDepth = l.color, l.depth
 	c.pass.ClearColor, c.pass.ClearDepth = l.clearColor, l.clearDepth

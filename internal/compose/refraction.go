@@ -73,7 +73,7 @@ func (r *refraction) capture() (_ gpu.Texture, err error) {
 	c := r.compositor
 	if r.pyramid == nil {
 		side := r.levels[0].desc.Width
-		r.pyramid, err = c.tiers.Residency.NewTexture(gpu.TextureDesc{Format: gpu.RGBA16F, Width: side, Height: side, Levels: len(r.levels)})
+		r.pyramid, err = c.tiers.Residency.NewTexture("refraction", gpu.TextureDesc{Format: gpu.RGBA16F, Width: side, Height: side, Levels: len(r.levels)})
 		if err != nil {
 			return nil, err
 		}
@@ -87,7 +87,7 @@ func (r *refraction) capture() (_ gpu.Texture, err error) {
 		if err := quad.upload(); err != nil {
 			return nil, err
 		}
-		r.pass = gpu.Pass{Color: level.texture(), LoadColor: gpu.DontCare, Reads: append(r.pass.Reads[:0], input.texture())}
+		r.pass = gpu.Pass{Name: level.name, Color: level.texture(), LoadColor: gpu.DontCare, Reads: append(r.pass.Reads[:0], input.texture())}
 		c.Resources.BeginPass(&r.pass)
 		quad.quad.Draw()
 		c.Device.EndPass()

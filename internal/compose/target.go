@@ -69,7 +69,7 @@ func (t *target) allocate(tiers *tier.Tiers) (blanked bool, err error) {
 			return false, fmt.Errorf("texture %q is %dx%d, and this device's limit is %d", t.name, t.desc.Width, t.desc.Height, limit)
 		}
 		t.release()
-		texture, err := tiers.Residency.NewTexture(t.desc)
+		texture, err := tiers.Residency.NewTexture(t.name, t.desc)
 		if err != nil {
 			return false, fmt.Errorf("texture %q: %w", t.name, err)
 		}

@@ -29,7 +29,7 @@ func (j *Joints) Sync(set *Set, s *scene.Scene) error {
 	if whole >= j.rows {
 		j.Release()
 		rows := 1 << bits.Len(uint(whole))
-		texture, err := set.NewTexture(gpu.TextureDesc{Format: gpu.RGBA32F, Width: jointMapWidth, Height: rows})
+		texture, err := set.NewTexture("joints", gpu.TextureDesc{Format: gpu.RGBA32F, Width: jointMapWidth, Height: rows})
 		if err != nil {
 			return err
 		}
@@ -50,15 +50,4 @@ func (j *Joints) Release() {
 		j.Texture.Release()
 	}
 	*j = Joints{}
-}
-
-// NewTexture makes a texture outside the budget, such as a target. If the device
-// is full, materials' textures make room for it.
-func (s *Set) NewTexture(desc gpu.TextureDesc) (gpu.Texture, error) {
-	bytes := int64(desc.Width) * int64(desc.Height) * int64(max(desc.Samples, 1)*desc.Format.TexelSize())
-	made, err := s.device.NewTexture(desc)
-	for err != nil && s.Relieve(bytes, err) {
-		made, err = s.device.NewTexture(desc)
-	}
-	return made, err
 }

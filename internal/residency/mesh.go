@@ -123,6 +123,9 @@ func (m *Mesh) finish(streams []stream, err error) error {
 			Vertices: streams[0].buffer, Extras: streams[1].buffer, Skin: streams[2].buffer,
 			Indices: streams[3].buffer, IndexCount: len(m.source.Indices),
 		}
+		if namer, ok := m.set.device.(gpu.Namer); ok && m.gpu.Vertices != nil && m.source.Name != "" {
+			namer.NameBuffer(m.gpu.Vertices, m.source.Name)
+		}
 		return nil
 	}
 	first := m.retryAt == 0

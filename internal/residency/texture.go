@@ -129,6 +129,7 @@ func (t *texture) replace(made gpu.Texture, level int) {
 	}
 	t.set.used += t.bytes(level) - t.bytes(t.level)
 	t.gpu, t.level, t.refined = made, level, t.refined || level < t.firstSmall
+	t.set.nameTexture(made, t.source.Name)
 }
 
 func (t *texture) create(level int) (gpu.Texture, error) {
