@@ -127,6 +127,14 @@ func TestFrameZeroWaitsForNoMaterial(t *testing.T) {
 	})
 }
 
+func TestWithNoOverlayFrameZeroBuildsNothingForIt(t *testing.T) {
+	r := newRig(t, kiln.Options{NoOverlay: true, Settings: kiln.Settings{Policy: kiln.Fallback}})
+	_, err := r.Overlay().AddItem(scene.Node{}, square, new(unlit.Material).Datablock(), scene.ItemOptions{})
+	if check(t, err); r.frame().Instances != 0 || r.PSOStats().Built != 2 {
+		t.Errorf("stats = %+v, want only the tone map and the scene's last rung", r.PSOStats())
+	}
+}
+
 func TestABurstGetsItsGeneralShaderFirst(t *testing.T) {
 	onEveryBackEnd(t, kiln.Options{Threads: 1}, func(t *testing.T, r *theatre) {
 		r.frame()

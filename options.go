@@ -44,6 +44,8 @@ type Options struct {
 
 	// Workspace replaces the default one.
 	Workspace *compositor.Workspace
+	// NoOverlay leaves Renderer.Overlay undrawn, so that frame 0 need not prepare for it.
+	NoOverlay bool
 	// CustomPasses run the workspace's "pass custom ID", by ID.
 	CustomPasses map[string]compositor.CustomPass
 

@@ -133,7 +133,7 @@ func (r *Renderer) start() (err error) {
 	r.config, r.workspaces.working = r.wantedConfig(), r.config.Workspace
 	r.compositor, err = compose.New(compose.Options{
 		Device: r.device, Resources: r.resources, Scene: r.scene, Overlay: r.overlay,
-		CustomPasses: r.options.CustomPasses, Logger: r.log,
+		CustomPasses: r.options.CustomPasses, NoOverlay: r.options.NoOverlay, Logger: r.log,
 		StockShaders: !r.options.customTemplates() && len(r.options.Listeners) == 0,
 	}, r.config)
 	if err != nil {

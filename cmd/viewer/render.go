@@ -28,7 +28,7 @@ func newRenderCommand() *cobra.Command {
 		if err := checkOutput(*output, args[0]); err != nil {
 			return err
 		}
-		player, err := flags.OpenPlayer(cmd.Context(), args[0], flags.NewLogger(cmd.ErrOrStderr()), nil)
+		player, err := flags.OpenPlayer(cmd.Context(), args[0], flags.NewLogger(cmd.ErrOrStderr()), func(o *kiln.Options) { o.NoOverlay = true })
 		if err != nil {
 			return err
 		}

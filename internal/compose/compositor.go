@@ -29,6 +29,7 @@ type Options struct {
 	Resources *renderqueue.Resources
 	// Overlay is drawn last, over the output, in pixels from the top left.
 	Scene, Overlay *scene.Scene
+	NoOverlay      bool
 	CustomPasses   map[string]compositor.CustomPass
 	Logger         *slog.Logger
 	// StockShaders promises that no template, library, type or listener is the

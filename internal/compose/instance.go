@@ -77,7 +77,7 @@ func (c *Compositor) instantiate(config Config) (*instance, error) {
 		}
 		b.addNode(n)
 	}
-	if showsOverlay(plan) {
+	if !c.NoOverlay && showsOverlay(plan) {
 		b.addNode(&node{name: "Kiln/Overlay", passes: []*pass{b.newOverlayPass()}})
 	}
 	if err := errors.Join(errs...); err != nil {
