@@ -222,7 +222,7 @@ func TestBudgetComesBackAfterARefusal(t *testing.T) {
 	m := r.maps(1, 512)[0]
 	r.show(512, m)
 	r.ask(512, m)
-	if _, err := r.NewTexture(gpu.TextureDesc{Format: gpu.RGBA8, Width: 2048, Height: 2048, Levels: 1}); err == nil {
+	if _, err := r.NewTexture("target", gpu.TextureDesc{Format: gpu.RGBA8, Width: 2048, Height: 2048, Levels: 1}); err == nil {
 		t.Fatal("it cannot have fitted")
 	}
 	r.finish()
