@@ -56,7 +56,7 @@ func pad(texels []byte, from, to image.Point) []byte {
 func recode(texels []byte, from, to *curve) {
 	for i, value := range texels {
 		if i%4 != 3 {
-			texels[i] = to.encode(uint32(from.toLinear[value]))
+			texels[i] = to.encode(from.toLinear[value])
 		}
 	}
 }

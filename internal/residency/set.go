@@ -93,7 +93,7 @@ func New(device gpu.Device, scheduler *schedule.Scheduler, log *slog.Logger) *Se
 
 // Configure comes before the first use.
 func (s *Set) Configure(o Options) {
-	s.budget = cmp.Or(o.TextureBudget, cmp.Or(int64(s.device.Caps().Memory), unknownMemory)/2)
+	s.budget = cmp.Or(o.TextureBudget, cmp.Or(s.device.Caps().Memory, unknownMemory)/2)
 	s.configured = s.budget
 	s.archive, s.uploader.open, s.sizes.open = newArchive(o.Store), nil, nil
 	features := gpu.FeaturesOf(s.device)

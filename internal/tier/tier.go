@@ -183,7 +183,7 @@ func (t *Tiers) FinishFrame() error {
 	t.Residency.FinishFrame()
 	t.Scheduler.FinishFrame()
 	t.number++
-	t.Report.frame++
+	t.frame++
 	return err
 }
 

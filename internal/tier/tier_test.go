@@ -3,8 +3,8 @@ package tier
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -119,7 +119,7 @@ func (r *rig) frame(last time.Duration) (standings []Standing) {
 
 func (r *rig) want(got []Standing, want ...Standing) {
 	r.t.Helper()
-	if fmt.Sprint(got) != fmt.Sprint(want) {
+	if !slices.Equal(got, want) {
 		r.t.Errorf("standings are %v, want %v", got, want)
 	}
 }

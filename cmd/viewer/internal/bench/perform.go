@@ -129,7 +129,7 @@ func (p *performance) cold(cues []cue) error {
 			return err
 		}
 		settles := i == 0 || i == len(cues)-1
-		for n := 0; n < c.frames || settles && !(p.takes[len(p.takes)-1].complete() && p.Idle()); n++ {
+		for n := 0; n < c.frames || settles && (!p.takes[len(p.takes)-1].complete() || !p.Idle()); n++ {
 			if time.Since(p.began) > patience {
 				return fmt.Errorf("the picture has not settled after %v", patience)
 			}
