@@ -131,6 +131,7 @@ func (u *use) present() bool {
 }
 
 // Sharp reports whether each texture has what the last Plan granted for the view.
+// Such maps are Drawable.
 func (m *Maps) Sharp() bool { return m.blurred() == nil }
 
 // Missing returns the name of a texture that is not sharp, or "".

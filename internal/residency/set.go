@@ -125,9 +125,9 @@ func (s *Set) FinishFrame() {
 	}
 }
 
-// Measures reports whether sizes on screen could change anything. It turns true
+// Measures reports whether zooms could change which levels are granted. It turns true
 // well before the budget is reached, since a frame may add textures after asking.
-func (s *Set) Measures() bool { return !s.settled || s.inUse > s.budget/2 }
+func (s *Set) Measures() bool { return s.inUse > s.budget/2 }
 
 // Average returns a texture's mean linear colour, once that is known.
 func (s *Set) Average(source *hlms.Texture) (mgl32.Vec4, bool) {

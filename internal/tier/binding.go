@@ -153,8 +153,7 @@ func (b *Binding) aimed() *rung {
 
 // atHand reports that a rung can be drawn with at its best, and at no extra cost.
 func (b *Binding) atHand(r *rung) bool {
-	maps := r.params.textures(b.tiers)
-	return r.shader.Drawn() && maps.Sharp() && maps.Drawable() && !b.lacksRefraction(r)
+	return r.params.textures(b.tiers).Sharp() && r.shader.Drawn() && !b.lacksRefraction(r)
 }
 
 // Settled reports that the binding lacks nothing that it aims at.
@@ -281,7 +280,7 @@ func (b *Binding) HasTextures() bool {
 	if b.aim != nil {
 		p = b.aim.params
 	}
-	if p.maps.Drawable() && (!b.pass.Patient() || p.maps.Sharp()) {
+	if p.maps.Sharp() || !b.pass.Patient() && p.maps.Drawable() {
 		p.stalled = false
 		return true
 	}

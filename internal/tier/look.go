@@ -74,8 +74,10 @@ func (b *Binding) Choose() (err error) {
 		return nil
 	}
 	t := b.tiers
-	b.HasTextures() // for its report
-	if b.aim != nil {
+	if !b.pass.Patient() {
+		b.HasTextures() // for its report, which a patient gate has had
+	}
+	if b.aim != nil && b.aim.shader.failed() {
 		t.checkFailure(b.use(b.aim.shader))
 	}
 	if s := b.general.shader; s != nil && s.Err() != nil && !b.byChoice {
