@@ -138,18 +138,21 @@ func TestCovers(t *testing.T) {
 		t.Error("a material with more maps than spare units is covered")
 	}
 	for name, change := range map[string]func(*hlms.Datablock){
-		"piece":     func(d *hlms.Datablock) { d.SetPiece("custom_ps_posExecution", "discard;") },
-		"property":  func(d *hlms.Datablock) { d.SetProperty("wet", 1) },
-		"uniform":   func(d *hlms.Datablock) { d.SetUniform("wave", mgl32.Vec4{}) },
-		"texture":   func(d *hlms.Datablock) { d.Textures[0].Name = "noise" },
-		"blend":     func(d *hlms.Datablock) { d.Blendblock.DstColor = gpu.One },
-		"depth":     func(d *hlms.Datablock) { d.Macroblock.Depth.Compare = gpu.Always },
-		"wireframe": func(d *hlms.Datablock) { d.Macroblock.Wireframe = true },
+		"piece":    func(d *hlms.Datablock) { d.SetPiece("custom_ps_posExecution", "discard;") },
+		"property": func(d *hlms.Datablock) { d.SetProperty("wet", 1) },
+		"uniform":  func(d *hlms.Datablock) { d.SetUniform("wave", mgl32.Vec4{}) },
+		"texture":  func(d *hlms.Datablock) { d.Textures[0].Name = "noise" },
 	} {
 		d := m.Datablock()
 		if change(d); covers(d) {
 			t.Errorf("a datablock with its own %s is covered", name)
 		}
+	}
+
+	d := m.Datablock()
+	d.Blendblock.DstColor, d.Macroblock = gpu.One, hlms.Macroblock{Depth: gpu.Depth{Compare: gpu.Always}, Wireframe: true}
+	if standIn := pbs.Type().Generalize(d); !covers(d) || standIn.Blendblock != d.Blendblock || standIn.Macroblock != d.Macroblock {
+		t.Errorf("unusual state became %v and %v", standIn.Blendblock, standIn.Macroblock)
 	}
 }
 

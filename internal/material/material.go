@@ -79,8 +79,8 @@ func blend(d *hlms.Datablock) {
 	d.Macroblock.Depth.ReadOnly = true
 }
 
-// Blank returns an empty datablock of a type, with as much of d's state as a
-// fallback keeps: its cull mode, and whether it blends.
+// Blank returns an empty datablock of a type, with as much of d's state as the
+// last rung keeps: its cull mode, and whether it blends.
 func Blank(typeName string, d *hlms.Datablock) *hlms.Datablock {
 	blank := &hlms.Datablock{Name: d.Name, Type: typeName, Macroblock: hlms.Macroblock{Cull: d.Macroblock.Cull}}
 	if d.Blendblock != (hlms.Blendblock{}) {

@@ -15,9 +15,9 @@ var (
 )
 
 // StandIn returns the part of d's ubershader datablock that Pbs and Unlit have
-// in common.
+// in common. It keeps d's state, which costs a PSO for each state, not for each material.
 func StandIn(d *hlms.Datablock) *hlms.Datablock {
-	standIn := Blank(d.Type, d)
+	standIn := &hlms.Datablock{Name: d.Name, Type: d.Type, Macroblock: d.Macroblock, Blendblock: d.Blendblock}
 	standIn.Properties = map[string]int32{"ubershader": 1, AlphaTest: 1, BaseColorSlot.Property: Own}
 	standIn.SetUniform(BaseColor, Uniform(d, BaseColor, white))
 	cutoff := mgl32.Vec4{-1}
@@ -50,7 +50,7 @@ func NewVocabulary(properties, uniforms []string, slots []Slot) Vocabulary {
 	return v
 }
 
-// Covers reports whether d has no other names, no pieces, and no state that a stand-in drops.
+// Covers reports whether d has no other names, no pieces, and no sampler that a stand-in cannot imitate.
 func (v Vocabulary) Covers(d *hlms.Datablock) bool {
 	for name, value := range d.Properties {
 		if value != 0 && !v.properties[name] {
@@ -67,6 +67,5 @@ func (v Vocabulary) Covers(d *hlms.Datablock) bool {
 			return false
 		}
 	}
-	blank := Blank(d.Type, d)
-	return len(d.Pieces) == 0 && d.Macroblock == blank.Macroblock && d.Blendblock == blank.Blendblock
+	return len(d.Pieces) == 0
 }
