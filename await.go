@@ -13,7 +13,8 @@ import (
 
 // Await returns once the items can be drawn as they should be, in every pass: their
 // PSOs are built and their meshes and textures are on the device. They may be
-// hidden meanwhile. A stale item, or one whose PSO failed, is an error.
+// hidden meanwhile, and in the scene or the overlay. A stale item, or one whose
+// PSO failed, is an error.
 //
 // It is for any goroutine but the render thread, which must go on drawing frames.
 func (r *Renderer) Await(ctx context.Context, items ...scene.Item) error {
@@ -70,12 +71,16 @@ func (a *awaiter) poll(r *Renderer) bool {
 	done := false
 	a.items = slices.DeleteFunc(a.items, func(item scene.Item) bool {
 		surface, err := r.scene.SurfaceOf(item)
+		overlay := err != nil
+		if overlay {
+			surface, err = r.overlay.SurfaceOf(item)
+		}
 		switch {
 		case err != nil:
 			last, done = nil, true
 		case surface != last:
 			last = surface
-			done, err = r.compositor.Await(surface)
+			done, err = r.compositor.Await(surface, overlay)
 		}
 		if err != nil && done {
 			a.errs = append(a.errs, err)

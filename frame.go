@@ -19,8 +19,9 @@ var errNoPicture = errors.New("no frame has been drawn yet")
 // Frame advances animations by step and draws the scene. Present or Image then
 // gets at the picture.
 //
-// A material whose PSO fails does not fail the frame: it is logged, left out, and
-// listed by Failures. If ctx ends while the frame waits, the picture is incomplete.
+// A material whose PSO fails does not fail the frame: it is logged and listed by
+// Failures. Fallback draws its items with a stand-in, and the other policies leave
+// them out. If ctx ends while the frame waits, the picture is incomplete.
 func (r *Renderer) Frame(ctx context.Context, step time.Duration) (FrameStats, error) {
 	start := time.Now()
 	var cpu time.Duration

@@ -43,7 +43,8 @@ func (r *Renderer) Stalls() (stalls []Stall, slowFirstDraws int) { return r.reso
 // LatestStall returns the newest stall, if there has been one.
 func (r *Renderer) LatestStall() (Stall, bool) { return r.resources.LatestStall() }
 
-// Failures returns a *Failure for each material that frames could not draw.
+// Failures returns a *Failure for each material that frames could not draw as it
+// should be. One leaves the list with the first frame that no longer has its items.
 func (r *Renderer) Failures() []error { return r.resources.Failures() }
 
 // Progress is what remains before everything in the scene can be drawn as it should be.

@@ -66,11 +66,12 @@ func (c *Compositor) Explain(h *pso.Handle) error {
 	return h.Err()
 }
 
-// Await starts on all that a surface needs in every pass, and reports whether it is done.
-func (c *Compositor) Await(surface *scene.Surface) (done bool, err error) {
+// Await starts on all that a surface of the scene, or of the overlay, needs in every
+// pass, and reports whether it is done.
+func (c *Compositor) Await(surface *scene.Surface, overlay bool) (done bool, err error) {
 	done = true
 	for _, p := range c.current.passes {
-		if queued := p.queuePass(); queued != nil && p.due() && !p.overlay {
+		if queued := p.queuePass(); queued != nil && p.due() && p.overlay == overlay {
 			passDone, passErr := queued.Await(surface)
 			done, err = done && passDone, errors.Join(err, passErr)
 		}

@@ -64,7 +64,7 @@ func (p *Pass) newBinding(d *drawable, hash *hlms.Hash, mode Mode) *Binding {
 	}
 	b.own.params = own.acquire()
 	if b.own.shader, b.invalid = t.shader(hash, b.renderable(own)); b.invalid != nil {
-		t.reportFailure(failureKey{invalid: d.material}, b.use(nil), b.invalid)
+		t.reportFailure(failureKey{invalid: d.material}, b.use(nil), nil, b.invalid)
 	} else if mode != Always && !own.datablock.NoFallback {
 		// A general shader reads RGBA8 copies, which take four to eight times the memory.
 		b.byChoice = (mode == Never || !t.Residency.Compresses(own.datablock)) && b.standIn().shader != nil && b.covered

@@ -142,7 +142,7 @@ func (p *Pass) fallback(hash *hlms.Hash, renderable hlms.Renderable) *shader {
 	t := p.tiers
 	s, err := t.shader(hash, renderable)
 	if err != nil {
-		t.reportFailure(failureKey{fallback: err.Error()}, Use{Material: "fallback", Pass: p.desc.Name}, err)
+		t.reportFailure(failureKey{fallback: err.Error()}, Use{Material: "fallback", Pass: p.desc.Name}, nil, err)
 		return nil
 	}
 	t.Pool.Pin(s.Handle)
@@ -177,7 +177,7 @@ func (l *ladder) nearest(p *Pass, want rungKind) (*shader, rungKind) {
 				case s.ready():
 					return s, kind
 				case s != nil:
-					p.tiers.checkFailure(l.use(p, s))
+					p.tiers.checkFailure(l.use(p, s), nil)
 				}
 			}
 		}

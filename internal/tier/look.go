@@ -78,10 +78,10 @@ func (b *Binding) Choose() (err error) {
 		b.HasTextures() // for its report, which a patient gate has had
 	}
 	if b.aim != nil && b.aim.shader.failed() {
-		t.checkFailure(b.use(b.aim.shader))
+		t.checkFailure(b.use(b.aim.shader), b.drawable)
 	}
 	if s := b.general.shader; s != nil && s.Err() != nil && !b.byChoice {
-		t.checkFailure(b.pass.ladder.use(b.pass, s))
+		t.checkFailure(b.pass.ladder.use(b.pass, s), nil)
 	}
 
 	look := Look{Cull: b.own.params.datablock.Macroblock.Cull}

@@ -60,7 +60,7 @@ func (t *Tiers) releaseMaterial(m *material) {
 		return
 	}
 	delete(t.materials, m.source)
-	t.forgetInvalid(m)
+	t.forget(failureKey{invalid: m})
 	for _, p := range [...]*params{m.own, m.standIn.params, m.plain.params, m.caster.params} {
 		p.release()
 	}

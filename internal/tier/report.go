@@ -83,7 +83,7 @@ type Report struct {
 	log   *slog.Logger
 	frame int
 	// failed keeps each failure from being reported at every frame.
-	failed map[failureKey]*Failure
+	failed map[failureKey]reported
 	// causes have been logged. One mistake in a template fails every material.
 	causes map[string]bool
 }
@@ -97,11 +97,26 @@ type failureKey struct {
 	fallback string
 }
 
-// forgetInvalid withdraws the failure of a datablock that has changed or gone.
-func (r *Report) forgetInvalid(m *material) {
-	if failure, ok := r.failed[failureKey{invalid: m}]; ok {
-		delete(r.failed, failureKey{invalid: m})
-		r.Failures = slices.DeleteFunc(r.Failures, func(other *Failure) bool { return other == failure })
+// reported is a failure with the drawable that it names, if any.
+type reported struct {
+	*Failure
+	by *drawable
+}
+
+// forget withdraws the failure of a PSO that nobody uses, or of a datablock that has changed or gone.
+func (r *Report) forget(key failureKey) {
+	if failure, ok := r.failed[key]; ok {
+		delete(r.failed, key)
+		r.Failures = slices.DeleteFunc(r.Failures, func(other *Failure) bool { return other == failure.Failure })
+	}
+}
+
+// forgetDrawable withdraws the failures that name one. Whoever shares its PSOs reports them anew.
+func (r *Report) forgetDrawable(d *drawable) {
+	for key, failure := range r.failed {
+		if failure.by == d {
+			r.forget(key)
+		}
 	}
 }
 
@@ -136,21 +151,25 @@ func (r *Report) addStall(use Use, stall Stall) {
 	r.Stalls = append(r.Stalls, stall)
 }
 
-func (r *Report) checkFailure(use Use) {
+// checkFailure takes a nil drawable for a fallback.
+func (r *Report) checkFailure(use Use, by *drawable) {
 	if err := use.Handle.Err(); err != nil {
-		r.reportFailure(failureKey{pso: use.Handle.Key()}, use, err)
+		r.reportFailure(failureKey{pso: use.Handle.Key()}, use, by, err)
 	}
 }
 
-func (r *Report) reportFailure(key failureKey, use Use, err error) {
+func (r *Report) reportFailure(key failureKey, use Use, by *drawable, err error) {
 	if _, seen := r.failed[key]; seen || len(r.Failures) == reportLimit {
 		return
 	}
 	if r.failed == nil {
-		r.failed, r.causes = map[failureKey]*Failure{}, map[string]bool{}
+		r.failed = map[failureKey]reported{}
+	}
+	if r.causes == nil || len(r.causes) > reportLimit {
+		r.causes = map[string]bool{}
 	}
 	failure := &Failure{Use: use, Err: err}
-	r.failed[key] = failure
+	r.failed[key] = reported{failure, by}
 	r.Failures = append(r.Failures, failure)
 	if r.causes[failure.Cause()] {
 		r.log.Debug("another material cannot be drawn, for a cause given above", "material", use.Material, "mesh", use.Mesh)

@@ -61,6 +61,7 @@ func (t *Tiers) release(shaders ...*shader) {
 		}
 		if s.users--; s.users == 0 {
 			delete(t.shaders, s.Handle)
+			t.forget(failureKey{pso: s.Key()})
 			t.Pool.Release(s.Handle)
 		}
 	}

@@ -60,6 +60,7 @@ func (s *Stage) setSurfaces(surfaces []*scene.Surface) {
 	// Released last, so that what the old and the new share is not made again.
 	for _, d := range old {
 		if d != nil {
+			t.forgetDrawable(d)
 			t.releaseMaterial(d.material)
 			d.release()
 		}

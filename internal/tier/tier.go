@@ -106,7 +106,7 @@ func (t *Tiers) StartFrame(frame Frame) {
 	t.sweep(func(b *Binding) bool { return b.Look.rung != nil })
 	for _, m := range t.materials {
 		if m.outdated() {
-			t.forgetInvalid(m)
+			t.forget(failureKey{invalid: m})
 			m.refresh(t)
 			t.revision++
 		}

@@ -99,8 +99,6 @@ type stage struct {
 	configurations []configuration
 	// thorough adds the PSOs that are optional.
 	thorough bool
-	// reported counts the renderer's failures that have been passed on.
-	reported int
 	// cluttered says that a demo is in the scene. It cannot be taken out again.
 	cluttered bool
 }
@@ -120,7 +118,7 @@ func (n need) String() string {
 // clear readies the stage for show. It cannot be used after an error.
 func (s *stage) clear() (err error) {
 	if s.cluttered {
-		s.cluttered, s.reported = false, 0
+		s.cluttered = false
 		s.Renderer, err = s.replace(s.Renderer)
 	}
 	return err
@@ -163,11 +161,9 @@ func (s *stage) show(source app.Source, visit func(needs []need, step, steps int
 		}
 	}
 	// These are materials that could not even be turned into a request.
-	failures := s.Failures()
-	for _, failure := range failures[s.reported:] {
+	for _, failure := range s.Failures() {
 		errs = append(errs, fmt.Errorf("%q: %w", source.Name, failure))
 	}
-	s.reported = len(failures)
 	return errors.Join(errs...)
 }
 
