@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/go-gl/mathgl/mgl32"
+	"github.com/go-gl/mathgl/mgl64"
 )
 
 // PlacedLight is a light in the world. Direction has unit length and is the way it shines.
@@ -144,9 +145,27 @@ func assign[T Light | Camera](dst, src *T) *T {
 
 // Lights returns the lights that shine, in the order added. The slice is valid
 // until the next change.
-func (s *Scene) Lights() []PlacedLight {
+func (s *Scene) Lights() []PlacedLight { return s.LightsFrom(mgl64.Vec3{}) }
+
+// LightsFrom is [Scene.Lights] relative to a point of the world. It allocates
+// unless that is zero or [Scene.Origin].
+func (s *Scene) LightsFrom(origin mgl64.Vec3) []PlacedLight {
 	s.refresh(nil)
-	return s.placedLights
+	switch origin {
+	case s.origin:
+		return s.placedLights
+	case mgl64.Vec3{}:
+		return s.worldLights
+	}
+	return appendMoved(nil, s.placedLights, s.origin.Sub(origin))
+}
+
+func appendMoved(dst, lights []PlacedLight, by mgl64.Vec3) []PlacedLight {
+	for _, light := range lights {
+		light.Position = moved(light.Position, by)
+		dst = append(dst, light)
+	}
+	return dst
 }
 
 // Cameras returns a new slice of the cameras, in the order added. Those of a
@@ -202,5 +221,8 @@ func (s *Scene) updateAttachments() {
 			_, _, back := axesOf(world)
 			s.placedLights = append(s.placedLights, PlacedLight{*a.light, position, back.Mul(-1)})
 		}
+	}
+	if s.origin != (mgl64.Vec3{}) {
+		s.worldLights = appendMoved(s.worldLights[:0], s.placedLights, s.origin)
 	}
 }

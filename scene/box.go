@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/go-gl/mathgl/mgl32"
+	"github.com/go-gl/mathgl/mgl64"
 )
 
 // Box is an axis-aligned box. It is empty if Min exceeds Max on any axis.
@@ -27,6 +28,13 @@ func (b Box) Center() mgl32.Vec3 { return b.extent().center }
 func (b Box) Radius() float32 {
 	h := b.extent().half
 	return float32(math.Hypot(math.Hypot(float64(h[0]), float64(h[1])), float64(h[2])))
+}
+
+func (b Box) moved(by mgl64.Vec3) Box {
+	if b.Empty() {
+		return b
+	}
+	return Box{moved(b.Min, by), moved(b.Max, by)}
 }
 
 // include grows b to hold the box from low to high. It ignores NaN.

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/go-gl/mathgl/mgl32"
+	"github.com/go-gl/mathgl/mgl64"
 )
 
 // View is a camera ready to draw with. Clip space has +Y up and depth from 0 to 1.
@@ -12,6 +13,8 @@ type View struct {
 	Eye              mgl32.Vec3
 	Near, Far        float32
 	Ortho            bool
+	// Origin is the point of the world that View and Eye are relative to.
+	Origin mgl64.Vec3
 }
 
 const (

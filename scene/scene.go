@@ -4,6 +4,8 @@ import (
 	"errors"
 	"sync/atomic"
 
+	"github.com/go-gl/mathgl/mgl64"
+
 	"github.com/kiln-render/kiln/gpu"
 )
 
@@ -34,6 +36,9 @@ type Scene struct {
 	summaries []pageSummary // one for each page of items
 	bounds    Box
 
+	// origin is what world matrices, bounds, joints and placed lights are relative to.
+	origin mgl64.Vec3
+
 	// A slot's generation is even while it is live. Each scene starts at its
 	// own, so as to tell another scene's handles from its own.
 	firstGeneration uint32
@@ -42,6 +47,7 @@ type Scene struct {
 
 	lights, cameras    []*attachment
 	placedLights       []PlacedLight
+	worldLights        []PlacedLight // unless the origin is zero
 	attachmentsChanged bool
 
 	// instances gives each the number of its Add.
@@ -93,9 +99,12 @@ func (s *Scene) Busy() bool {
 }
 
 // Bounds returns the world box around the items that are not hidden.
-func (s *Scene) Bounds() Box {
+func (s *Scene) Bounds() Box { return s.BoundsFrom(mgl64.Vec3{}) }
+
+// BoundsFrom is [Scene.Bounds] relative to a point of the world.
+func (s *Scene) BoundsFrom(origin mgl64.Vec3) Box {
 	s.refresh(nil)
-	return s.bounds
+	return s.bounds.moved(s.origin.Sub(origin))
 }
 
 func (s *Scene) pending() bool { return s.changed || len(s.dirtyPages) > 0 }

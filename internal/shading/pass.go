@@ -75,6 +75,8 @@ type passUniforms struct {
 	lastCascade, shadowedLights             int32
 	shadowMaps                              [MaxShadowMaps]shadowUniforms
 	lights                                  [MaxLights]lightUniforms
+	origin, relativeEye, relativeForward    mgl32.Vec4
+	relativeViewProjection                  mgl32.Mat4
 }
 
 // PassBlockSize is the size of the uniform buffer that holds a PassBlock.
@@ -87,8 +89,7 @@ type PassBlock struct {
 	ranking  []rankedLight
 }
 
-// Set encodes in, and returns the start of the block, as far as shaders will
-// read it. The bytes are valid until the next Set. Steady use allocates nothing.
+// Set encodes in, and returns the block. The bytes are valid until the next Set. Steady use allocates nothing.
 func (b *PassBlock) Set(in *PassInput) []byte {
 	u := &b.uniforms
 	view := in.View
@@ -113,9 +114,7 @@ func (b *PassBlock) Set(in *PassInput) []byte {
 	}
 	u.setShadows(in.Shadows)
 	b.setLights(in.Lights, in.Shadows, view)
-
-	unused := (MaxLights - int(u.lightCount)) * int(unsafe.Sizeof(lightUniforms{}))
-	return unsafe.Slice((*byte)(unsafe.Pointer(u)), PassBlockSize-unused)
+	return unsafe.Slice((*byte)(unsafe.Pointer(u)), PassBlockSize)
 }
 
 var noView = scene.View{View: mgl32.Ident4(), Projection: mgl32.Ident4()}
@@ -133,4 +132,14 @@ func (u *passUniforms) setView(v *scene.View) {
 	}
 	u.right = v.View.Row(0).Vec3().Mul(halfWidth).Vec4(0)
 	u.up = v.View.Row(1).Vec3().Mul(halfHeight).Vec4(0)
+	u.setOrigin(mgl32.Vec3{float32(v.Origin[0]), float32(v.Origin[1]), float32(v.Origin[2])})
+}
+
+// setOrigin keeps the view as it is for the engine, and takes it to the world for users' pieces.
+func (u *passUniforms) setOrigin(origin mgl32.Vec3) {
+	u.origin, u.relativeEye, u.relativeForward, u.relativeViewProjection = origin.Vec4(0), u.eye, u.forward, u.viewProjection
+	zero := origin.Mul(-1).Vec4(1)
+	u.eye = u.eye.Add(u.origin.Mul(u.eye[3]))
+	u.forward[3] = u.forward.Dot(zero)
+	u.viewProjection.SetCol(3, u.viewProjection.Mul4x1(zero))
 }

@@ -7,7 +7,9 @@ layout( location = 0 ) VARYING vec2 vUV;
 layout( location = 1 ) VARYING vec3 vPosition;
 layout( location = 2 ) VARYING vec3 vNormal;
 layout( location = 3 ) VARYING vec4 vTangent;
-layout( location = 4 ) VARYING float vScale;
+layout( location = 4 ) VARYING vec4 vRelativeAndScale;
+#define vRelative vRelativeAndScale.xyz
+#define vScale vRelativeAndScale.w
 @end
 @property( hlms_vertex_extra )
 layout( location = 5 ) VARYING vec4 vColor;

@@ -1,6 +1,10 @@
 The whole vertex stage of Pbs, Unlit and Plain. It reads no property of the
 material, so that drivers find the same text again and compile it once.
 
+Instances, joints, lights and shadow maps are relative to pass.origin, which is
+near the camera, so that floats suffice. Pieces see the world, rounded as it may
+be, and only what they change is carried over.
+
 @piece( kiln_mesh_vertex_shader )
 @insertpiece( kiln_pass_decl )
 @property( custom_vs_uniforms )
@@ -56,9 +60,13 @@ void main()
 @else
 	mat3x4 world = mat3x4( inRow0, inRow1, inRow2 );
 @end
-	vec3 worldPosition = vec4( position, 1.0 ) * world;
+	vec3 kilnRelative = vec4( position, 1.0 ) * world;
+	vec3 kilnWorld = kilnRelative + pass.origin.xyz, worldPosition = kilnWorld;
+	world += mat3x4( vec3( 0.0 ), pass.origin.x, vec3( 0.0 ), pass.origin.y, vec3( 0.0 ), pass.origin.z );
 	@insertpiece( custom_vs_preTransform )
-	gl_Position = kilnClip( pass.viewProjection * vec4( worldPosition, 1.0 ) );
+	kilnRelative += worldPosition - kilnWorld;
+	kilnWorld = worldPosition;
+	gl_Position = kilnClip( pass.relativeViewProjection * vec4( kilnRelative, 1.0 ) );
 @property( hlms_points )
 	gl_PointSize = 1.0;
 @end
@@ -79,5 +87,8 @@ void main()
 	vUV3 = inUV3;
 @end
 	@insertpiece( custom_vs_posExecution )
+@property( !hlms_shadowcaster )
+	vRelative = kilnRelative + ( vPosition - kilnWorld );
+@end
 }
 @end

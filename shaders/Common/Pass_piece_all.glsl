@@ -30,6 +30,10 @@ layout( std140 ) uniform PassBlock
 	int shadowedLights;
 	vec4 shadowMaps[7 * 6];
 	vec4 lights[128 * 3];
+	vec4 origin;   // in the world; see Mesh_piece_vs.glsl
+	vec4 relativeEye;
+	vec4 relativeForward;
+	mat4 relativeViewProjection;
 } pass;
 @end
 

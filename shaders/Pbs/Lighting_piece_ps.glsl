@@ -98,7 +98,7 @@ the Khronos sample viewer has it, and so models are made for it.
 @end
 @end
 @property( transmission && hlms_refraction )
-	vec3 exit = vPosition;
+	vec3 exit = vRelative;
 @property( volume )
 	exit += refract( -V, N, pixel.ior > 0.0 ? 1.0 / pixel.ior : 0.0 ) * pixel.thickness;
 @end
@@ -174,10 +174,10 @@ float max3( vec3 v )
 @property( transmission && hlms_refraction )
 uniform sampler2D refractionMap;
 
-// The opaque picture at a point of the world.
+// The opaque picture at a point relative to pass.origin.
 vec3 behind( vec3 position, float roughness )
 {
-	vec4 clip = pass.viewProjection * vec4( position, 1.0 );
+	vec4 clip = pass.relativeViewProjection * vec4( position, 1.0 );
 	vec2 uv = clip.xy / max( clip.w, 1e-9 ) * vec2( 0.5, -0.5 ) + 0.5;
 	float size = float( textureSize( refractionMap, 0 ).x );
 	// The blur is a fraction of the picture, whatever the map's size.

@@ -28,7 +28,7 @@ void main()
 @insertpiece( pbs_read_units )
 	@insertpiece( custom_ps_preExecution )
 	Pixel pixel;
-	vec3 viewDir = unit( pass.eye.xyz - vPosition * pass.eye.w );
+	vec3 viewDir = unit( pass.relativeEye.xyz - vRelative * pass.relativeEye.w );
 @insertpiece( pbs_load_normals )
 	@insertpiece( custom_ps_posSampleNormal )
 @insertpiece( pbs_load_core )
