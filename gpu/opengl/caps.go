@@ -14,7 +14,7 @@ import (
 
 // extensions is what the driver has beyond GL 4.1, and that no feature shows.
 type extensions struct {
-	baseInstance, clipControl, copyImage, debug, invalidate, skipSRGBDecode bool
+	baseInstance, clipControl, copyImage, debug, invalidate, skipSRGBDecode, textureStorage bool
 }
 
 // describeDriver fills in the back end's info, extensions and workarounds.
@@ -46,6 +46,7 @@ func (b *backend) describeDriver() error {
 		debug:          driver.extensions["GL_KHR_debug"],
 		invalidate:     driver.extensions["GL_ARB_invalidate_subdata"],
 		skipSRGBDecode: driver.extensions["GL_EXT_texture_sRGB_decode"],
+		textureStorage: driver.extensions["GL_ARB_texture_storage"],
 	}
 
 	binaryFormats := make([]int32, getInteger(gl.NUM_PROGRAM_BINARY_FORMATS))

@@ -37,6 +37,15 @@ func (q *queue) allocate(t *texture) {
 		gl.TexImage2DMultisample(t.target, int32(desc.Samples), format.internal, int32(desc.Width), int32(desc.Height), true)
 		return
 	}
+	// Mesa holds a lock that every context's draws need while glTexImage clears the memory.
+	if q.backend.extensions.textureStorage {
+		if desc.Kind == gpu.TextureArray {
+			gl.TexStorage3D(t.target, int32(desc.Levels), format.internal, int32(desc.Width), int32(desc.Height), int32(desc.Layers))
+		} else {
+			gl.TexStorage2D(t.target, int32(desc.Levels), format.internal, int32(desc.Width), int32(desc.Height))
+		}
+		return
+	}
 	// This comes first, so that the driver need not guess how many levels follow.
 	gl.TexParameteri(t.target, gl.TEXTURE_MAX_LEVEL, int32(desc.Levels-1))
 	for level := range int32(desc.Levels) {

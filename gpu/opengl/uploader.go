@@ -45,11 +45,23 @@ func (u *uploader) NewTexture(desc gpu.TextureDesc, levels [][]byte) (hal.Textur
 	return u.handOver(made, func() {
 		for level, texels := range levels {
 			at := hal.Level{Texture: made, Level: level}
-			for rows := range slices.Chunk(texels, hal.LevelBytes(desc, level)/desc.Layers) {
-				u.queue.WriteTexture(at, 0, rows)
+			for layer := range slices.Chunk(texels, hal.LevelBytes(desc, level)/desc.Layers) {
+				u.writeInBands(at, desc, layer)
 				at.Layer++
 			}
 		}
 		gl.BindTexture(made.(*texture).target, 0)
 	})
+}
+
+// bandBytes bounds one write, for whose length Mesa holds up every context's draws.
+const bandBytes = 256 << 10
+
+func (u *uploader) writeInBands(at hal.Level, desc gpu.TextureDesc, texels []byte) {
+	_, rowSize := desc.Format.Rows(desc.LevelSize(at.Level))
+	first, rows := 0, max(bandBytes/rowSize, 1)
+	for band := range slices.Chunk(texels, rows*rowSize) {
+		u.queue.WriteTexture(at, first, band)
+		first += rows
+	}
 }
