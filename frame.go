@@ -26,7 +26,7 @@ func (r *Renderer) Frame(ctx context.Context, step time.Duration) (FrameStats, e
 	start := time.Now()
 	var cpu time.Duration
 	err := r.withDevice(func() (err error) {
-		r.shown = false
+		r.shown, r.updated = false, false
 		r.clock += step.Seconds()
 		r.describeFrame(ctx)
 		r.frame.Step, r.frame.Deadline = step.Seconds(), start.Add(r.Settings.Deadline)
@@ -118,6 +118,6 @@ func (r *Renderer) Image() (img *image.NRGBA, err error) {
 // Idle reports that another frame would look like the last, so a window may sleep.
 // It cannot see that a shader reads the time.
 func (r *Renderer) Idle() bool {
-	return r.shown && r.Settings == r.drawnWith && !r.scene.Busy() && !r.overlay.Busy() && r.compositor.Settled() &&
+	return r.shown && !r.updated && r.Settings == r.drawnWith && !r.scene.Busy() && !r.overlay.Busy() && r.compositor.Settled() &&
 		!r.reloader.busy() && !r.awaiters.any()
 }

@@ -75,6 +75,8 @@ type Renderer struct {
 	presenting time.Duration
 	// shown says that the picture is whole, and that no warm-up has taken in changes since.
 	shown bool
+	// updated says that a texture has been, since the latest frame began.
+	updated bool
 
 	awaiters   awaiters
 	background []*pso.Handle
@@ -245,15 +247,23 @@ func (r *Renderer) Plan() (plan *execgraph.Plan, err error) {
 
 // enter checks that a method may use the device. Pair it with leave.
 func (r *Renderer) enter() error {
+	if err := r.checkCaller(); err != nil {
+		return err
+	}
+	if r.inUse {
+		return errors.New("the renderer was called from inside one of its own frames or warm-ups")
+	}
+	r.inUse = true
+	return nil
+}
+
+func (r *Renderer) checkCaller() error {
 	switch {
 	case thread.Current() != r.thread:
 		return fmt.Errorf("%w: this method belongs to the goroutine that made the renderer", ErrWrongThread)
 	case r.closed:
 		return ErrClosed
-	case r.inUse:
-		return errors.New("the renderer was called from inside one of its own frames or warm-ups")
 	}
-	r.inUse = true
 	return nil
 }
 

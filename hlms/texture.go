@@ -9,9 +9,9 @@ import (
 	"github.com/kiln-render/kiln/internal/texblock"
 )
 
-// Texture is an immutable image for datablocks. Its size is known at once and
-// its texels only on demand, so PSOs build while images decode, and only the
-// small levels outlive the upload.
+// Texture is an image for datablocks. Its size is known at once and its texels only
+// on demand, so PSOs build while images decode, and only the small levels outlive
+// the upload. Its fields must not change; kiln.Renderer.UpdateTexture changes its texels.
 type Texture struct {
 	// Name appears in messages.
 	Name          string
@@ -52,7 +52,7 @@ func (u *Undecodable) Placeholder() image.Image {
 	return &image.NRGBA{Pix: []byte{u.Color.R, u.Color.G, u.Color.B, u.Color.A}, Stride: 4, Rect: image.Rect(0, 0, 1, 1)}
 }
 
-// NewTexture returns a mipmapped texture of an image that will not change.
+// NewTexture returns a mipmapped texture of an image, whose pixels must not change.
 func NewTexture(name string, img image.Image, srgb bool) *Texture {
 	size := img.Bounds().Size()
 	return &Texture{

@@ -6,6 +6,7 @@ import (
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/shading"
+	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/renderqueue"
 )
 
@@ -52,6 +53,7 @@ func (s *shadowPass) idle() bool {
 	}
 	a := &s.contents
 	casters, uniforms := s.owner.compositor.casterState(), s.bindings.Desc.Uniforms
+	casters.materialVersions += tier.Of(s.bindings).TextureUpdates()
 	if casters != a.casters || !slices.Equal(s.plan.Maps, a.maps) || !slices.Equal(uniforms, a.uniforms) {
 		a.casters, a.maps, a.uniforms = casters, append(a.maps[:0], s.plan.Maps...), append(a.uniforms[:0], uniforms...)
 		a.listed, a.drawn = false, false

@@ -1,6 +1,7 @@
 package material
 
 import (
+	"cmp"
 	"fmt"
 	"image"
 	"runtime"
@@ -22,7 +23,8 @@ type copyKey struct {
 var copies = struct {
 	sync.Mutex
 	byKey map[copyKey]weak.Pointer[hlms.Texture]
-}{byKey: map[copyKey]weak.Pointer[hlms.Texture]{}}
+	keyOf map[weak.Pointer[hlms.Texture]]copyKey
+}{byKey: map[copyKey]weak.Pointer[hlms.Texture]{}, keyOf: map[weak.Pointer[hlms.Texture]]copyKey{}}
 
 // conform returns t, or a copy of it, in the one shape that a unit takes.
 func conform(t *hlms.Texture, srgb bool) *hlms.Texture {
@@ -36,30 +38,43 @@ func conform(t *hlms.Texture, srgb bool) *hlms.Texture {
 		return known
 	}
 	conforming := padded(t, srgb)
-	copies.byKey[key] = weak.Make(conforming)
-	runtime.AddCleanup(conforming, forgetCopy, key)
+	made := weak.Make(conforming)
+	copies.byKey[key], copies.keyOf[made] = made, key
+	runtime.AddCleanup(conforming, forgetCopy, made)
 	return conforming
 }
 
-func forgetCopy(key copyKey) {
+func forgetCopy(made weak.Pointer[hlms.Texture]) {
 	copies.Lock()
 	defer copies.Unlock()
-	if copies.byKey[key].Value() == nil {
+	if key := copies.keyOf[made]; copies.byKey[key] == made {
 		delete(copies.byKey, key)
 	}
+	delete(copies.keyOf, made)
+}
+
+// Original returns the texture that t is a stand-in's copy of, or else t.
+func Original(t *hlms.Texture) *hlms.Texture {
+	copies.Lock()
+	defer copies.Unlock()
+	return cmp.Or(copies.keyOf[weak.Make(t)].source.Value(), t)
+}
+
+// Pad returns an image of t as the copies of t hold it.
+func Pad(t *hlms.Texture, img image.Image) image.Image {
+	return mipmap.Padded{Image: img, Inner: (&hlms.Texture{Width: t.Width, Height: t.Height, SRGB: t.SRGB}).Desc()}
 }
 
 func padded(t *hlms.Texture, srgb bool) *hlms.Texture {
 	c := &hlms.Texture{Name: t.Name, SRGB: srgb}
 	c.Width, c.Height = mipmap.PaddedSize(t.Width, t.Height)
-	inner := (&hlms.Texture{Width: t.Width, Height: t.Height, SRGB: t.SRGB}).Desc()
 	if t.Decode != nil {
 		c.Decode = func() (image.Image, error) {
 			img, err := t.Decode()
 			if err != nil || img == nil {
 				return nil, err
 			}
-			return mipmap.Padded{Image: img, Inner: inner}, nil
+			return Pad(t, img), nil
 		}
 	}
 	if t.Fingerprint != nil {

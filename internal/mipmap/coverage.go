@@ -76,8 +76,12 @@ type survey []struct {
 	x, y    uint8
 }
 
+// survey is valid until the next.
 func (r *rows) survey() survey {
-	s := make(survey, min(max(16*r.width*r.height, 1<<10), 1<<14))
+	if r.surveyed == nil {
+		r.surveyed = make(survey, min(max(16*r.width*r.height, 1<<10), 1<<14))
+	}
+	s := r.surveyed
 	for i := range s {
 		// A Fibonacci lattice lines up with no pattern, and goes down the rows in order.
 		_, across := math.Modf(float64(i) * math.Phi)

@@ -24,38 +24,57 @@ func (a Alpha) Build(img image.Image, desc gpu.TextureDesc) [][]byte {
 // its size differs. Finer levels take no memory. Level 0 may share img's. An empty
 // image gives transparent black.
 func (a Alpha) Levels(img image.Image, desc gpu.TextureDesc, first, last int) [][]byte {
+	return a.Chain(img, desc, first, last).Levels
+}
+
+// Chain is the levels of an image, with the means to make them again.
+type Chain struct {
+	Levels [][]byte
+	// Refill follows a change to the pixels of an *image.NRGBA, padded or not, for an
+	// uncompressed texture. It works in place, and allocates nothing.
+	Refill func()
+}
+
+// Chain is Levels for an image that may change.
+func (a Alpha) Chain(img image.Image, desc gpu.TextureDesc, first, last int) (c Chain) {
 	switch img := img.(type) {
 	case *Stored:
-		return img.levels(a, desc, first, last)
+		return Chain{Levels: img.levels(a, desc, first, last)}
 	case Padded:
-		return img.levels(a, desc, first, last)
+		return img.chain(a, desc, first, last)
 	}
 	if desc.Format.Compressed() {
-		return flatLevels(img, desc, first, last)
+		return Chain{Levels: flatLevels(img, desc, first, last)}
 	}
 	f := filter{curveOf(desc.Format.Info().SRGB), a.Coverage}
 	source := convert(img)
-	r := source
+	r, stages := source, []*rows{source}
+	then := func(next *rows) { r, stages = next, append(stages, next) }
 	for r.width >= 2*desc.Width && r.height >= 2*desc.Height {
-		r = f.halve(r)
+		then(f.halve(r))
 	}
 	if r.width != desc.Width || r.height != desc.Height {
-		r = f.resample(r, desc.Width, desc.Height)
+		then(f.resample(r, desc.Width, desc.Height))
 	}
-	var levels [][]byte
 	var filtered []*rows
 	for level := 0; level <= last; level++ {
 		if level > 0 {
-			r = f.halve(r)
+			then(f.halve(r))
 		}
 		if level >= first {
-			if levels = append(levels, r.whole()); r != source {
+			if c.Levels = append(c.Levels, r.whole()); r != source {
 				filtered = append(filtered, r)
 			}
 		}
 	}
 	a.retouch(source, filtered)
-	return levels
+	c.Refill = func() {
+		for _, stage := range stages {
+			stage.refill()
+		}
+		a.retouch(source, filtered)
+	}
+	return c
 }
 
 // Average returns the linear mean of a level, from a few thousand of its texels.

@@ -25,32 +25,38 @@ func PaddedSize(width, height int) (int, int) {
 	return 1 << bits.Len(uint(width-1)), 1 << bits.Len(uint(height-1))
 }
 
-// levels takes a desc of the padded size, or of that halved some times.
-func (p Padded) levels(a Alpha, desc gpu.TextureDesc, first, last int) (levels [][]byte) {
+// chain takes a desc of the padded size, or of that halved some times.
+func (p Padded) chain(a Alpha, desc gpu.TextureDesc, first, last int) (c Chain) {
 	halved := bits.Len(uint(max(PaddedSize(p.Inner.Width, p.Inner.Height)))) - bits.Len(uint(max(desc.Width, desc.Height)))
 	innerLevel := func(level int) int { return min(level+halved, p.Inner.Levels-1) }
-	inner := a.Levels(p.Image, p.Inner, innerLevel(first), innerLevel(last))
-	for level := first; level <= last; level++ {
-		texels := inner[innerLevel(level)-innerLevel(first)]
-		from, to := image.Pt(p.Inner.LevelSize(innerLevel(level))), image.Pt(desc.LevelSize(level))
-		if from != to || desc.Format != p.Inner.Format {
-			texels = pad(texels, from, to)
+	inner := a.Chain(p.Image, p.Inner, innerLevel(first), innerLevel(last))
+	c.Levels = make([][]byte, last-first+1)
+	fill := func() {
+		for level := first; level <= last; level++ {
+			texels, padded := inner.Levels[innerLevel(level)-innerLevel(first)], &c.Levels[level-first]
+			from, to := image.Pt(p.Inner.LevelSize(innerLevel(level))), image.Pt(desc.LevelSize(level))
+			if from == to && desc.Format == p.Inner.Format {
+				*padded = texels
+				continue
+			}
+			if *padded == nil {
+				*padded = make([]byte, 4*to.X*to.Y)
+			}
+			if pad(*padded, texels, from, to); desc.Format != p.Inner.Format {
+				recode(*padded, curveOf(p.Inner.Format.Info().SRGB), curveOf(desc.Format.Info().SRGB))
+			}
 		}
-		if desc.Format != p.Inner.Format {
-			recode(texels, curveOf(p.Inner.Format.Info().SRGB), curveOf(desc.Format.Info().SRGB))
-		}
-		levels = append(levels, texels)
 	}
-	return levels
+	fill()
+	c.Refill = func() { inner.Refill(); fill() }
+	return c
 }
 
-func pad(texels []byte, from, to image.Point) []byte {
-	padded := make([]byte, 4*to.X*to.Y)
+func pad(padded, texels []byte, from, to image.Point) {
 	for y := range min(from.Y+1, to.Y) {
 		src, dst := texels[4*from.X*(y%from.Y):][:4*from.X], padded[4*to.X*y:][:4*to.X]
 		copy(dst[copy(dst, src):], src[:4])
 	}
-	return padded
 }
 
 func recode(texels []byte, from, to *curve) {

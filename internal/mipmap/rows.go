@@ -12,6 +12,8 @@ type rows struct {
 		y      int
 		texels []byte
 	}
+	// surveyed is the memory of the last survey.
+	surveyed survey
 }
 
 // row stays valid while only its neighbour is read. Reading is cheapest from the top down.
@@ -34,9 +36,17 @@ func (r *rows) row(y int) []byte {
 func (r *rows) whole() []byte {
 	if r.texels == nil {
 		r.texels = make([]byte, 4*r.width*r.height)
+		r.refill()
+	}
+	return r.texels
+}
+
+// refill makes again the rows that it keeps, and forgets the recent ones.
+func (r *rows) refill() {
+	r.recent[0].y, r.recent[1].y = -1, -1
+	if r.texels != nil && r.fill != nil {
 		for y := range r.height {
 			r.fill(r.row(y), y)
 		}
 	}
-	return r.texels
 }

@@ -165,8 +165,9 @@ func (j *job) buildLevels() (err error) {
 // upload is one step on the render thread.
 func (j *job) upload() (done bool, err error) {
 	t, s := j.texture, j.texture.set
-	if t.freed {
+	if t.freed || t.from != nil {
 		j.end()
+		t.rejoin()
 		return true, s.pursueWaiting()
 	}
 	if j.small != nil || j.level == lookUp {

@@ -69,6 +69,8 @@ type Set struct {
 	asked []*texture
 	// inUse is what the textures that have users would take, whole.
 	inUse int64
+	// pictures have replaced the images of some textures.
+	pictures *pictures
 	plan
 	room
 	pressure
@@ -83,7 +85,7 @@ type Set struct {
 func New(device gpu.Device, scheduler *schedule.Scheduler, log *slog.Logger) *Set {
 	s := &Set{
 		device: device, scheduler: scheduler, log: log, frame: 1,
-		meshes: map[*scene.Mesh]*Mesh{}, textures: map[*hlms.Texture][]*texture{},
+		meshes: map[*scene.Mesh]*Mesh{}, textures: map[*hlms.Texture][]*texture{}, pictures: new(pictures),
 	}
 	s.jobs = map[*job]struct{}{}
 	s.evictor = schedule.Load{Light: true, Upload: s.makeRoom}
@@ -148,6 +150,7 @@ func (s *Set) Close() {
 	s.uploader.stop()
 	s.uploader.releaseOrphans()
 	s.sizes.stop()
+	s.pictures.forgetAll()
 	s.scheduler.Cancel(&s.evictor)
 	for j := range s.jobs {
 		j.abandon()

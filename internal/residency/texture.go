@@ -1,9 +1,8 @@
 package residency
 
 import (
-	"slices"
-
 	"fmt"
+	"slices"
 
 	"github.com/go-gl/mathgl/mgl32"
 
@@ -33,6 +32,7 @@ type texture struct {
 	readings []reading
 	// finest is 0 unless the image has stopped being readable.
 	finest int
+	follower
 
 	// neededAt is the last frame that had it in view. That frame's surfaces
 	// covered pixels, and showed a texel of level 0 across up to scale pixels.
@@ -106,10 +106,11 @@ func (t *texture) free() {
 		t.job.withdraw()
 	}
 	t.replace(nil, absent)
-	t.freed, t.small, t.grant = true, nil, absent
+	t.freed, t.small, t.grant, t.follower = true, nil, absent, follower{}
 }
 
 func (t *texture) ask() {
+	t.follow()
 	if !t.asked {
 		t.asked, t.set.settled = true, false
 		t.set.asked = append(t.set.asked, t)
@@ -149,11 +150,15 @@ func (t *texture) show(level int) error {
 	if err != nil {
 		return err
 	}
-	for i, texels := range t.reduce(t.small, t.firstSmall, level) {
-		made.Write(i, 0, texels)
-	}
+	t.writeSmall(made, level)
 	t.replace(made, level)
 	return nil
+}
+
+func (t *texture) writeSmall(to gpu.Texture, level int) {
+	for i, texels := range t.reduce(t.small, t.firstSmall, level) {
+		to.Write(i, 0, texels)
+	}
 }
 
 // copyDown drops the levels before one, with a copy on the device.

@@ -36,6 +36,19 @@ func (p *Pass) Preload() {
 	}
 }
 
+// TextureUpdates rises when a texture that the pass reads is given another image.
+func (p *Pass) TextureUpdates() (sum uint64) {
+	if !p.tiers.Residency.Updated() {
+		return 0
+	}
+	for _, b := range p.bindings {
+		if b != nil && b.valid() && b.own.params.maps != nil {
+			sum += b.own.params.maps.Updates()
+		}
+	}
+	return sum
+}
+
 // Inherit is for a pass that is to take over from another, and has none of its former
 // looks. It reports whether the materials in view have the textures that it requires.
 func (p *Pass) Inherit() (done bool) {
