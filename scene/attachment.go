@@ -103,7 +103,9 @@ func (s *Scene) SetLight(n Node, light *Light) error {
 
 func (s *Scene) setLight(n Node, light *Light) {
 	a := s.attach(n)
-	a.light = assign(a.light, light)
+	if a.light = assign(a.light, light); light != nil && light.Color == (mgl32.Vec3{}) {
+		a.light.Color = mgl32.Vec3{1, 1, 1}
+	}
 	if !a.inLights {
 		a.inLights, s.lights = true, append(s.lights, a)
 	}

@@ -184,7 +184,8 @@ const (
 
 // Light is a KHR_lights_punctual light. It shines along its node's -Z.
 type Light struct {
-	Kind  LightKind
+	Kind LightKind
+	// Color of zero is white. An Intensity of 0 switches a light off.
 	Color mgl32.Vec3
 	// Intensity is in lux for a directional light, and otherwise in candela.
 	Intensity float32

@@ -184,6 +184,8 @@ func TestEveryExtensionPointIsInserted(t *testing.T) {
 		d.SetProperty("custom_vs_uniforms", 1)
 		all.compile(t, d)
 		all.compile(t, typ.Caster(d), "hlms_shadowcaster")
+		d.SetProperty("custom_ps_caster", 1)
+		all.compile(t, typ.Caster(d), "hlms_shadowcaster", "hlms_alphablend")
 		stages := all.expand(t, d)
 		for name, text := range pieces {
 			want := d.Type == pbs.Name || name != "custom_ps_posSampleNormal"

@@ -158,6 +158,7 @@ func TestCovers(t *testing.T) {
 
 func TestCasters(t *testing.T) {
 	caster, m := pbs.Type().Caster, loaded()
+	m.Transmission = nil
 	if got, want := request(caster(m.Datablock())), request(&hlms.Datablock{Type: pbs.Name}); got != want {
 		t.Errorf("an opaque caster is %s", got)
 	}
@@ -170,9 +171,10 @@ func TestCasters(t *testing.T) {
 	if got := request(caster(masked)); got != request(masked) {
 		t.Errorf("a caster that moves its vertices is %s", got)
 	}
-	m.Alpha = hlms.Blend
-	if caster(m.Datablock()) != nil {
-		t.Error("a blended material casts a shadow")
+	glow := m.Datablock()
+	glow.Blendblock = hlms.Blendblock{SrcColor: gpu.One, DstColor: gpu.One}
+	if caster(glow) != nil {
+		t.Error("an additive material casts a shadow")
 	}
 }
 

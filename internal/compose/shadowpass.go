@@ -79,6 +79,9 @@ func (s *shadowPass) prepare(frame *Frame) error {
 	for _, m := range s.plan.Maps {
 		items.Width, items.Height = max(items.Width, m.Size), max(items.Height, m.Size)
 	}
+	if frame.ForceFallback { // casters have no general shader, and the last rung's shadow is solid
+		return s.bindings.Prepare(renderqueue.Wait)
+	}
 	return s.bindings.Prepare(s.pass.policy(s.owner.policy, frame.Policy))
 }
 

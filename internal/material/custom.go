@@ -16,10 +16,12 @@ const (
 	extensionsFile = "AllExtensions_piece_ps.glsl"
 )
 
-// Adapt keeps the ubershaders of the built-in types right with a user's templates
+// Adapt keeps the ubershaders and casters of the built-in types right with a user's templates
 // and libraries. Where they cannot be, datablocks are not covered.
 func Adapt(o *hlms.Options) {
-	conditions := conditionNames(o.Libraries)
+	texts := libraryTexts(o.Libraries)
+	adaptCasters(o, texts)
+	conditions := conditionNames(texts)
 	for i := range o.Types {
 		t := &o.Types[i]
 		covers, generalize := t.Covers, t.Generalize
@@ -50,15 +52,22 @@ var (
 	identifier = regexp.MustCompile(`\w+`)
 )
 
-// conditionNames returns at least the properties that the libraries test.
-func conditionNames(libraries []template.Folder) (names []string) {
+func libraryTexts(libraries []template.Folder) (texts []string) {
 	for _, library := range libraries {
 		files, _ := fs.Glob(library.FS, "*.*") // loading reports what cannot be read
 		for _, file := range files {
 			text, _ := fs.ReadFile(library.FS, file)
-			for _, line := range condition.FindAllString(string(text), -1) {
-				names = append(names, identifier.FindAllString(line, -1)...)
-			}
+			texts = append(texts, string(text))
+		}
+	}
+	return texts
+}
+
+// conditionNames returns at least the properties that the texts test.
+func conditionNames(texts []string) (names []string) {
+	for _, text := range texts {
+		for _, line := range condition.FindAllString(text, -1) {
+			names = append(names, identifier.FindAllString(line, -1)...)
 		}
 	}
 	return names

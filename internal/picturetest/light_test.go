@@ -157,8 +157,8 @@ func TestShadows(t *testing.T) {
 			r.light(l, from)
 		}
 	}
-	hole, veil := matte(1), matte(1)
-	hole.Alpha, hole.BaseColorMap, veil.Alpha = hlms.Mask, solid(true, 255, 255, 255, 100), hlms.Blend
+	hole := matte(1)
+	hole.Alpha, hole.BaseColorMap = hlms.Mask, solid(true, 255, 255, 255, 100)
 	shadowless := sun
 	shadowless.NoShadows = true
 	for name, c := range map[string]struct {
@@ -174,7 +174,6 @@ func TestShadows(t *testing.T) {
 		"one light of two":    {matte(1), 1, []scene.Light{shadowless, sun}, 0.5},
 		"no light that casts": {matte(1), 1, []scene.Light{shadowless}, 1},
 		"masked away":         {hole, 1, []scene.Light{sun}, 1},
-		"blended":             {veil, 1, []scene.Light{sun}, 1},
 	} {
 		build(c.blocker, c.floorSize, c.lights...)
 		r.Settings.Exposure = 1 / float32(len(c.lights))

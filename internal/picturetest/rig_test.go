@@ -134,7 +134,6 @@ func (r *rig) show(d *hlms.Datablock) {
 // light adds a white light at a point, shining at the origin.
 func (r *rig) light(l scene.Light, from vec) {
 	r.t.Helper()
-	l.Color = mgl32.Vec3{1, 1, 1}
 	at := scene.Transform{Translation: single(from), Scale: mgl32.Vec3{1, 1, 1}}
 	at.Rotation = mgl32.QuatBetweenVectors(mgl32.Vec3{0, 0, 1}, single(from))
 	r.check(r.Scene().SetLight(r.node(at), &l))

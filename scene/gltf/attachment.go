@@ -71,6 +71,9 @@ func (desc *cameraJSON) convert() *scene.Camera {
 // convert returns nil for a light of an unknown type.
 func (desc *lightJSON) convert() *scene.Light {
 	light := &scene.Light{Color: desc.Color.or3(1, 1, 1), Intensity: max(desc.Intensity.or(1), 0), Range: finiteDistance(desc.Range.or(0))}
+	if light.Color == (mgl32.Vec3{}) { // which a scene takes for white
+		light.Intensity = 0
+	}
 	switch desc.Type {
 	case "directional":
 		light.Kind, light.Range = scene.Directional, 0

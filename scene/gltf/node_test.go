@@ -87,11 +87,13 @@ func TestCamerasAndLights(t *testing.T) {
 	f.Show(object{"camera": f.Add("cameras", object{"type": "orthographic", "orthographic": object{"xmag": 1, "ymag": 2, "znear": 1, "zfar": 9}})})
 	f.Show(f.Light(object{"type": "spot", "spot": object{}}))
 	f.Show(f.Light(object{"type": "point", "color": []int{1, 0, 0}, "intensity": 0, "range": 4}))
+	f.Show(f.Light(object{"type": "point", "color": []int{0, 0, 0}}))
 	nodes := load(t, f).Nodes
 	same(t, "perspective", nodes[0].Camera, &scene.Camera{Name: "eye", FOV: 1, Near: 0.5})
 	same(t, "orthographic", nodes[1].Camera, &scene.Camera{OrthoHeight: 2, Near: 1, Far: 9, Aspect: 0.5})
 	same(t, "spot", nodes[2].Light, &scene.Light{Kind: scene.Spot, Color: mgl32.Vec3{1, 1, 1}, Intensity: 1, OuterCone: math.Pi / 4})
 	same(t, "point", nodes[3].Light, &scene.Light{Kind: scene.Point, Color: mgl32.Vec3{1, 0, 0}, Range: 4})
+	same(t, "black", nodes[4].Light, &scene.Light{Kind: scene.Point})
 }
 
 // everything returns a file that uses most features. Node 0 is skinned, morphed

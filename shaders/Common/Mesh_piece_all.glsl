@@ -3,7 +3,7 @@ first. Locations 8 to 15 are free for custom_VStoPS.
 
 @piece( kiln_varyings )
 layout( location = 0 ) VARYING vec2 vUV;
-@property( !hlms_shadowcaster )
+@property( !hlms_shadowcaster || custom_ps_caster )
 layout( location = 1 ) VARYING vec3 vPosition;
 layout( location = 2 ) VARYING vec3 vNormal;
 layout( location = 3 ) VARYING vec4 vTangent;

@@ -9,6 +9,7 @@ The parts of a mesh's pixel stage that Pbs and Unlit share.
 @property( !hlms_shadowcaster )
 layout( location = 0 ) out vec4 outColor;
 @end
+@insertpiece( kiln_caster_decl )
 @end
 
 @piece( kiln_base_color )
@@ -38,21 +39,5 @@ void alphaTest( float alpha )
 	if( covered == 0 )
 		discard;
 	gl_SampleMask[0] = int( 0xffffffffu >> uint( 32 - covered ) );
-}
-@end
-
-All that follows the declarations in a shadow caster.
-
-@piece( kiln_caster_main )
-@property( alpha_test )
-@insertpiece( kiln_maps )
-@insertpiece( kiln_base_color )
-@end
-void main()
-{
-@property( alpha_test )
-	if( baseColor().a < material.alphaCutoff.x )
-		discard;
-@end
 }
 @end

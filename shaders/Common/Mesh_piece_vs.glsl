@@ -71,7 +71,7 @@ void main()
 	gl_PointSize = 1.0;
 @end
 	vUV = uv;
-@property( !hlms_shadowcaster )
+@property( !hlms_shadowcaster || custom_ps_caster )
 	// Cofactors are the inverse transpose times the determinant, and exist at any scale.
 	mat3 m = mat3( world );
 	mat3 cofactors = mat3( cross( m[1], m[2] ), cross( m[2], m[0] ), cross( m[0], m[1] ) );
@@ -87,7 +87,7 @@ void main()
 	vUV3 = inUV3;
 @end
 	@insertpiece( custom_vs_posExecution )
-@property( !hlms_shadowcaster )
+@property( !hlms_shadowcaster || custom_ps_caster )
 	vRelative = kilnRelative + ( vPosition - kilnWorld );
 @end
 }

@@ -1,5 +1,5 @@
 @insertpiece( kiln_mesh_pixel_decl )
-@property( hlms_shadowcaster )
+@property( hlms_shadowcaster && !custom_ps_caster )
 @insertpiece( kiln_caster_main )
 @else
 @insertpiece( kiln_unit )
@@ -50,6 +50,7 @@ void main()
 	outColor.a = clamp( pixel.baseColor.a, 0.0, 1.0 );
 @end
 	@insertpiece( custom_ps_posExecution )
+@insertpiece( kiln_caster_end )
 @property( hlms_debug_view )
 	outColor.rgb = debugView( pixel.normal, pixel.baseColor.rgb, pixel.roughness, pixel.metallic, pixel.occlusion, pixel.emissive );
 @end

@@ -1,5 +1,5 @@
 @insertpiece( kiln_mesh_pixel_decl )
-@property( hlms_shadowcaster )
+@property( hlms_shadowcaster && !custom_ps_caster )
 @insertpiece( kiln_caster_main )
 @else
 @insertpiece( kiln_maps )
@@ -36,6 +36,7 @@ void main()
 	outColor.a = clamp( pixel.baseColor.a, 0.0, 1.0 );
 @end
 	@insertpiece( custom_ps_posExecution )
+@insertpiece( kiln_caster_end )
 @property( hlms_debug_view )
 	outColor.rgb = debugView( unit( gl_FrontFacing ? vNormal : -vNormal ), pixel.baseColor.rgb, 1.0, 0.0, 1.0, vec3( 0.0 ) );
 @end

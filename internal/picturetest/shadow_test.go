@@ -1,0 +1,99 @@
+package picturetest
+
+import (
+	"image/color"
+	"math"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/go-gl/mathgl/mgl32"
+
+	"github.com/kiln-render/kiln"
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/hlms/pbs"
+	"github.com/kiln-render/kiln/hlms/unlit"
+	"github.com/kiln-render/kiln/scene"
+)
+
+// mean returns the linear green of the 9x9 pixels around a point.
+func (p picture) mean(x, y float64) (sum float64) {
+	for i := range 81 {
+		sum += fromSRGB(p.at(x+float64(i%9-4)*2/size, y+float64(i/9-4)*2/size).G)
+	}
+	return sum / 81
+}
+
+// shadowOf draws a wall that the shadow of a square fills, and returns the share of
+// the light that reaches its left and its right. The square itself is out of view.
+func (r *rig) shadowOf(d *hlms.Datablock) (left, right float64) {
+	r.t.Helper()
+	r.Settings.Shadows = true
+	r.show(matte(1).Datablock())
+	r.add(square(), d, scene.At(0, 3, 3))
+	r.light(scene.Light{Intensity: math.Pi * math.Sqrt2}, vec{0, 1, 1})
+	p := r.draw()
+	return p.mean(-0.5, 0), p.mean(0.5, 0)
+}
+
+func TestShadowsFollowWhatCovers(t *testing.T) {
+	halves := func(srgb bool, left, right color.NRGBA) hlms.Map {
+		m := paint(2, 2, srgb, func(x, _ int) color.NRGBA { return [...]color.NRGBA{left, right}[x] })
+		m.Samplerblock = gpu.Sampler{Min: gpu.Nearest, Mag: gpu.Nearest}
+		return m
+	}
+	edited := func(edit func(m *pbs.Material)) *hlms.Datablock {
+		m := matte(1)
+		edit(&m)
+		return m.Datablock()
+	}
+	dissolving := matte(1).Datablock()
+	dissolving.SetUniform("gone", mgl32.Vec4{0.5})
+	noise := halves(false, color.NRGBA{R: 50}, color.NRGBA{R: 200})
+	dissolving.Textures = append(dissolving.Textures, hlms.TextureBinding{Name: "noise", Texture: noise.Texture, Samplerblock: noise.Samplerblock})
+	dissolving.SetPiece("custom_ps_posMaterialLoad", "if (texture(noise, vUV).r < material.gone.x && vPosition.y > 1.0) discard; pixel.emissive += pixel.normal;")
+	fading := unlit.Material{Color: mgl32.Vec4{1, 1, 1, 1}, Alpha: hlms.Blend}.Datablock()
+	fading.SetPiece("custom_ps_posExecution", "outColor.a = step(0.5, vUV.x) * 0.5;")
+
+	r := newRig(t)
+	for name, c := range map[string]struct {
+		d           *hlms.Datablock
+		left, right float64
+	}{
+		"blended": {edited(func(m *pbs.Material) {
+			m.Alpha, m.BaseColor[3], m.BaseColorMap = hlms.Blend, 0.875, halves(true, color.NRGBA{A: 73}, color.NRGBA{A: 255})
+		}), 0.75, 0.125},
+		"clear glass in a frame": {edited(func(m *pbs.Material) {
+			m.Transmission = &pbs.Transmission{Factor: 1, Map: halves(false, color.NRGBA{R: 255}, color.NRGBA{})}
+		}), 1, 0},
+		"dark, half metal glass": {edited(func(m *pbs.Material) {
+			m.BaseColor, m.Metallic = mgl32.Vec4{0.5, 0.5, 0.5, 1}, 0.5
+			m.Transmission = &pbs.Transmission{Factor: 1, Map: halves(false, color.NRGBA{R: 255}, color.NRGBA{R: 255})}
+		}), 0.25, 0.25},
+		"a piece that discards": {dissolving, 1, 0},
+		"a piece that fades":    {fading, 1, 0.5},
+	} {
+		if left, right := r.shadowOf(c.d); math.Abs(left-c.left) > 0.03 || math.Abs(right-c.right) > 0.03 {
+			t.Errorf("%s lets through %.3f and %.3f, want %v and %v", name, left, right, c.left, c.right)
+		}
+	}
+	dissolving.SetUniform("gone", mgl32.Vec4{1})
+	if left, right := r.shadowOf(dissolving); min(left, right) < 0.97 {
+		t.Errorf("a dissolved material lets through %.3f and %.3f", left, right)
+	}
+}
+
+func TestLibrariesDiscardInShadows(t *testing.T) {
+	library := t.TempDir()
+	const piece = "@property( cut ) @piece( custom_ps_preLights ) if( vUV.x < material.cut.x ) discard; @end @end"
+	if err := os.WriteFile(filepath.Join(library, "Cut_piece_ps.glsl"), []byte(piece), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	d := matte(1).Datablock()
+	d.SetProperty("cut", 1)
+	d.SetUniform("cut", mgl32.Vec4{0.5})
+	if left, right := newRigWith(t, kiln.Options{Libraries: []string{library}}).shadowOf(d); left < 0.97 || right > 0.03 {
+		t.Errorf("the halves let through %.3f and %.3f, want 1 and 0", left, right)
+	}
+}
