@@ -43,6 +43,9 @@ const (
 	// SizePriming is set where the driver compiles for each exact size of texture,
 	// and the device's compilers are [SizePrimer]s that can do that ahead.
 	SizePriming
+	// ExactDepth is set where a small depth keeps all its digits, which GL's own clip
+	// space, from -1 to 1, rounds away.
+	ExactDepth
 )
 
 var featureNames = [...]string{

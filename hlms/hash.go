@@ -45,6 +45,7 @@ func (h *Hlms) HashPass(pass *Pass, previous *Hash) (*Hash, error) {
 		s.properties.Set(flag, 1)
 	}
 	s.flag("hlms_shadowcaster", pass.Caster)
+	s.flag(reversedDepth, pass.ReversedDepth)
 	pass.Uniforms = pass.Uniforms[:0]
 	for i := range h.options.Listeners {
 		if l := &h.options.Listeners[i]; l.PreparePassHash != nil && !pass.Internal {
@@ -160,6 +161,8 @@ func (h *Hlms) Merge(pass, renderable *Hash) (*pso.Request, error) {
 	state.Wireframe = state.Topology == gpu.Triangles && (state.Wireframe || pass.half.State.Wireframe)
 	if state.Target.Depth == gpu.NoFormat {
 		state.Depth = gpu.Depth{}
+	} else if s.properties.Get(reversedDepth) != 0 {
+		state.Depth.Compare = reverseTest(state.Depth.Compare)
 	}
 	state.Textures = slices.Concat(pass.half.State.Textures, state.Textures)
 	if len(state.Textures) > gpu.MaxTextures {

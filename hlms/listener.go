@@ -65,6 +65,9 @@ type Pass struct {
 	Wireframe bool
 	// Caster marks a pass that draws a shadow map.
 	Caster bool
+	// ReversedDepth marks a depth buffer that holds 1 at the near plane and 0 at the far
+	// one. Macroblocks and shaders go on as if it did not.
+	ReversedDepth bool
 	// Internal marks a pass that listeners do not see.
 	Internal bool
 	// Flags are the properties that the engine sets to 1.

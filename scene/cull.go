@@ -166,7 +166,11 @@ const tolerance = 1e-6
 // product of the matrices would lose the far plane, a tiny difference of two rows.
 func frustumOf(v *View) (frustum [6]plane) {
 	x, y, z, w := v.Projection.Rows()
-	for i, inView := range [...]mgl32.Vec4{w.Add(x), w.Sub(x), w.Add(y), w.Sub(y), z, w.Sub(z)} {
+	far := w.Sub(z)
+	if !v.Ortho && v.Far > v.Near {
+		far = mgl32.Vec4{2: 1, 3: v.Far} // with a tiny Near, even the projection has lost it
+	}
+	for i, inView := range [...]mgl32.Vec4{w.Add(x), w.Sub(x), w.Add(y), w.Sub(y), z, far} {
 		var inWorld mgl32.Vec4
 		var magnitude float64
 		for col := range inWorld {

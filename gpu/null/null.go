@@ -39,7 +39,7 @@ func Open(options Options) gpu.Device {
 			CompilerFingerprint: "null",
 			MaxTextureSize:      16384,
 			SampleCounts:        []int{1, 2, 4, 8},
-			Features:            gpu.Anisotropy | gpu.Compute | gpu.StorageBuffers,
+			Features:            gpu.Anisotropy | gpu.Compute | gpu.StorageBuffers | gpu.ExactDepth,
 			Formats:             formatUses(),
 			Memory:              options.Memory,
 

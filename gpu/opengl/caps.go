@@ -65,9 +65,9 @@ func (b *backend) describeDriver() error {
 		Driver:  driver.version,
 		Fingerprint: strings.Join([]string{
 			"opengl", runtime.GOOS, runtime.GOARCH, driver.vendor, driver.renderer, driver.version, build,
-			fmt.Sprintf("formats %x", binaryFormats), preludeVersion,
+			fmt.Sprintf("formats %x", binaryFormats), b.extensions.preludeVersion(),
 		}, "; "),
-		CompilerFingerprint: "opengl; " + preludeVersion,
+		CompilerFingerprint: "opengl; " + b.extensions.preludeVersion(),
 		MaxTextureSize:      getInteger(gl.MAX_TEXTURE_SIZE),
 		SampleCounts:        sampleCounts(),
 		ProgramBinaries:     len(binaryFormats) > 0,
@@ -89,6 +89,9 @@ func (b *backend) describeFeatures(d *driver) {
 	if d.extensions["GL_EXT_texture_filter_anisotropic"] || d.extensions["GL_ARB_texture_filter_anisotropic"] {
 		caps.Features |= gpu.Anisotropy
 		b.info.MaxAnisotropy = getInteger(gl.MAX_TEXTURE_MAX_ANISOTROPY)
+	}
+	if b.extensions.clipControl {
+		caps.Features |= gpu.ExactDepth
 	}
 	if d.computes() {
 		caps.Features |= gpu.Compute | gpu.StorageBuffers

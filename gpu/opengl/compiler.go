@@ -53,12 +53,12 @@ func (c *compiler) Compile(stage gpu.Stage, source string) ([]byte, error) {
 		return nil, nil
 	}
 	c.forget(stage)
-	name := compileShader(stage, source)
+	name := c.compileShader(stage, source)
 	// The driver takes a NUL for the end, and may pass a shader that it never read.
 	if query(gl.GetShaderiv, name, gl.COMPILE_STATUS) != gl.TRUE || strings.Contains(source, "\x00") {
 		defer gl.DeleteShader(name)
 		verdict := parseShaderLog(stage, infoLog(gl.GetShaderiv, gl.GetShaderInfoLog, name))
-		return nil, explain(verdict, hal.Shader{Stage: stage, Shader: gpu.Shader{Source: source}})
+		return nil, c.explain(verdict, hal.Shader{Stage: stage, Shader: gpu.Shader{Source: source}})
 	}
 	c.shaders[stage] = shader{source, name}
 	return nil, nil
@@ -88,7 +88,7 @@ func (c *compiler) link(shaders ...hal.Shader) (uint32, error) {
 	}
 	name, err := linkProgram(objects)
 	if err != nil {
-		return 0, explain(err, shaders...)
+		return 0, c.explain(err, shaders...)
 	}
 	return name, nil
 }

@@ -19,26 +19,35 @@ import (
 const (
 	baseVersion    = "#version 410 core\n"
 	storageVersion = "#version 430 core\n"
-	clipFunction   = "vec4 kilnClip(vec4 p) { return vec4(p.x, -p.y, 2.0 * p.z - p.w, p.w); }\n"
+	clipFunction   = "vec4 kilnClip(vec4 p) { return vec4(p.x, -p.y, %s, p.w); }\n"
 	firstLine      = "#line 1\n"
 )
 
-var preludeVersion = fmt.Sprintf("prelude %016x", xxh3.HashString(baseVersion+storageVersion+clipFunction+firstLine))
+func (e *extensions) clipFunction() string {
+	if e.clipControl {
+		return fmt.Sprintf(clipFunction, "p.z")
+	}
+	return fmt.Sprintf(clipFunction, "2.0 * p.z - p.w")
+}
 
-func withPrelude(stage gpu.Stage, source string) string {
+func (e *extensions) preludeVersion() string {
+	return fmt.Sprintf("prelude %016x", xxh3.HashString(baseVersion+storageVersion+e.clipFunction()+firstLine))
+}
+
+func (e *extensions) withPrelude(stage gpu.Stage, source string) string {
 	prelude := baseVersion
 	if stage == gpu.ComputeStage || hal.HasStorageBlock(source) {
 		prelude = storageVersion
 	}
 	if stage == gpu.VertexStage {
-		prelude += clipFunction
+		prelude += e.clipFunction()
 	}
 	return prelude + firstLine + source
 }
 
-func compileShader(stage gpu.Stage, source string) uint32 {
+func (c *compiler) compileShader(stage gpu.Stage, source string) uint32 {
 	name := gl.CreateShader(shaderKinds[stage])
-	text, free := gl.Strs(withPrelude(stage, source) + "\x00")
+	text, free := gl.Strs(c.backend.extensions.withPrelude(stage, source) + "\x00")
 	defer free()
 	gl.ShaderSource(name, 1, text, nil)
 	gl.CompileShader(name)
@@ -48,9 +57,9 @@ func compileShader(stage gpu.Stage, source string) uint32 {
 // explain returns glslang's account of shaders that the driver has rejected, since
 // it reads the same everywhere, or else the driver's verdict. Sound shaders never
 // start glslang, whose first call costs more than a PSO.
-func explain(verdict error, shaders ...hal.Shader) error {
+func (c *compiler) explain(verdict error, shaders ...hal.Shader) error {
 	for _, s := range shaders {
-		if err := glslang.Validate(s.Stage, withPrelude(s.Stage, s.Source)); err != nil {
+		if err := glslang.Validate(s.Stage, c.backend.extensions.withPrelude(s.Stage, s.Source)); err != nil {
 			return err
 		}
 	}

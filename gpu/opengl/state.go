@@ -63,9 +63,7 @@ func (q *queue) resetHostState() error {
 	gl.PointSize(1)
 	gl.LineWidth(1)
 	gl.ProvokingVertex(gl.LAST_VERTEX_CONVENTION)
-	if q.backend.extensions.clipControl {
-		gl.ClipControl(gl.LOWER_LEFT, gl.NEGATIVE_ONE_TO_ONE)
-	}
+	q.resetClipControl()
 
 	for _, name := range pixelStoreZeros {
 		gl.PixelStorei(name, 0)
@@ -73,6 +71,12 @@ func (q *queue) resetHostState() error {
 	gl.BindBuffer(gl.PIXEL_PACK_BUFFER, 0)
 	gl.BindBuffer(gl.PIXEL_UNPACK_BUFFER, 0)
 	return nil
+}
+
+func (q *queue) resetClipControl() {
+	if q.backend.extensions.clipControl {
+		gl.ClipControl(gl.LOWER_LEFT, gl.NEGATIVE_ONE_TO_ONE)
+	}
 }
 
 // resetOwnState gives GL's default to all that Kiln changes and that could
@@ -122,6 +126,9 @@ func (q *queue) Begin() error {
 	gl.Enable(gl.TEXTURE_CUBE_MAP_SEAMLESS)        // likewise
 	gl.PixelStorei(gl.PACK_ALIGNMENT, 1)
 	gl.PixelStorei(gl.UNPACK_ALIGNMENT, 1)
+	if q.backend.extensions.clipControl {
+		gl.ClipControl(gl.LOWER_LEFT, gl.ZERO_TO_ONE)
+	}
 	gl.BindVertexArray(q.vertices.name)
 	q.state = state{}
 	return nil
@@ -130,6 +137,7 @@ func (q *queue) Begin() error {
 // end returns the batch's first error.
 func (q *queue) end() error {
 	resetOwnState()
+	q.resetClipControl()
 	gl.BindFramebuffer(gl.FRAMEBUFFER, 0)
 	q.keep(q.driverError())
 	err := q.err

@@ -187,7 +187,7 @@ func (a *adapter) describe() hal.Info {
 		ProgramBinaries: true,
 		Quirks:          a.list(),
 		Formats:         a.formatUses(),
-		Features:        gpu.Compute | gpu.StorageBuffers,
+		Features:        gpu.Compute | gpu.StorageBuffers | gpu.ExactDepth,
 
 		SupportsMultithreadedShaderCompilation: true,
 	}

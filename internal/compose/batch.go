@@ -97,7 +97,7 @@ func (c *canvas) begin(l load) {
 	c.pass.Name = c.batch.passes[len(c.batch.passes)-1].name
 	c.pass.Color, c.pass.Depth = to.color.texture(), to.depth.texture()
 	c.pass.LoadColor, c.pass.LoadDepth = l.color, l.depth
-	c.pass.ClearColor, c.pass.ClearDepth = l.clearColor, l.clearDepth
+	c.pass.ClearColor, c.pass.ClearDepth = l.clearColor, to.depth.stored(l.clearDepth)
 	c.pass.DiscardColor, c.pass.DiscardDepth = last && c.batch.discardColor, last && c.batch.discardDepth
 	c.resources.BeginPass(&c.pass)
 }

@@ -12,11 +12,11 @@ type camera struct {
 	warned bool
 }
 
-func (cam *camera) view(c *Compositor, aspect float32) scene.View {
+func (cam *camera) view(c *Compositor, aspect float32, depth *target) scene.View {
 	bounds := c.Scene.Bounds()
 	if cam.name != "" {
 		if placed, ok := c.Scene.Camera(cam.name); ok {
-			return placed.View(placed.World, aspect, bounds)
+			return c.viewOf(placed.Camera, placed.World, aspect, bounds, depth)
 		}
 		if !cam.warned && !bounds.Empty() { // an empty scene may still be loading
 			cam.warned = true
@@ -27,5 +27,5 @@ func (cam *camera) view(c *Compositor, aspect float32) scene.View {
 	if world == (mgl32.Mat4{}) {
 		world = scene.FrameAll(bounds, c.frame.Camera.FOV, aspect).World()
 	}
-	return c.frame.Camera.View(world, aspect, bounds)
+	return c.viewOf(c.frame.Camera, world, aspect, bounds, depth)
 }

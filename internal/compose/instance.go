@@ -129,8 +129,16 @@ func (b *instantiator) addTargets(plan *script.Plan) {
 			pool := depthPoolOf(declared, view.color)
 			if b.depths[pool] == nil {
 				b.depths[pool] = b.addTarget("depth of "+declared.Name, pool.shape)
+				b.depths[pool].private = true
 			}
 			view.depth = b.depths[pool]
+		}
+	}
+	for _, n := range plan.Nodes {
+		for i := range n.Passes {
+			if depth := b.attachmentsOf(&n.Passes[i]).depth; depth != nil && showsDepth(&n.Passes[i]) {
+				depth.private = false
+			}
 		}
 	}
 }

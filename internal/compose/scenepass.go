@@ -45,7 +45,8 @@ func filterOf(s *script.Scene) scene.Filter {
 }
 
 func (c *Compositor) newScenePass(p *pass, bindings *renderqueue.Pass, label string) *scenePass {
-	bindings.Desc = hlms.Pass{Name: label, Target: p.state(), Internal: p.overlay}
+	bindings.Desc = p.describe(label)
+	bindings.Desc.Internal = p.overlay
 	return &scenePass{compositor: c, pass: p, bindings: bindings, queue: bindings.NewQueue()}
 }
 
@@ -56,7 +57,7 @@ func (b *instantiator) addScenePass(n *node, p *pass, planned *script.PlanPass) 
 
 	if !b.skies[p.color] {
 		b.skies[p.color] = !p.warmUp
-		s.sky = c.newSky(n.label(p), p.state())
+		s.sky = c.newSky(p.describe(n.label(p)))
 	}
 	if b.config.Shadows && planned.Scene.ShadowNode.Name != "" {
 		s.shadows = b.shadowsFor(n, s, &planned.Scene)
@@ -66,7 +67,7 @@ func (b *instantiator) addScenePass(n *node, p *pass, planned *script.PlanPass) 
 
 func (s *scenePass) prepare(frame *Frame) error {
 	c, size := s.compositor, s.pass.color.desc
-	s.view = s.camera.view(c, s.pass.color.aspect)
+	s.view = s.camera.view(c, s.pass.color.aspect, s.pass.depth)
 	s.in = shading.PassInput{
 		View: &s.view, Width: size.Width, Height: size.Height, Lights: c.Scene.Lights(), Environment: frame.Environment,
 		ToneMap: shading.Linear, Time: float32(frame.Time), Debug: frame.Debug, TintFallbacks: frame.TintFallbacks,

@@ -72,7 +72,7 @@ func (s *shadowPass) inUse() []*renderqueue.Queue { return s.queues[:len(s.plan.
 
 func (s *shadowPass) prepare(frame *Frame) error {
 	c := s.owner.compositor
-	view := s.owner.camera.view(c, s.owner.pass.color.aspect)
+	view := s.owner.camera.view(c, s.owner.pass.color.aspect, s.owner.pass.depth)
 	s.plan.Fit(&view, c.Scene.Lights(), c.Scene.Bounds())
 	items := tier.Of(s.bindings)
 	items.Width, items.Height = 0, 0

@@ -17,9 +17,9 @@ type sky struct {
 	shown bool
 }
 
-func (c *Compositor) newSky(label string, target gpu.Target) *sky {
+func (c *Compositor) newSky(desc hlms.Pass) *sky {
 	s := &sky{compositor: c, quad: c.Resources.NewQuad(shading.SkyQuad())}
-	s.quad.Desc = hlms.Pass{Name: label, Target: target}
+	s.quad.Desc = desc
 	s.quad.Inputs = make([]gpu.Texture, 1)
 	return s
 }

@@ -19,7 +19,9 @@ type target struct {
 	alias *target
 	// used says that some live pass needs it, and soiled that it must be blanked first.
 	used, soiled bool
-	memory       *allocation
+	// private marks a depth buffer whose values nothing but the engine sees.
+	private bool
+	memory  *allocation
 }
 
 // shape is what two targets must have in common to share memory.
@@ -82,7 +84,7 @@ func (t *target) allocate(tiers *tier.Tiers) (blanked bool, err error) {
 	// A script may load what nothing has drawn, and must then see the same everywhere.
 	blank := gpu.Pass{Color: t.memory.Texture, LoadColor: gpu.Clear}
 	if t.format == gpu.Depth32F {
-		blank = gpu.Pass{Depth: t.memory.Texture, LoadDepth: gpu.Clear, ClearDepth: 1}
+		blank = gpu.Pass{Depth: t.memory.Texture, LoadDepth: gpu.Clear, ClearDepth: t.stored(1)}
 	}
 	device.BeginPass(&blank)
 	device.EndPass()

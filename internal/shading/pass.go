@@ -77,6 +77,7 @@ type passUniforms struct {
 	lights                                  [MaxLights]lightUniforms
 	origin, relativeEye, relativeForward    mgl32.Vec4
 	relativeViewProjection                  mgl32.Mat4
+	reversedDepth                           mgl32.Vec4
 }
 
 // PassBlockSize is the size of the uniform buffer that holds a PassBlock.
@@ -123,6 +124,7 @@ func (u *passUniforms) setView(v *scene.View) {
 	u.viewProjection = v.Projection.Mul4(v.View)
 	u.forward = v.View.Row(2).Mul(-1)
 	u.eye = v.Eye.Vec4(1)
+	u.reversedDepth = reversedDepth(v)
 	halfWidth, halfHeight := 1/v.Projection[0], 1/v.Projection[5]
 	if v.Ortho {
 		u.eye = v.View.Row(2).Vec3().Vec4(0)
@@ -137,9 +139,21 @@ func (u *passUniforms) setView(v *scene.View) {
 
 // setOrigin keeps the view as it is for the engine, and takes it to the world for users' pieces.
 func (u *passUniforms) setOrigin(origin mgl32.Vec3) {
-	u.origin, u.relativeEye, u.relativeForward, u.relativeViewProjection = origin.Vec4(0), u.eye, u.forward, u.viewProjection
+	u.origin, u.relativeEye, u.relativeForward, u.relativeViewProjection = origin.Vec4(1), u.eye, u.forward, u.viewProjection
 	zero := origin.Mul(-1).Vec4(1)
-	u.eye = u.eye.Add(u.origin.Mul(u.eye[3]))
+	u.eye = u.eye.Add(origin.Mul(u.eye[3]).Vec4(0))
 	u.forward[3] = u.forward.Dot(zero)
 	u.viewProjection.SetCol(3, u.viewProjection.Mul4x1(zero))
+}
+
+// reversedDepth returns the plane whose distance, over a position's w, is 1 at Near and 0 at Far.
+func reversedDepth(v *scene.View) mgl32.Vec4 {
+	if v.Far <= v.Near {
+		return mgl32.Vec4{}
+	}
+	scale := 1 / (v.Far - v.Near)
+	if !v.Ortho {
+		scale *= v.Near
+	}
+	return v.View.Row(2).Add(mgl32.Vec4{3: v.Far}).Mul(scale)
 }

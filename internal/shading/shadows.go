@@ -83,7 +83,7 @@ func (p *ShadowPlan) fitCascades(camera *scene.View, toward mgl32.Vec3, bounds s
 	rotation := lookAlong(mgl32.Vec3{}, toward)
 	casters, seen := transformBox(rotation, bounds), transformBox(camera.View, bounds)
 	sceneRadius := max(casters.Max[0]-casters.Min[0], casters.Max[1]-casters.Min[1], bounds.Radius()/100) / 2
-	near := max(camera.Near, -seen.Max[2])
+	near := max(camera.Near, -seen.Max[2], -seen.Min[2]*1e-4) // the camera's own may be next to nothing
 	far := max(min(camera.Far, -seen.Min[2]), near)
 	toLight := rotation.Mul4(camera.View.Inv())
 

@@ -57,7 +57,8 @@ type syncState struct {
 type feeds struct{ hlms.Pass }
 
 func (f *feeds) serve(desc *hlms.Pass, keepsInputs bool) bool {
-	return f != nil && f.Target == desc.Target && (keepsInputs || slices.Equal(f.Textures, desc.Textures)) &&
+	return f != nil && f.Target == desc.Target && f.ReversedDepth == desc.ReversedDepth &&
+		(keepsInputs || slices.Equal(f.Textures, desc.Textures)) &&
 		slices.EqualFunc(f.Uniforms, desc.Uniforms, func(a, b hlms.Uniform) bool { return a.Name == b.Name })
 }
 
@@ -75,7 +76,9 @@ func (p *Pass) Prepare(policy Policy) error {
 		return err
 	}
 	if hash != p.hash && !p.feeds.serve(p.desc, p.KeepsInputs) {
-		p.feeds = &feeds{hlms.Pass{Target: p.desc.Target, Textures: slices.Clone(p.desc.Textures), Uniforms: slices.Clone(p.desc.Uniforms)}}
+		p.feeds = &feeds{hlms.Pass{
+			Target: p.desc.Target, ReversedDepth: p.desc.ReversedDepth, Textures: slices.Clone(p.desc.Textures), Uniforms: slices.Clone(p.desc.Uniforms),
+		}}
 	}
 	if p.hash == nil {
 		p.stage.passes = append(p.stage.passes, p)

@@ -66,7 +66,9 @@ void main()
 	@insertpiece( custom_vs_preTransform )
 	kilnRelative += worldPosition - kilnWorld;
 	kilnWorld = worldPosition;
-	gl_Position = kilnClip( pass.relativeViewProjection * vec4( kilnRelative, 1.0 ) );
+	// A priming draw fills in viewProjection alone.
+	gl_Position = kilnClip( ( pass.origin.w == 0.0 ? pass.viewProjection : pass.relativeViewProjection ) * vec4( kilnRelative, 1.0 ) );
+	vec4 kilnPlaced = gl_Position;
 @property( hlms_points )
 	gl_PointSize = 1.0;
 @end
@@ -87,6 +89,11 @@ void main()
 	vUV3 = inUV3;
 @end
 	@insertpiece( custom_vs_posExecution )
+@property( hlms_reversed_depth )
+	vec4 kilnMoved = gl_Position - kilnPlaced;
+	gl_Position.z = kilnClip( vec4( 0.0, 0.0, dot( pass.reversedDepth, vec4( kilnRelative, 1.0 ) ), kilnPlaced.w ) ).z +
+	                ( ( kilnClip( vec4( 0, 0, 0, 1 ) ).z + kilnClip( vec4( 0, 0, 1, 1 ) ).z ) * kilnMoved.w - kilnMoved.z );
+@end
 @property( !hlms_shadowcaster || custom_ps_caster )
 	vRelative = kilnRelative + ( vPosition - kilnWorld );
 @end

@@ -34,6 +34,7 @@ layout( std140 ) uniform PassBlock
 	vec4 relativeEye;
 	vec4 relativeForward;
 	mat4 relativeViewProjection;
+	vec4 reversedDepth; // the row of that matrix for w - z, with no digits lost
 } pass;
 @end
 
