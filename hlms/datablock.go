@@ -1,6 +1,9 @@
 package hlms
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/go-gl/mathgl/mgl32"
 
 	"github.com/kiln-render/kiln/gpu"
@@ -74,6 +77,14 @@ type Samplerblock = gpu.Sampler
 // The target ends up premultiplied.
 func AlphaBlend() Blendblock {
 	return Blendblock{SrcColor: gpu.SrcAlpha, DstColor: gpu.OneMinusSrcAlpha, SrcAlpha: gpu.One, DstAlpha: gpu.OneMinusSrcAlpha}
+}
+
+// Clone returns a copy that can be changed on its own. It shares the textures, and the PSOs.
+func (d *Datablock) Clone() *Datablock {
+	c := *d
+	c.Properties, c.Pieces = maps.Clone(d.Properties), maps.Clone(d.Pieces)
+	c.Uniforms, c.Textures = slices.Clone(d.Uniforms), slices.Clone(d.Textures)
+	return &c
 }
 
 // Changed tells renderers to read the datablock again at their next frame.

@@ -23,19 +23,18 @@ type PlacedCamera struct {
 
 // attachment is what only a few nodes have.
 type attachment struct {
-	node Node
-	// hidden is the node's own state, and concealed is its own or an ancestor's.
-	hidden, concealed bool
+	node   Node
+	hidden bool // the node itself, whatever its ancestors are
 
-	light       *Light
-	lightHidden bool
-	camera      *Camera
+	light  *Light
+	camera *Camera
 	// Entries outlive their light or camera until the list is next swept, which
 	// keeps removal cheap and the order intact.
 	inLights, inCameras bool
 
 	skins    []*skin   // of which the node is a joint
 	instance *Instance // of which the node is the root
+	morphed  *morphedNode
 }
 
 func (p *nodePage) attachmentAt(slot uint32) *attachment {
@@ -43,6 +42,14 @@ func (p *nodePage) attachmentAt(slot uint32) *attachment {
 		return nil
 	}
 	return p.attachments[slot]
+}
+
+// attachmentOf returns nil for a node that has none, or is stale.
+func (s *Scene) attachmentOf(n Node) *attachment {
+	if p, slot := s.findNode(n); p != nil {
+		return p.attachmentAt(slot)
+	}
+	return nil
 }
 
 // attach returns the attachment of a live node, making it if need be.
@@ -194,10 +201,8 @@ func (s *Scene) Camera(name string) (PlacedCamera, bool) {
 
 // CameraOf returns the camera on a node, as animations have left it.
 func (s *Scene) CameraOf(n Node) (Camera, bool) {
-	if p, slot := s.findNode(n); p != nil {
-		if a := p.attachmentAt(slot); a != nil && a.camera != nil {
-			return *a.camera, true
-		}
+	if a := s.attachmentOf(n); a != nil && a.camera != nil {
+		return *a.camera, true
 	}
 	return Camera{}, false
 }
@@ -218,8 +223,9 @@ func (s *Scene) updateAttachments() {
 
 	s.placedLights = s.placedLights[:0]
 	for _, a := range s.lights {
-		world := s.worldOf(a.node.index)
-		if position := column(world, 3); !a.lightHidden && !a.concealed && !collapses(world) && finite3(position) {
+		p, slot := s.nodeAt(a.node.index)
+		world := &p.world[slot]
+		if position := column(world, 3); p.veil[slot] == veilNone && !collapses(world) && finite3(position) {
 			_, _, back := axesOf(world)
 			s.placedLights = append(s.placedLights, PlacedLight{*a.light, position, back.Mul(-1)})
 		}

@@ -3,7 +3,6 @@ package scene
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/kiln-render/kiln/hlms"
@@ -56,10 +55,7 @@ func newControls(all []Control) (c controls) {
 	for _, control := range all {
 		c.values = append(c.values, make([][]float32, control.Parameters))
 		if control.Datablock != nil {
-			d := *control.Datablock
-			d.Properties, d.Pieces = maps.Clone(d.Properties), maps.Clone(d.Pieces)
-			d.Uniforms, d.Textures = slices.Clone(d.Uniforms), slices.Clone(d.Textures)
-			c.copies[control.Datablock] = &d
+			c.copies[control.Datablock] = control.Datablock.Clone()
 		}
 	}
 	return c
@@ -115,8 +111,8 @@ func (in *Instance) applyControls() {
 
 // attachmentOf returns nil for a node of the model that was left out or removed.
 func (in *Instance) attachmentOf(index int) *attachment {
-	if p, slot := in.scene.findNode(in.nodes[index]); p != nil && in.nodes[index] != (Node{}) {
-		return p.attachmentAt(slot)
+	if n, ok := in.Node(index); ok {
+		return in.scene.attachmentOf(n)
 	}
 	return nil
 }

@@ -16,21 +16,14 @@ type Instance struct {
 	// nodes are by index in the model, and zero for those that were left out.
 	nodes   []Node
 	items   []Item
-	lights  []*attachment
 	skins   []*skin
-	morphed map[int]*morphedNode
 	varying []varyingPrimitive
 	// pinned keeps the surfaces of every variant in the scene, selected or not.
-	pinned  []*Surface
-	removed bool
+	pinned          []*Surface
+	hidden, removed bool
 
 	player   player
 	controls controls
-}
-
-type morphedNode struct {
-	weights []float32
-	morphs  []*morph
 }
 
 type varyingPrimitive struct {
@@ -49,11 +42,42 @@ func (in *Instance) Root() Node { return in.root }
 // Model returns the model that this is an instance of.
 func (in *Instance) Model() *Model { return in.model }
 
+// Node returns the node made for Model.Nodes[index], which for a glTF file is
+// its own index, unless the instance's scene lacks it or it has been removed.
+func (in *Instance) Node(index int) (Node, bool) {
+	if index >= 0 && index < len(in.nodes) && in.nodes[index] != (Node{}) {
+		if p, _ := in.scene.findNode(in.nodes[index]); p != nil {
+			return in.nodes[index], true
+		}
+	}
+	return Node{}, false
+}
+
+// FindNode returns the first of the instance's nodes that has this name.
+func (in *Instance) FindNode(name string) (Node, bool) {
+	for i := range in.nodes {
+		if name != "" && in.model.Nodes[i].Name == name {
+			if n, ok := in.Node(i); ok {
+				return n, true
+			}
+		}
+	}
+	return Node{}, false
+}
+
+// NodeIndex is the inverse of [Instance.Node], and so leads to a node's name.
+func (in *Instance) NodeIndex(n Node) (int, bool) {
+	i := slices.Index(in.nodes, n)
+	_, ok := in.Node(i)
+	return i, ok
+}
+
 // Items returns a new slice of the items that the instance was made with, in the
 // order of the model's nodes and their primitives.
 func (in *Instance) Items() []Item { return slices.Clone(in.items) }
 
-// Remove takes the instance out of its scene, as removing its root does.
+// Remove takes the instance out of its scene, as removing its root does. What has
+// been attached to it goes too. What has been moved out stays, unless it is skinned.
 func (in *Instance) Remove() error { return in.scene.RemoveNode(in.root) }
 
 // release runs when the root is removed, after the rest of the subtree.
@@ -64,7 +88,7 @@ func (in *Instance) release() {
 		in.scene.surfaces.release(surface)
 	}
 	for _, k := range in.skins {
-		k.removed, in.scene.skinsRemoved = true, true
+		in.scene.removeSkin(k)
 	}
 	*in = Instance{scene: in.scene, model: in.model, root: in.root, removed: true}
 }
@@ -91,15 +115,14 @@ func (in *Instance) SetVariant(index int) error {
 	return nil
 }
 
-// SetVisible shows or hides the instance's items and lights.
+// SetVisible shows or hides the instance's items and lights, and all that is attached to it.
 func (in *Instance) SetVisible(visible bool) {
 	s := in.scene
 	for _, item := range in.items {
 		_ = s.SetVisible(item, visible) // fails only for an item that the user removed
 	}
-	for _, a := range in.lights {
-		if a.lightHidden == visible {
-			a.lightHidden, s.attachmentsChanged, s.changed = !visible, true, true
-		}
+	if !in.removed {
+		in.hidden = !visible
+		s.spreadVeil(in.root.index)
 	}
 }

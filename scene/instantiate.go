@@ -36,6 +36,7 @@ func (s *Scene) AddScene(m *Model, index int, parent Node) (*Instance, error) {
 	in := &Instance{scene: s, model: m, root: s.addNode(parent, Transform{}), nodes: make([]Node, len(m.Nodes))}
 	in.controls = newControls(m.Controls)
 	s.attach(in.root).instance = in
+	s.spreadVeil(in.root.index)
 	if s.instances == nil {
 		s.instances = map[*Instance]uint64{}
 	}
@@ -52,17 +53,11 @@ func (s *Scene) AddScene(m *Model, index int, parent Node) (*Instance, error) {
 			parent = in.nodes[checked.Parents[i]]
 		}
 		in.nodes[i] = s.addNode(parent, m.Nodes[i].Transform)
+		s.setNodeHidden(in.nodes[i], m.Nodes[i].Hidden)
 	}
 	for i := range m.Nodes {
 		if shown[i] {
 			b.addContents(i)
-		}
-	}
-	// Children go first, so that no node is passed twice.
-	for _, i := range slices.Backward(checked.Order) {
-		if needed[i] && m.Nodes[i].Hidden {
-			s.attach(in.nodes[i]).hidden = true
-			s.conceal(in.nodes[i].index, true)
 		}
 	}
 	return in, nil
@@ -119,7 +114,6 @@ func (b *builder) addContents(index int) {
 	s, source, node := b.scene, &b.model.Nodes[index], b.nodes[index]
 	if source.Light != nil {
 		s.setLight(node, source.Light)
-		b.lights = append(b.lights, s.attach(node))
 	}
 	if source.Camera != nil {
 		s.setCamera(node, source.Camera)
@@ -141,29 +135,27 @@ func (b *builder) addContents(index int) {
 func (b *builder) addPrimitive(index int, p *Primitive, places []Node) {
 	s, source := b.scene, &b.model.Nodes[index]
 	key := surfaceKey{shape: b.checked.shapes[p.Mesh], datablock: b.controls.own(p.Datablock), options: ItemOptions{}.withDefaults()}
-	influence := &key.shape.influence
 
 	var k *skin
-	if source.Skin != nil && len(influence.joints) > 0 {
+	if source.Skin != nil && len(key.shape.influence.joints) > 0 {
 		k, key.skinned = b.skinFor(source.Skin, p.Mesh), true
 	}
 	if len(p.Mesh.Targets) > 0 {
-		morphed := b.morphedNodeFor(index)
-		key.morph = newMorph(p.Mesh, morphed.weights, k)
-		morphed.morphs = append(morphed.morphs, key.morph)
-		influence = &key.morph.influence
+		key.morph = newMorph(key.shape, b.morphedNodeFor(index), k)
 	}
 
 	items := make([]Item, len(places))
 	for i, place := range places {
 		items[i] = s.addItem(place, key)
+		page, slot := s.itemAt(items[i].index)
+		page.ofModel.set(slot)
 	}
 	b.items = append(b.items, items...)
 	if k != nil {
-		k.items = append(k.items, skinnedItem{items[0], influence})
+		k.items = append(k.items, items[0])
 	}
 	if key.morph != nil {
-		key.morph.items = items
+		key.morph.items = slices.Clone(items)
 	}
 	if len(p.Variants) > 0 {
 		b.varying = append(b.varying, varyingPrimitive{p, items})
@@ -188,16 +180,14 @@ func (b *builder) skinFor(source *Skin, mesh *Mesh) *skin {
 }
 
 func (b *builder) morphedNodeFor(index int) *morphedNode {
-	if b.morphed[index] == nil {
+	a := b.scene.attach(b.nodes[index])
+	if a.morphed == nil {
 		source, targets := &b.model.Nodes[index], 0
 		for _, p := range source.Primitives {
 			targets = max(targets, len(p.Mesh.Targets))
 		}
-		if b.morphed == nil {
-			b.morphed = map[int]*morphedNode{}
-		}
-		b.morphed[index] = &morphedNode{weights: make([]float32, targets)}
-		copy(b.morphed[index].weights, source.Weights)
+		a.morphed = &morphedNode{weights: make([]float32, targets)}
+		copy(a.morphed.weights, source.Weights)
 	}
-	return b.morphed[index]
+	return a.morphed
 }

@@ -31,7 +31,7 @@ var errNoDatablock = fmt.Errorf("%w item: no datablock", ErrInvalid)
 // those puts the state beyond every group, so one comparison tests them all.
 const (
 	stateMirrored   = 1
-	stateConcealed  = 1 << 29 // by a hidden node
+	stateConcealed  = 1 << 29 // by its node's veil
 	stateDegenerate = 1 << 30 // scaled to nothing, or beyond float32
 	stateHidden     = 1 << 31 // by the user, or the slot is free
 	stateGroup      = stateConcealed - 1
@@ -49,6 +49,7 @@ type itemPage struct {
 	node       [pageSize]uint32
 	generation [pageSize]uint32
 	added      [pageSize]uint32 // the scene's version then
+	ofModel    pageBits         // made by an instance
 }
 
 // pageSummary is the box around the drawn items of a page.
@@ -139,6 +140,8 @@ func (s *Scene) addItem(n Node, key surfaceKey) Item {
 	}
 
 	nodePage, nodeSlot := s.nodeAt(n.index)
+	p.ofModel.clear(slot)
+	p.conceal(slot, nodePage.veil[nodeSlot])
 	first := &nodePage.firstItem[nodeSlot]
 	if *first != none {
 		nextPage, nextSlot := s.itemAt(*first)
@@ -198,16 +201,54 @@ func (s *Scene) SetDatablock(item Item, db *hlms.Datablock) error {
 }
 
 func (s *Scene) setDatablock(p *itemPage, slot uint32, db *hlms.Datablock) {
+	key := s.surfaceAt(p, slot).key
+	key.datablock = db
+	s.setSurface(p, slot, key)
+}
+
+func (s *Scene) setSurface(p *itemPage, slot uint32, key surfaceKey) {
 	old := s.surfaceAt(p, slot)
-	if old.Datablock == db {
+	if old.key == key {
 		return
 	}
-	key := old.key
-	key.datablock = db
 	const surfaceBits = stateGroup &^ stateMirrored
 	p.state[slot] = p.state[slot]&^surfaceBits | uint32(s.surfaces.acquire(key).ID)<<1
 	s.surfaces.release(old)
 	s.changed = true
+}
+
+// ItemOptions returns those of an item, with defaults filled in.
+func (s *Scene) ItemOptions(item Item) (ItemOptions, error) {
+	surface, err := s.SurfaceOf(item)
+	if err != nil {
+		return ItemOptions{}, err
+	}
+	return surface.key.options, nil
+}
+
+// SetItemOptions changes which passes draw an item.
+func (s *Scene) SetItemOptions(item Item, o ItemOptions) error {
+	p, slot := s.findItem(item)
+	if p == nil {
+		return ErrStaleHandle
+	}
+	key := s.surfaceAt(p, slot).key
+	key.options = o.withDefaults()
+	s.setSurface(p, slot, key)
+	return nil
+}
+
+// ItemBounds returns the world box around an item as it is posed, hidden or not.
+// It is empty for one that has no size.
+func (s *Scene) ItemBounds(item Item) (Box, error) {
+	p, slot := s.findItem(item)
+	if p == nil {
+		return emptyBox(), ErrStaleHandle
+	}
+	if s.refresh(nil); p.state[slot]&stateDegenerate != 0 {
+		return emptyBox(), nil
+	}
+	return p.bounds[slot].box().moved(s.origin), nil
 }
 
 // SetVisible shows or hides an item.

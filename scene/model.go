@@ -1,6 +1,8 @@
 package scene
 
 import (
+	"slices"
+
 	"github.com/go-gl/mathgl/mgl32"
 
 	"github.com/kiln-render/kiln/gpu"
@@ -20,6 +22,22 @@ type Model struct {
 	Controls []Control
 	// Variants names the material variants.
 	Variants []string
+	// Warnings say what the loader mended or left out. An image that later fails
+	// to decode is only logged.
+	Warnings []Warning
+}
+
+// Warning is a fault in a file that did not stop it from loading.
+type Warning struct {
+	// Path is the place in the file, such as "meshes[2].primitives[0]".
+	Path    string
+	Message string
+}
+
+// FindAnimation returns the index of the first animation with this name.
+func (m *Model) FindAnimation(name string) (int, bool) {
+	i := slices.IndexFunc(m.Animations, func(a Animation) bool { return a.Name == name })
+	return i, i >= 0
 }
 
 // ModelScene is a set of root nodes, as indices in Model.Nodes.
@@ -62,7 +80,7 @@ type Skin struct {
 	InverseBind []mgl32.Mat4
 }
 
-// Mesh is indexed geometry. It must not change once a scene holds it.
+// Mesh is indexed geometry. Once a scene holds it, follow each edit with [Scene.SetMesh].
 type Mesh struct {
 	Name     string
 	Topology gpu.Topology
@@ -97,8 +115,9 @@ type MorphTarget struct {
 // length, and a zero Rotation is the identity.
 //
 // Scene.AddNode and Scene.SetTransform take a zero Scale for one that was left
-// out, so the zero Transform is the identity. In a Model, beside a Rotation, it is
-// meant, as in a glTF file, and hides the node and its subtree.
+// out, unless Scene.Transform gave it, so the zero Transform is the identity.
+// In a Model, beside a Rotation, it is meant, as in a glTF file, and hides the
+// node and its subtree.
 type Transform struct {
 	Translation mgl32.Vec3
 	Rotation    mgl32.Quat

@@ -1,15 +1,66 @@
 package scene
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/kiln-render/kiln/gpu"
 )
 
+// morphedNode is the weights that a node's primitives share.
+type morphedNode struct {
+	weights []float32
+	// morphs are those that have a surface.
+	morphs []*morph
+}
+
+// Weights returns a new slice of the weights of a node's morph targets.
+func (s *Scene) Weights(n Node) []float32 {
+	if a := s.attachmentOf(n); a != nil && a.morphed != nil {
+		return slices.Clone(a.morphed.weights)
+	}
+	return nil
+}
+
+// SetWeights sets the weights of the morph targets of a model's node. Those left out become 0.
+func (s *Scene) SetWeights(n Node, weights ...float32) error {
+	if p, _ := s.findNode(n); p == nil {
+		return ErrStaleHandle
+	}
+	switch a := s.attachmentOf(n); {
+	case a == nil || a.morphed == nil:
+		return fmt.Errorf("%w weights: the node has no morph targets", ErrInvalid)
+	case len(weights) > len(a.morphed.weights):
+		return fmt.Errorf("%w weights: %d for %d morph targets", ErrInvalid, len(weights), len(a.morphed.weights))
+	case !allFinite(weights...):
+		return fmt.Errorf("%w weights: a value is not finite", ErrInvalid)
+	default:
+		s.setWeights(a.morphed, a.morphed.weights, weights)
+		return nil
+	}
+}
+
+// setWeights sets some of a node's own weights, and takes missing values as zero.
+func (s *Scene) setWeights(n *morphedNode, weights, values []float32) {
+	changed := false
+	for i, old := range weights {
+		weights[i] = 0
+		if i < len(values) {
+			weights[i] = values[i]
+		}
+		changed = changed || weights[i] != old
+	}
+	if changed {
+		for _, m := range n.morphs {
+			s.touchMorph(m)
+		}
+	}
+}
+
 // morph is one primitive of an instance's node, blended by that node's weights.
 type morph struct {
-	mesh      *Mesh
-	weights   []float32 // shared by the node's primitives
+	shape     *shape
+	node      *morphedNode
 	vertices  []gpu.Vertex
 	extras    []gpu.VertexExtra // nil unless a target moves them
 	bounds    extent
@@ -22,11 +73,8 @@ type morph struct {
 	skin     *skin
 }
 
-func newMorph(mesh *Mesh, weights []float32, k *skin) *morph {
-	m := &morph{mesh: mesh, weights: weights, skin: k, vertices: make([]gpu.Vertex, len(mesh.Vertices))}
-	if slices.ContainsFunc(mesh.Targets, MorphTarget.movesExtras) {
-		m.extras = make([]gpu.VertexExtra, len(mesh.Extras))
-	}
+func newMorph(moved *shape, node *morphedNode, k *skin) *morph {
+	m := &morph{shape: moved, node: node, skin: k}
 	m.blend()
 	return m
 }
@@ -36,10 +84,19 @@ func (t MorphTarget) movesExtras() bool {
 }
 
 func (m *morph) blend() {
-	copy(m.extras, m.mesh.Extras)
-	copy(m.vertices, m.mesh.Vertices)
-	for i := range m.mesh.Targets {
-		target, weight := &m.mesh.Targets[i], m.weights[i]
+	if m.shape.blank {
+		m.bounds, m.influence = m.shape.bounds, influence{}
+		return
+	}
+	mesh := m.shape.mesh
+	m.vertices = append(m.vertices[:0], mesh.Vertices...)
+	if slices.ContainsFunc(mesh.Targets, MorphTarget.movesExtras) {
+		m.extras = append(m.extras[:0], mesh.Extras...)
+	} else {
+		m.extras = nil
+	}
+	for i := range min(len(mesh.Targets), len(m.node.weights)) {
+		target, weight := &mesh.Targets[i], m.node.weights[i]
 		if weight == 0 {
 			continue
 		}
@@ -70,7 +127,7 @@ func (m *morph) blend() {
 		}
 	}
 	if m.skin != nil {
-		m.influence.measure(m.vertices, m.mesh.Skin)
+		m.influence.measure(m.vertices, mesh.Skin)
 	} else {
 		m.bounds = boundsOf(m.vertices)
 	}
@@ -97,6 +154,8 @@ func (s *Scene) touchMorph(m *morph) {
 }
 
 func (s *Scene) updateMorphs(p Parallel) {
+	// One that has lost its surfaces may have lost its mesh too.
+	s.dirtyMorphs = slices.DeleteFunc(s.dirtyMorphs, func(m *morph) bool { return len(m.surfaces) == 0 })
 	vertices := 0
 	for _, m := range s.dirtyMorphs {
 		vertices += len(m.vertices)

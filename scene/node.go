@@ -2,6 +2,7 @@ package scene
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/go-gl/mathgl/mgl32"
 )
@@ -34,6 +35,7 @@ type nodePage struct {
 	parent     [pageSize]uint32
 	firstItem  [pageSize]uint32
 	links      [pageSize]nodeLinks
+	veil       [pageSize]veil
 }
 
 // nodeLinks makes a list of a node's children. Free slots are chained by next.
@@ -103,9 +105,12 @@ func (s *Scene) AddNode(parent Node, t Transform) (Node, error) {
 	return s.addNode(parent, t.scaled()), nil
 }
 
+// meantZero is a scale that equals zero, but that no literal is left with.
+var meantZero = mgl32.Vec3{float32(math.Copysign(0, -1))}
+
 // scaled fills in a Scale that a literal left out.
 func (t Transform) scaled() Transform {
-	if t.Scale == (mgl32.Vec3{}) {
+	if math.Float32bits(t.Scale[0])|math.Float32bits(t.Scale[1])|math.Float32bits(t.Scale[2]) == 0 {
 		t.Scale = mgl32.Vec3{1, 1, 1}
 	}
 	return t
@@ -116,14 +121,8 @@ func (s *Scene) addNode(parent Node, t Transform) Node {
 	p, slot := s.nodeAt(index)
 	p.reset(slot, parent.index, t.withDefaults())
 	s.touch(p, slot)
-
-	parentPage, parentSlot := s.nodeAt(parent.index)
-	parentPage.branches.set(parentSlot)
-	first := &parentPage.links[parentSlot].firstChild
-	if *first != none {
-		s.linksOf(*first).previous = index
-	}
-	p.links[slot].next, *first = *first, index
+	s.link(index, parent.index)
+	p.veil[slot] = s.veilOf(p, slot)
 	return Node{index, p.generation[slot]}
 }
 
@@ -156,23 +155,10 @@ func (s *Scene) removeLeaf(p *nodePage, slot uint32) {
 		s.removeItem(p.firstItem[slot])
 	}
 	s.detach(p, slot)
-
-	links := &p.links[slot]
-	if links.next != none {
-		s.linksOf(links.next).previous = links.previous
-	}
-	if links.previous != none {
-		s.linksOf(links.previous).next = links.next
-	} else {
-		parentPage, parentSlot := s.nodeAt(p.parent[slot])
-		parentPage.links[parentSlot].firstChild = links.next
-		if links.next == none {
-			parentPage.branches.clear(parentSlot)
-		}
-	}
+	s.unlink(p, slot)
 	p.dirty.clear(slot)
 	p.generation[slot]++
-	links.next, s.freeNode = s.freeNode, p.first+slot
+	p.links[slot].next, s.freeNode = s.freeNode, p.first+slot
 	s.changed = true
 }
 
@@ -234,13 +220,18 @@ func (s *Scene) SetScale(n Node, scale mgl32.Vec3) error {
 	return nil
 }
 
-// Transform returns the place of a node relative to its parent.
+// Transform returns the place of a node relative to its parent. A scale of zero
+// comes back as negative zero, which SetTransform does not take for a missing one.
 func (s *Scene) Transform(n Node) (Transform, error) {
 	p, slot := s.findNode(n)
 	if p == nil {
 		return Transform{}, ErrStaleHandle
 	}
-	return p.local[slot], nil
+	t := p.local[slot]
+	if t.Scale == (mgl32.Vec3{}) {
+		t.Scale = meantZero
+	}
+	return t, nil
 }
 
 // WorldMatrix returns the place of a node in the world, with every change so far.

@@ -220,10 +220,8 @@ func (in *Instance) set(c *Channel, value []float32) {
 	case Visibility:
 		s.setNodeHidden(node, value[0] == 0)
 	case Weights, Weight:
-		if morphed := in.morphed[c.Node]; morphed != nil && morphed.setWeights(c, value) {
-			for _, m := range morphed.morphs {
-				s.touchMorph(m)
-			}
+		if a := p.attachmentAt(slot); a != nil && a.morphed != nil {
+			s.setWeights(a.morphed, a.morphed.movedBy(c), value)
 		}
 	}
 	if t != p.local[slot] {
@@ -232,21 +230,10 @@ func (in *Instance) set(c *Channel, value []float32) {
 	}
 }
 
-// setWeights sets those that a channel moves, takes missing ones as zero, and reports whether any changed.
-func (n *morphedNode) setWeights(c *Channel, values []float32) (changed bool) {
-	weights := n.weights
+// movedBy returns the weights that a channel moves.
+func (n *morphedNode) movedBy(c *Channel) []float32 {
 	if c.Path == Weight {
-		if c.Parameter >= len(weights) {
-			return false
-		}
-		weights = weights[c.Parameter:][:1]
+		return n.weights[min(c.Parameter, len(n.weights)):min(c.Parameter+1, len(n.weights))]
 	}
-	for i, old := range weights {
-		weights[i] = 0
-		if i < len(values) {
-			weights[i] = values[i]
-		}
-		changed = changed || weights[i] != old
-	}
-	return changed
+	return n.weights
 }

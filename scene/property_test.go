@@ -47,15 +47,15 @@ func matrixOf(t scene.Transform) mgl32.Mat4 {
 
 // naiveScene keeps what a scene should, in the plainest way.
 type naiveScene struct {
-	nodes []*naiveNode // after their parents
+	nodes []*naiveNode
 	items []*naiveItem
 }
 
 type naiveNode struct {
-	handle  scene.Node
-	parent  *naiveNode
-	local   scene.Transform
-	removed bool
+	handle          scene.Node
+	parent          *naiveNode
+	local           scene.Transform
+	hidden, removed bool
 }
 
 type naiveItem struct {
@@ -65,7 +65,11 @@ type naiveItem struct {
 	hidden, removed bool
 }
 
-func (n *naiveNode) gone() bool { return n != nil && (n.removed || n.parent.gone()) }
+func (n *naiveNode) gone() bool   { return n != nil && (n.removed || n.parent.gone()) }
+func (n *naiveNode) veiled() bool { return n != nil && (n.hidden || n.parent.veiled()) }
+func (n *naiveNode) under(other *naiveNode) bool {
+	return n != nil && (n == other || n.parent.under(other))
+}
 func (i *naiveItem) gone() bool { return i.removed || i.node.gone() }
 
 func (n *naiveNode) world() mgl32.Mat4 {
@@ -88,7 +92,7 @@ func (m *naiveScene) compare(t *rapid.T, s *scene.Scene) {
 		}
 		world := item.node.world()
 		v, found := drawn[uint64(tag)]
-		if want := !item.gone() && !item.hidden && world.Mat3() != (mgl32.Mat3{}); found != want {
+		if want := !item.gone() && !item.hidden && !item.node.veiled() && world.Mat3() != (mgl32.Mat3{}); found != want {
 			t.Fatalf("item %d: drawn is %v", tag, found)
 		}
 		if !found {
@@ -132,7 +136,7 @@ func TestAgainstNaiveScene(t *testing.T) {
 				item = m.items[r.IntN(len(m.items))]
 			}
 			db := datablocks[r.IntN(len(datablocks))]
-			switch op := r.IntN(20); {
+			switch op := r.IntN(24); {
 			case op < 5:
 				if handle, err := s.AddNode(node.handle, local); expect(err, node.gone()) {
 					m.nodes = append(m.nodes, &naiveNode{handle: handle, parent: node, local: local})
@@ -169,6 +173,25 @@ func TestAgainstNaiveScene(t *testing.T) {
 				if got, err := s.WorldMatrix(node.handle); expect(err, node.gone()) && !near(got.Col(3).Vec3(), node.world().Col(3).Vec3()) {
 					t.Fatalf("world is %v, want %v", got, node.world())
 				}
+			case op == 18:
+				node.hidden = !node.hidden && node != m.nodes[0]
+				expect(s.SetNodeVisible(node.handle, !node.hidden), node.gone())
+			case op == 19, op == 20:
+				parent := m.nodes[r.IntN(len(m.nodes))]
+				err, stale := s.SetParent(node.handle, parent.handle), node.gone() || parent.gone()
+				if !stale && parent.under(node) {
+					if !errors.Is(err, scene.ErrInvalid) {
+						t.Fatalf("a cycle gave %v", err)
+					}
+				} else if expect(err, stale) {
+					node.parent = parent
+				}
+			case op == 21:
+				next := points(randomPoint(r, 3), randomPoint(r, 3))
+				if surface, err := s.SurfaceOf(item.handle); err == nil && r.IntN(2) == 0 {
+					*surface.Mesh, next = *next, surface.Mesh
+				}
+				expect(s.SetMesh(item.handle, next), item.gone())
 			default:
 				m.compare(t, s)
 			}

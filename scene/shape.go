@@ -3,10 +3,13 @@ package scene
 import (
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"slices"
 	"sync"
 	"weak"
+
+	"github.com/go-gl/mathgl/mgl32"
 
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/internal/glance"
@@ -19,8 +22,27 @@ const largeMesh = 1 << 14
 type shape struct {
 	mesh *Mesh
 	measures
-	surfaces int
+	layout   layout
+	surfaces []*Surface
+	// invalid says that an edit broke the mesh, and borrowed that measured shares the influence.
+	invalid, borrowed bool
+	// blank says that it is invalid or has no indices.
+	blank bool
 }
+
+// layout is what a mesh has in it that selects a PSO. An empty mesh keeps the one before.
+type layout struct {
+	topology gpu.Topology
+	extras   bool
+}
+
+var errNoMesh = errors.New("no mesh")
+
+// nowhere is the bounds of an empty mesh. Not being finite, they make its items degenerate.
+var nowhere = extent{center: mgl32.Vec3{float32(math.NaN())}}
+
+// suits reports whether s can be drawn with the PSOs of other.
+func (s *shape) suits(other *shape) bool { return s.blank || s.layout == other.layout }
 
 type measures struct {
 	bounds    extent
@@ -45,39 +67,91 @@ func (m *Mesh) Measure() error {
 
 func newShape(mesh *Mesh) (*shape, error) {
 	if mesh == nil {
-		return nil, errors.New("no mesh")
+		return nil, errNoMesh
 	}
-	if err := mesh.checkLengths(); err != nil {
-		return nil, fmt.Errorf("mesh %q: %w", mesh.Name, err)
+	s := &shape{mesh: mesh}
+	if s.recall() {
+		return s, nil
 	}
-	s, large := &shape{mesh: mesh}, len(mesh.Vertices)+len(mesh.Indices) >= largeMesh && len(mesh.Blends) == 0
-	if large {
-		s.glance = glance.At(gpu.Bytes(mesh.Vertices), gpu.Bytes(mesh.Skin), gpu.Bytes(mesh.Indices))
-		if known, ok := measured.Load(weak.Make(mesh)); ok && known.(measures).glance == s.glance {
-			s.measures = known.(measures)
-			return s, nil
-		}
+	if err := s.measure(); err != nil {
+		return nil, err
 	}
-	if err := mesh.checkValues(); err != nil {
-		return nil, fmt.Errorf("mesh %q: %w", mesh.Name, err)
-	}
-	s.bounds = boundsOf(mesh.Vertices)
-	s.influence.measure(mesh.Vertices, mesh.Skin)
-	for i, blend := range mesh.Blends {
-		for _, part := range blend {
-			if part.Weight < 0 || !finite(part.Weight) {
-				return nil, fmt.Errorf("mesh %q: blend %d has a joint weight of %v", mesh.Name, i, part.Weight)
-			}
-			s.blendJoints = max(s.blendJoints, int(part.Joint)+1)
-		}
-	}
-	if large {
+	if mesh.large() {
 		key := weak.Make(mesh)
 		if _, replaced := measured.Swap(key, s.measures); !replaced {
 			runtime.AddCleanup(mesh, func(key weak.Pointer[Mesh]) { measured.Delete(key) }, key)
 		}
+		s.borrowed = true
 	}
 	return s, nil
+}
+
+func (m *Mesh) large() bool { return len(m.Vertices)+len(m.Indices) >= largeMesh && len(m.Blends) == 0 }
+
+func (m *Mesh) glance() uint64 {
+	return glance.At(gpu.Bytes(m.Vertices), gpu.Bytes(m.Extras), gpu.Bytes(m.Skin), gpu.Bytes(m.Indices))
+}
+
+func (m *Mesh) layout() layout { return layout{m.Topology, len(m.Extras) > 0} }
+
+// recall takes the measures that a large mesh had, if it is still the same.
+func (s *shape) recall() bool {
+	if !s.mesh.large() || s.mesh.checkLengths() != nil {
+		return false
+	}
+	known, ok := measured.Load(weak.Make(s.mesh))
+	if !ok || known.(measures).glance != s.mesh.glance() {
+		return false
+	}
+	s.measures, s.layout, s.borrowed = known.(measures), s.mesh.layout(), true
+	return true
+}
+
+func (s *shape) measure() error {
+	mesh := s.mesh
+	err := mesh.checkLengths()
+	if err == nil {
+		err = mesh.checkValues()
+	}
+	if err != nil {
+		return fmt.Errorf("mesh %q: %w", mesh.Name, err)
+	}
+	if s.borrowed {
+		s.influence, s.borrowed = influence{}, false
+	}
+	s.bounds, s.blendJoints, s.glance, s.layout = boundsOf(mesh.Vertices), 0, mesh.glance(), mesh.layout()
+	s.influence.measure(mesh.Vertices, mesh.Skin)
+	for _, blend := range mesh.Blends {
+		for _, part := range blend {
+			s.blendJoints = max(s.blendJoints, int(part.Joint)+1)
+		}
+	}
+	return nil
+}
+
+// reuseFor makes a shape that has no surface into that of a mesh, which may be empty.
+func (s *shape) reuseFor(mesh *Mesh) error {
+	s.mesh, s.layout, s.invalid, s.blank = mesh, mesh.layout(), false, false
+	if s.recall() {
+		return nil
+	}
+	return s.remeasure()
+}
+
+// remeasure follows an edit, which may have emptied the mesh.
+func (s *shape) remeasure() error {
+	if s.mesh.large() {
+		measured.Delete(weak.Make(s.mesh))
+	}
+	if s.invalid, s.blank = false, false; len(s.mesh.Indices) == 0 {
+		s.makeBlank()
+		return nil
+	}
+	return s.measure()
+}
+
+func (s *shape) makeBlank() {
+	s.blank, s.bounds, s.glance, s.influence.joints = true, nowhere, s.mesh.glance(), s.influence.joints[:0]
 }
 
 // jointsUsed returns how many joints a skin must have.
@@ -143,6 +217,13 @@ func (m *Mesh) checkValues() error {
 		for _, weight := range m.Skin[i].Weights {
 			if weight < 0 || !finite(weight) {
 				return fmt.Errorf("vertex %d has a joint weight of %v", i, weight)
+			}
+		}
+	}
+	for i, blend := range m.Blends {
+		for _, part := range blend {
+			if part.Weight < 0 || !finite(part.Weight) {
+				return fmt.Errorf("blend %d has a joint weight of %v", i, part.Weight)
 			}
 		}
 	}

@@ -12,18 +12,13 @@ type skin struct {
 	joints      []Node
 	inverseBind []affine
 	blends      [][]JointWeight // whose matrices come before the joints'
-	items       []skinnedItem
+	items       []Item
 	first       int // in Scene.joints
 	dirty       bool
 	removed     bool
 }
 
 func (k *skin) matrices() int { return len(k.blends) + len(k.joints) }
-
-type skinnedItem struct {
-	Item
-	influence *influence
-}
 
 // influence is the part of a mesh that each joint moves.
 //
@@ -121,9 +116,19 @@ func (s *Scene) addSkin(source *Skin, blends [][]JointWeight, nodes []Node) *ski
 }
 
 func (s *Scene) touchSkin(k *skin) {
-	if !k.dirty {
+	if !k.dirty && !k.removed {
 		k.dirty = true
 		s.dirtySkins = append(s.dirtySkins, k)
+	}
+}
+
+// removeSkin also removes its items, wherever their nodes have gone.
+func (s *Scene) removeSkin(k *skin) {
+	k.removed, s.skinsRemoved = true, true
+	for _, item := range k.items {
+		if p, _ := s.findItem(item); p != nil {
+			s.removeItem(item.index)
+		}
 	}
 }
 
@@ -181,11 +186,11 @@ func (s *Scene) updateSkin(k *skin) {
 		}
 	}
 	for _, item := range k.items {
-		p, slot := s.findItem(item.Item)
+		p, slot := s.findItem(item)
 		if p == nil {
 			continue
 		}
-		box, mirrored := item.influence.pose(matrices)
+		box, mirrored := s.surfaceAt(p, slot).influence().pose(matrices)
 		p.bounds[slot], p.source[slot] = box.extent(), sourceSkinned|uint32(k.first)
 		setPlacement(&p.state[slot], mirrored, box.Empty() || !p.bounds[slot].finite())
 		s.itemMoved(item.index)

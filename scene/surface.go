@@ -8,7 +8,7 @@ import (
 )
 
 // Surface is what items share that can be drawn as instances of one draw. It is
-// read-only, and only its morph changes.
+// read-only, and only its morph and, by [Scene.SetMesh], its mesh change.
 type Surface struct {
 	// ID is the index in [Scene.Surfaces]. A reused ID gets a new Surface.
 	ID        int
@@ -25,10 +25,13 @@ type Surface struct {
 	Morphed       []gpu.Vertex
 	MorphedExtras []gpu.VertexExtra
 	MorphVersion  uint64
+	// MeshVersion is 0 until SetMesh touches the surface, and rises when Mesh is replaced or edited.
+	MeshVersion uint64
 
 	bounds extent // in the mesh's space
 	key    surfaceKey
 	users  int
+	place  int // in its shape's list
 }
 
 type surfaceKey struct {
@@ -45,7 +48,15 @@ type surfaceTable struct {
 	byKey   map[surfaceKey]*Surface
 	freeIDs []int
 	shapes  map[*Mesh]*shape
+	spare   *shape // one that has no surface, for SetMesh to use again
 	version uint64
+}
+
+func (s *Surface) influence() *influence {
+	if m := s.key.morph; m != nil {
+		return &m.influence
+	}
+	return &s.key.shape.influence
 }
 
 // Surfaces returns the surfaces by ID, with nil for an ID that is not in use. It
@@ -67,7 +78,7 @@ func (s *Scene) SurfaceOf(item Item) (*Surface, error) {
 
 // shapeOf checks and measures a mesh, unless a surface already uses it.
 func (t *surfaceTable) shapeOf(mesh *Mesh) (*shape, error) {
-	if known := t.shapes[mesh]; known != nil {
+	if known := t.shapes[mesh]; known != nil && !known.invalid {
 		return known, nil
 	}
 	return newShape(mesh)
@@ -90,7 +101,9 @@ func (t *surfaceTable) add(key surfaceKey) *Surface {
 		bounds: key.shape.bounds, key: key,
 	}
 	if m := key.morph; m != nil {
-		m.surfaces = append(m.surfaces, surface)
+		if m.surfaces = append(m.surfaces, surface); len(m.surfaces) == 1 {
+			m.node.morphs = append(m.node.morphs, m)
+		}
 		m.publish(surface)
 	}
 	if last := len(t.freeIDs) - 1; last >= 0 {
@@ -103,24 +116,72 @@ func (t *surfaceTable) add(key surfaceKey) *Surface {
 	if t.byKey == nil {
 		t.byKey, t.shapes = map[surfaceKey]*Surface{}, map[*Mesh]*shape{}
 	}
-	t.byKey[key], t.shapes[surface.Mesh] = surface, key.shape
-	key.shape.surfaces++
+	t.index(surface)
 	t.version++
 	return surface
 }
 
+// index files a surface under its key and its shape.
+func (t *surfaceTable) index(surface *Surface) {
+	drawn := surface.key.shape
+	t.byKey[surface.key], t.shapes[drawn.mesh] = surface, drawn
+	surface.place, drawn.surfaces = len(drawn.surfaces), append(drawn.surfaces, surface)
+}
+
+func (t *surfaceTable) unindex(surface *Surface) {
+	drawn := surface.key.shape
+	last := len(drawn.surfaces) - 1
+	drawn.surfaces[last].place = surface.place
+	drawn.surfaces[surface.place] = drawn.surfaces[last]
+	drawn.surfaces[last] = nil
+	if drawn.surfaces = drawn.surfaces[:last]; last == 0 && t.shapes[drawn.mesh] == drawn {
+		delete(t.shapes, drawn.mesh)
+	}
+	delete(t.byKey, surface.key)
+}
+
+// rekey gives a surface that has one user another mesh of the same layout.
+func (t *surfaceTable) rekey(surface *Surface, key surfaceKey) {
+	t.unindex(surface)
+	old := surface.key.shape
+	if key.shape.blank {
+		key.shape.layout = old.layout
+	}
+	if len(old.surfaces) == 0 {
+		old.mesh, t.spare = nil, old
+	}
+	surface.key, surface.Mesh, surface.bounds = key, key.shape.mesh, key.shape.bounds
+	surface.MeshVersion++
+	t.index(surface)
+}
+
+// revise tells renderers that a mesh was edited. Another layout needs other PSOs, so
+// then the surfaces are replaced, under the same IDs.
+func (t *surfaceTable) revise(edited *shape, replace bool) {
+	for i, surface := range edited.surfaces {
+		surface.MeshVersion++
+		if replace {
+			twin := new(*surface)
+			edited.surfaces[i], t.byID[twin.ID], t.byKey[twin.key] = twin, twin, twin
+			if m := twin.key.morph; m != nil {
+				m.surfaces[slices.Index(m.surfaces, surface)] = twin
+			}
+			t.version++
+		}
+	}
+}
+
 func (t *surfaceTable) release(surface *Surface) {
+	surface = t.byID[surface.ID] // revise may have replaced it
 	if surface.users--; surface.users > 0 {
 		return
 	}
-	key := surface.key
-	if m := key.morph; m != nil {
-		m.surfaces = slices.DeleteFunc(m.surfaces, func(other *Surface) bool { return other == surface })
+	if m := surface.key.morph; m != nil {
+		if m.surfaces = slices.DeleteFunc(m.surfaces, func(other *Surface) bool { return other == surface }); len(m.surfaces) == 0 {
+			m.node.morphs = slices.DeleteFunc(m.node.morphs, func(other *morph) bool { return other == m })
+		}
 	}
-	if key.shape.surfaces--; key.shape.surfaces == 0 {
-		delete(t.shapes, surface.Mesh)
-	}
-	delete(t.byKey, key)
+	t.unindex(surface)
 	t.byID[surface.ID] = nil
 	t.freeIDs = append(t.freeIDs, surface.ID)
 	t.version++

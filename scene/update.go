@@ -24,8 +24,8 @@ func (p Parallel) run(n, elements int, body func(int)) {
 // updater is the scratch of Update. It keeps the jobs, since making a method
 // value allocates.
 type updater struct {
-	branches, ancestors []uint32
-	stalePages          []int
+	branches, ancestors, unveiled []uint32
+	stalePages                    []int
 
 	morphJob, leafJob, skinJob, summaryJob func(int)
 }

@@ -130,5 +130,7 @@ func TestReuseCostsLittle(t *testing.T) {
 func TestWarningsAreCapped(t *testing.T) {
 	f := gltftest.New()
 	f.Use(slices.Repeat([]string{"ACME_sparkle"}, 500)...)
-	same(t, "lines", strings.Count(load(t, f).log.String(), "\n"), 101)
+	model := load(t, f)
+	same(t, "lines", strings.Count(model.log.String(), "\n"), 101)
+	same(t, "values", len(model.Warnings), 101)
 }

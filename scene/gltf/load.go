@@ -17,6 +17,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/kiln-render/kiln/hlms"
@@ -28,7 +29,7 @@ type Options struct {
 	// AllowOutside lets URIs and symbolic links lead out of the model's folder.
 	AllowOutside bool
 	// Logger receives warnings, both while loading and later, when an image
-	// fails to decode. Nil means [slog.Default].
+	// fails to decode. The former are in Model.Warnings too. Nil means [slog.Default].
 	Logger *slog.Logger
 	// Progress, if not nil, is told how much of the geometry is converted, in
 	// arbitrary units. Calls come from any goroutine, one at a time.
@@ -147,6 +148,7 @@ func (l *loader) load(ctx context.Context, name string) (*scene.Model, error) {
 		return nil, err
 	}
 	l.warnOfEmptyScene(model)
+	model.Warnings = l.kept()
 	return model, nil
 }
 
@@ -177,13 +179,34 @@ type reporter struct {
 	logger *slog.Logger
 	file   string
 	count  atomic.Int64
+
+	mu sync.Mutex
+	// warnings are at most maxWarnings and a last word.
+	warnings []scene.Warning
 }
 
 func (r *reporter) warn(path, format string, args ...any) {
 	switch n := r.count.Add(1); {
 	case n <= maxWarnings:
-		r.logger.Warn(fmt.Errorf(format, args...).Error(), "file", r.file, "path", path)
+		message := fmt.Errorf(format, args...).Error()
+		r.logger.Warn(message, "file", r.file, "path", path)
+		r.keep(path, message)
 	case n == maxWarnings+1:
-		r.logger.Warn("further warnings are left out", "file", r.file)
+		const message = "further warnings are left out"
+		r.logger.Warn(message, "file", r.file)
+		r.keep("", message)
 	}
+}
+
+func (r *reporter) keep(path, message string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.warnings = append(r.warnings, scene.Warning{Path: path, Message: message})
+}
+
+// kept returns the warnings so far by path, since meshes are converted in no order.
+func (r *reporter) kept() []scene.Warning {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.SortedStableFunc(slices.Values(r.warnings), func(a, b scene.Warning) int { return cmp.Compare(a.Path, b.Path) })
 }

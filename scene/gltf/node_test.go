@@ -64,6 +64,8 @@ func TestScenes(t *testing.T) {
 		same(t, "scenes", model.Scenes, []scene.ModelScene{{Roots: []int{0}}, {Name: "all", Roots: []int{0, 2}}})
 		same(t, "default", model.DefaultScene, 1)
 		model.wantWarning(t, "nodes[1] is not a root")
+		model.wantWarning(t, "path="+model.Warnings[0].Path)
+		model.wantWarning(t, model.Warnings[0].Message)
 	})
 	t.Run("none", func(t *testing.T) {
 		f := gltftest.New()
