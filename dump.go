@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/internal/atomicfile"
 	"github.com/kiln-render/kiln/pso"
 )
@@ -43,9 +42,13 @@ func dumpShader(dir string, event pso.Event) error {
 		properties = fmt.Appendf(properties, "%s=%d\n", p.Name, p.Value)
 	}
 	base := filepath.Join(dir, event.Key.String())
-	return errors.Join(
-		atomicfile.WriteBytes(base+"_vs.glsl", []byte(event.Source[gpu.VertexStage])),
-		atomicfile.WriteBytes(base+"_ps.glsl", []byte(event.Source[gpu.PixelStage])),
-		atomicfile.WriteBytes(base+".properties", properties),
-	)
+	endings := []string{"_vs.glsl", "_ps.glsl"}
+	if event.Request.State.Compute {
+		endings = []string{"_cs.glsl"}
+	}
+	err := atomicfile.WriteBytes(base+".properties", properties)
+	for i, ending := range endings {
+		err = errors.Join(err, atomicfile.WriteBytes(base+ending, []byte(event.Source[i])))
+	}
+	return err
 }

@@ -65,7 +65,7 @@ func (o *Options) overrides() map[string]string {
 	if _, err := os.Stat(filepath.Join(o.Templates, pixelTemplate)); err == nil {
 		found[pbs.Name] = o.Templates
 	}
-	for _, name := range []string{commonLibrary, pbs.Name, unlit.Name, shading.QuadName, shading.PlainName} {
+	for _, name := range []string{commonLibrary, pbs.Name, unlit.Name, shading.QuadName, shading.ComputeName, shading.PlainName} {
 		if dir := filepath.Join(o.Templates, name); isFolder(dir) {
 			found[name] = dir
 		}
@@ -76,12 +76,12 @@ func (o *Options) overrides() map[string]string {
 func (o *Options) hlmsOptions() (hlms.Options, error) {
 	options := hlms.Options{
 		Threading: o.Threading, Listeners: o.Listeners,
-		Types:  []hlms.Type{pbs.Type(), unlit.Type(), shading.QuadType(), shading.PlainType()},
+		Types:  []hlms.Type{pbs.Type(), unlit.Type(), shading.QuadType(), shading.ComputeType(), shading.PlainType()},
 		Common: template.Folder{Name: commonLibrary, FS: shaders.Common},
 	}
 	overrides := o.overrides()
 	if o.Templates != "" && len(overrides) == 0 {
-		return options, fmt.Errorf("templates %q: found no %s, and no folder Common, Pbs, Unlit, Quad or Plain", o.Templates, pixelTemplate)
+		return options, fmt.Errorf("templates %q: found no %s, and no folder Common, Pbs, Unlit, Quad, Compute or Plain", o.Templates, pixelTemplate)
 	}
 	if dir, ok := overrides[commonLibrary]; ok {
 		options.Common = diskFolder(dir)

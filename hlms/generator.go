@@ -32,7 +32,7 @@ func (h *Hlms) Load() (*Generator, error) {
 			libraries = slices.Insert(libraries, 0, h.options.Common)
 		}
 		set, err := template.Load(t.Templates, libraries...)
-		if err == nil && (!set.Has(template.VertexStage) || !set.Has(template.PixelStage)) {
+		if err == nil && !set.Has(template.ComputeStage) && (!set.Has(template.VertexStage) || !set.Has(template.PixelStage)) {
 			err = fmt.Errorf("%q needs both VertexShader_vs.glsl and PixelShader_ps.glsl", t.Templates.Name)
 		}
 		if err != nil {
@@ -91,12 +91,16 @@ func (h *Hlms) listener(name string) *Listener {
 }
 
 // Generate creates a shader cache entry: it runs the worker hooks and expands
-// both stages. Fingerprint must have accepted the request.
+// its stages. Fingerprint must have accepted the request.
 func (g *Generator) Generate(tid int, r *pso.Request) (text [2]string, err error) {
 	s := &g.hlms.slots[tid+1]
 	s.generating = true
 	defer func() { s.generating = false }()
 
+	if r.State.Compute {
+		err = g.expand(Tid(tid), r, gpu.ComputeStage, func(_ gpu.Stage, out template.Output) { text[0] = string(out.Text) })
+		return text, err
+	}
 	err = g.expand(Tid(tid), r, gpu.PixelStage, func(stage gpu.Stage, out template.Output) { text[stage] = string(out.Text) })
 	if err != nil {
 		return text, err
@@ -146,7 +150,11 @@ func (g *Generator) expand(tid Tid, r *pso.Request, last gpu.Stage, use func(gpu
 			}
 		}
 	}
-	for stage := range last + 1 {
+	first := gpu.VertexStage
+	if r.State.Compute {
+		first = gpu.ComputeStage
+	}
+	for stage := first; stage <= last; stage++ {
 		out, err := s.expander.Expand(g.sets[r.Hlms], template.Stage(stage), &s.properties, s.pieces)
 		if err != nil {
 			return err

@@ -46,6 +46,7 @@ func (h *Hlms) HashPass(pass *Pass, previous *Hash) (*Hash, error) {
 	}
 	s.flag("hlms_shadowcaster", pass.Caster)
 	s.flag(reversedDepth, pass.ReversedDepth)
+	s.flag("hlms_compute", pass.Compute)
 	pass.Uniforms = pass.Uniforms[:0]
 	for i := range h.options.Listeners {
 		if l := &h.options.Listeners[i]; l.PreparePassHash != nil && !pass.Internal {
@@ -64,7 +65,10 @@ func (h *Hlms) HashPass(pass *Pass, previous *Hash) (*Hash, error) {
 	}
 	hash := s.snapshot()
 	hash.half.Pieces = append(hash.half.Pieces, pso.Piece{Name: "hlms_listener_decl", Text: block})
-	hash.half.State = gpu.PipelineState{Target: pass.Target, Wireframe: pass.Wireframe, Textures: slices.Clone(pass.Textures)}
+	hash.half.State = gpu.PipelineState{
+		Target: pass.Target, Wireframe: pass.Wireframe, Textures: slices.Clone(pass.Textures),
+		Compute: pass.Compute, Images: slices.Clone(pass.Images), Buffers: slices.Clone(pass.Buffers),
+	}
 	hash.internal, hash.uniforms = pass.Internal, slices.Clone(pass.Uniforms)
 	return hash, nil
 }
@@ -74,6 +78,7 @@ func (hash *Hash) describes(pass *Pass, s *slot) bool {
 	half := &hash.half
 	if hash.internal != pass.Internal || half.State.Target != pass.Target || half.State.Wireframe != pass.Wireframe ||
 		!slices.Equal(half.State.Textures, pass.Textures) ||
+		!slices.Equal(half.State.Images, pass.Images) || !slices.Equal(half.State.Buffers, pass.Buffers) ||
 		!slices.EqualFunc(hash.uniforms, pass.Uniforms, func(a, b Uniform) bool { return a.Name == b.Name }) ||
 		len(half.Properties) != s.properties.Len() || len(half.Pieces) != len(s.pieces)+1 {
 		return false
@@ -163,6 +168,9 @@ func (h *Hlms) Merge(pass, renderable *Hash) (*pso.Request, error) {
 		state.Depth = gpu.Depth{}
 	} else if s.properties.Get(reversedDepth) != 0 {
 		state.Depth.Compare = reverseTest(state.Depth.Compare)
+	}
+	if slots := &pass.half.State; slots.Compute {
+		*state = gpu.PipelineState{Compute: true, Textures: state.Textures, Images: slots.Images, Buffers: slots.Buffers}
 	}
 	state.Textures = slices.Concat(pass.half.State.Textures, state.Textures)
 	if len(state.Textures) > gpu.MaxTextures {

@@ -74,6 +74,10 @@ type Pass struct {
 	Flags []string
 	// Textures are bound for every draw.
 	Textures []gpu.TextureSlot
+	// Compute marks a job's dispatch, which has no Target, and storage slots.
+	Compute bool
+	Images  []gpu.ImageSlot
+	Buffers []string
 	// Uniforms are the members of ListenerBlock, which shaders read as listener.NAME.
 	Uniforms []Uniform
 }

@@ -6,7 +6,7 @@ import "github.com/kiln-render/kiln/hlms/template"
 type Type struct {
 	// Name is what datablocks and cache records call it.
 	Name string
-	// Templates holds VertexShader_vs.glsl and PixelShader_ps.glsl.
+	// Templates holds VertexShader_vs.glsl and PixelShader_ps.glsl, or ComputeShader_cs.glsl.
 	Templates template.Folder
 	// Libraries hold piece files. They are read after Kiln's common library.
 	Libraries []template.Folder

@@ -51,4 +51,6 @@ type Stats struct {
 	Pending, Resident int
 	// Of those pending, Background are queued at priority Replay, and Building are on a worker.
 	Background, Building int
+	// Compute counts the compute PSOs among those built and restored.
+	Compute int
 }

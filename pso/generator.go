@@ -24,8 +24,11 @@ type Generator interface {
 }
 
 // ErrUnavailable reports a request that needs an Hlms type or a listener which
-// this program has not registered.
+// this program has not registered, or compute on a device that has none.
 var ErrUnavailable = errors.New("not registered")
+
+// errNoCompute is an ErrUnavailable with words of its own.
+var errNoCompute = fmt.Errorf("this device lacks the feature compute%.0w", ErrUnavailable)
 
 // ShaderError is a compile error, traced back to its template.
 type ShaderError struct {

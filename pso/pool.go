@@ -107,6 +107,9 @@ func (p *Pool) Check(r *Request) error {
 	p.mu.Lock()
 	generator := p.generator
 	p.mu.Unlock()
+	if r.State.Compute && !gpu.FeaturesOf(p.device).Has(gpu.Compute) {
+		return errNoCompute
+	}
 	_, err := generator.Fingerprint(r)
 	return err
 }

@@ -47,6 +47,9 @@ func (p *Pool) admit(h *Handle) {
 	} else {
 		p.stats.Built++
 	}
+	if h.request.State.Compute {
+		p.stats.Compute++
+	}
 }
 
 func (p *Pool) evict(h *Handle) {

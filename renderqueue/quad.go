@@ -25,7 +25,7 @@ var screenTriangle = &scene.Mesh{
 	Indices: []uint32{0, 1, 2},
 }
 
-// Quad is a full-screen draw. It is never skipped or approximated.
+// Quad is a full-screen draw or, with Desc.Compute, a compute job. It is never skipped or approximated.
 type Quad struct {
 	// Desc is filled in by the owner before each Prepare, and Inputs, which holds
 	// the textures of Desc.Textures, before Draw.
@@ -39,6 +39,7 @@ type Quad struct {
 	tier      *tier.Quad
 	look      tier.Look
 	block     passBlock
+	dispatch  gpu.Dispatch
 }
 
 // NewQuad returns a full-screen draw of a datablock that will not change.
@@ -136,6 +137,20 @@ func (q *Quad) Draw() {
 	if took, slow := r.draw(q.look.Handle, r.identity.Buffer, 0, 1); slow {
 		q.tier.DrewSlowly(took)
 	}
+}
+
+// Dispatch is Draw for a compute job, on a device with gpu.Compute. It stands outside passes.
+func (q *Quad) Dispatch(images []gpu.Image, buffers []gpu.Buffer, groups [3]int) {
+	h, inputs := q.look.Handle, q.dispatch.Textures[:0]
+	for i, slot := range q.Desc.Textures {
+		inputs = append(inputs, gpu.SampledTexture{Texture: q.Inputs[i], Sampler: slot.Sampler})
+	}
+	q.dispatch = gpu.Dispatch{
+		Name: q.Desc.Name, Pipeline: h.Pipeline(), Textures: inputs, Images: images, Buffers: buffers, Groups: groups,
+		Uniforms: [gpu.Blocks]gpu.Buffer{gpu.PassBlock: q.block.Buffer.Buffer, gpu.MaterialBlock: q.look.Uniforms()},
+	}
+	h.SetDrawn()
+	q.resources.device.(gpu.Computer).Dispatch(&q.dispatch)
 }
 
 // Release frees the quad. It accepts nil.

@@ -7,10 +7,10 @@ import (
 	"io/fs"
 )
 
-// FS has one folder for each built-in Hlms type (Pbs, Unlit, Quad and Plain),
+// FS has one folder for each built-in Hlms type (Pbs, Unlit, Quad, Compute and Plain),
 // and the library Common.
 //
-//go:embed Common Pbs Unlit Quad Plain
+//go:embed Common Pbs Unlit Quad Compute Plain
 var FS embed.FS
 
 // Common is the library of pieces that every Hlms type reads first.

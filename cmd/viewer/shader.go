@@ -51,9 +51,9 @@ type expansion struct {
 }
 
 func newExpandCommand() *cobra.Command {
-	e := &expansion{stage: app.Choice{Words: []string{"vs", "ps"}}}
+	e := &expansion{stage: app.Choice{Words: []string{"vs", "ps", "cs"}}}
 	cmd := &cobra.Command{
-		Use:     "expand --templates DIR --stage vs|ps",
+		Use:     "expand --templates DIR --stage vs|ps|cs",
 		Short:   "Print the text that a template expands to, with no GPU",
 		Example: "  viewer shader expand --templates Hlms/Pbs/GLSL --library Hlms/Common/GLSL --stage ps --set normal_map=1",
 		Args:    cobra.NoArgs,
@@ -99,7 +99,7 @@ func (e *expansion) run(stdout, stderr io.Writer) error {
 
 func (e *expansion) load() (err error) {
 	if e.templates == "" || e.stage.Word == "" {
-		return app.Usagef("expand needs --templates DIR and --stage vs|ps")
+		return app.Usagef("expand needs --templates DIR and --stage vs|ps|cs")
 	}
 	if e.repeat < 0 {
 		return app.Usagef("--repeat cannot be negative")

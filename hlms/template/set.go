@@ -17,16 +17,18 @@ type Stage uint8
 
 // The stages and their templates.
 const (
-	VertexStage Stage = iota // VertexShader_vs.glsl
-	PixelStage               // PixelShader_ps.glsl
+	VertexStage  Stage = iota // VertexShader_vs.glsl
+	PixelStage                // PixelShader_ps.glsl
+	ComputeStage              // ComputeShader_cs.glsl, which stands alone
 )
 
 var stageNames = [...]struct{ name, template, pieceMark string }{
-	VertexStage: {"vertex", "VertexShader_vs.glsl", "piece_vs"},
-	PixelStage:  {"pixel", "PixelShader_ps.glsl", "piece_ps"},
+	VertexStage:  {"vertex", "VertexShader_vs.glsl", "piece_vs"},
+	PixelStage:   {"pixel", "PixelShader_ps.glsl", "piece_ps"},
+	ComputeStage: {"compute", "ComputeShader_cs.glsl", "piece_cs"},
 }
 
-// String returns "vertex" or "pixel".
+// String returns "vertex", "pixel" or "compute".
 func (s Stage) String() string {
 	if int(s) < len(stageNames) {
 		return stageNames[s].name

@@ -11,13 +11,19 @@ import (
 
 // The names of the engine's own Hlms types.
 const (
-	QuadName  = "Quad"
-	PlainName = "Plain"
+	QuadName    = "Quad"
+	ComputeName = "Compute"
+	PlainName   = "Plain"
 )
 
 // QuadType describes the type of full-screen draws.
 func QuadType() hlms.Type {
 	return hlms.Type{Name: QuadName, Templates: material.Templates(QuadName)}
+}
+
+// ComputeType describes the type of compute jobs, whose code is the piece compute_shader.
+func ComputeType() hlms.Type {
+	return hlms.Type{Name: ComputeName, Templates: material.Templates(ComputeName)}
 }
 
 // PlainType describes the type of the last rung.

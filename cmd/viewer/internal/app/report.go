@@ -40,6 +40,7 @@ type PSOStats struct {
 	Failed   int `json:"failed"`
 	Missed   int `json:"missed"`
 	Late     int `json:"late"`
+	Compute  int `json:"compute"`
 }
 
 // FrameStats describes a frame.
@@ -86,7 +87,7 @@ func (s *Stats) Gather(r *kiln.Renderer, caps *gpu.Caps) {
 	s.Threads, _ = r.Threads()
 	s.StagesCompiled, s.TemplatesExpanded = counts.StagesCompiled, counts.Expanded
 	s.PSOs = PSOStats{
-		Total: counts.Built + counts.Restored + counts.Failed, Built: counts.Built, Restored: counts.Restored,
+		Total: counts.Built + counts.Restored + counts.Failed, Built: counts.Built, Restored: counts.Restored, Compute: counts.Compute,
 		Failed: counts.Failed, Missed: counts.Missed, Late: counts.Late,
 	}
 	s.Stalls, s.SlowFirstDraws = r.Stalls()
