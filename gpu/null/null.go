@@ -187,6 +187,8 @@ func (compiler) NewPipeline(hal.Program, *gpu.PipelineState) (hal.Pipeline, erro
 	return new(pipeline), nil
 }
 
+func (compiler) DropStandIns(destroy func()) { destroy() }
+
 func (c compiler) Prime(given hal.Pipeline, _ func(hal.Queue, hal.Pipeline) error) error {
 	if given.(*pipeline).primed.CompareAndSwap(false, true) {
 		time.Sleep(c.backend.options.BuildTime)

@@ -3,6 +3,7 @@ package opengl
 import (
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-gl/gl/v4.1-core/gl"
 
@@ -22,6 +23,9 @@ type backend struct {
 	info        hal.Info
 	extensions  extensions
 	workarounds workaround
+
+	// asides counts the separate contexts that compilers have opened.
+	asides atomic.Int32
 
 	// Workers' contexts last until Close, since GLFW destroys windows only on
 	// the main thread, and Mesa walks all shared programs as it destroys a context.

@@ -1,6 +1,7 @@
 package opengl
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,9 @@ type compiler struct {
 	// just did. They are this compiler's alone: Mesa fails links when two threads
 	// use the same shader object.
 	shaders [gpu.ComputeStage + 1]shader
+	// aside is made by the first Prime, if primesAside.
+	primesAside bool
+	aside       *worker
 }
 
 type shader struct {
@@ -26,7 +30,7 @@ type shader struct {
 
 func (b *backend) NewCompiler() (hal.Compiler, error) {
 	w, err := b.newWorker()
-	return &compiler{worker: w}, err
+	return &compiler{worker: w, primesAside: b.workarounds&primeAside != 0}, err
 }
 
 func (c *compiler) Detach() {
@@ -133,31 +137,35 @@ func (c *compiler) NewPipeline(given hal.Program, state *gpu.PipelineState) (hal
 
 func (c *compiler) Prime(given hal.Pipeline, draw func(hal.Queue, hal.Pipeline) error) error {
 	p := given.(*pipeline)
-	return c.publish(func() error {
-		if private := c.privateCopy(p.program); private != nil {
-			defer private.Destroy()
-			p = &pipeline{private, p.state}
-		}
-		err := draw(c.queue, p)
+	var drawn error
+	if stepped, err := c.stepAside(func() { drawn = c.aside.primeCopy(p, draw) }); stepped || err != nil {
+		return cmp.Or(err, drawn)
+	}
+	if len(p.program.binary) > 0 && c != c.backend.serial {
+		return c.primeCopy(p, draw)
+	}
+	return c.prime(p, draw)
+}
+
+func (w *worker) prime(p *pipeline, draw func(hal.Queue, hal.Pipeline) error) error {
+	return w.publish(func() error {
+		err := draw(w.queue, p)
 		// A program in use outlives its deletion, and a worker may now idle for good.
 		gl.UseProgram(0)
-		c.queue.state.program = nil
+		w.queue.state.program = nil
 		return err
 	})
 }
 
-// privateCopy returns nil unless a worker should prime a copy, whose deletion
-// frees this context's machine code. That also keeps workers off the original's
-// list of variants, which Mesa does not lock.
-func (c *compiler) privateCopy(p *program) *program {
-	if len(p.binary) == 0 || c == c.backend.serial {
+// primeCopy draws with a copy of the program, whose deletion frees this context's
+// machine code. That also keeps workers off the original's list of variants, which
+// Mesa does not lock. A driver that refuses its own binary costs only the priming.
+func (w *worker) primeCopy(p *pipeline, draw func(hal.Queue, hal.Pipeline) error) error {
+	name, err := loadBinary(p.program.binary)
+	private := &program{name: name, bindings: p.program.bindings}
+	defer private.Destroy()
+	if err != nil || private.bind(w.backend) != nil {
 		return nil
 	}
-	name, err := loadBinary(p.binary)
-	private := &program{name: name, bindings: p.bindings}
-	if err != nil || private.bind(c.backend) != nil {
-		private.Destroy()
-		return nil
-	}
-	return private
+	return w.prime(&pipeline{private, p.state}, draw)
 }

@@ -53,6 +53,32 @@ func newHeadlessContext() (glContext, error) {
 	return nil, fmt.Errorf("no EGL driver offers OpenGL 4.1 core (libegl-mesa0 and libgl1-mesa-dri provide one): %w", errors.Join(failures...))
 }
 
+// newSeparateContext returns a context on Mesa's software device, in a display that
+// is not the frames'. EGL has one display for each list of attributes, so where Mesa
+// takes any, each n gets its own by saying the same thing n times.
+func newSeparateContext(n int) (glContext, error) {
+	for _, device := range eglDevices() {
+		if !hasExtension(device, "EGL_MESA_device_software") {
+			continue
+		}
+		attributes := append(slices.Repeat([]C.EGLAttrib{C.EGL_DEVICE_EXT, C.EGLAttrib(uintptr(device))}, n), C.EGL_NONE)
+		if context, err := newEGLContext(C.eglGetPlatformDisplay(C.EGL_PLATFORM_SURFACELESS_MESA, nil, &attributes[0]), nil); err == nil {
+			return context, nil
+		}
+		return newEGLContext(C.eglGetPlatformDisplay(C.EGL_PLATFORM_DEVICE_EXT, unsafe.Pointer(device), nil), nil)
+	}
+	return nil, errors.New("EGL has no software device")
+}
+
+func eglDevices() []C.EGLDeviceEXT {
+	var devices [16]C.EGLDeviceEXT
+	return devices[:C.queryDevices(C.EGLint(len(devices)), &devices[0])]
+}
+
+func hasExtension(device C.EGLDeviceEXT, name string) bool {
+	return strings.Contains(C.GoString(C.deviceExtensions(device)), name)
+}
+
 type eglPlatform struct {
 	name   string
 	kind   C.EGLenum
@@ -63,11 +89,10 @@ type eglPlatform struct {
 // platform picks a device by itself, but would pick llvmpipe beside an NVIDIA card.
 func eglPlatforms() []eglPlatform {
 	platforms := []eglPlatform{{name: "surfaceless platform", kind: C.EGL_PLATFORM_SURFACELESS_MESA}}
-	var devices [16]C.EGLDeviceEXT
 	place := 0
-	for i, device := range devices[:C.queryDevices(C.EGLint(len(devices)), &devices[0])] {
+	for i, device := range eglDevices() {
 		platform := eglPlatform{fmt.Sprint("device ", i), C.EGL_PLATFORM_DEVICE_EXT, unsafe.Pointer(device)}
-		if strings.Contains(C.GoString(C.deviceExtensions(device)), "EGL_NV_device_cuda") && os.Getenv("LIBGL_ALWAYS_SOFTWARE") == "" {
+		if hasExtension(device, "EGL_NV_device_cuda") && os.Getenv("LIBGL_ALWAYS_SOFTWARE") == "" {
 			platforms = slices.Insert(platforms, place, platform)
 			place++
 		} else {

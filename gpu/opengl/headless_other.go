@@ -2,7 +2,11 @@
 
 package opengl
 
-import "github.com/go-gl/glfw/v3.3/glfw"
+import (
+	"errors"
+
+	"github.com/go-gl/glfw/v3.3/glfw"
+)
 
 // newHeadlessContext uses a hidden window, for want of EGL. GLFW stays
 // initialised afterwards, since the host may be using it too.
@@ -12,3 +16,5 @@ func newHeadlessContext() (glContext, error) {
 	}
 	return newHiddenWindow(nil)
 }
+
+func newSeparateContext(int) (glContext, error) { return nil, errors.ErrUnsupported }

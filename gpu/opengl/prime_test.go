@@ -103,6 +103,33 @@ func TestFirstDrawGeneratesNoCode(t *testing.T) {
 	}
 }
 
+func TestAWorkerPrimesOnADriverOfItsOwn(t *testing.T) {
+	emptyMesaCache(t)
+	dev, stage := openStage(t, Options{Debug: true})
+	defer func() { must(t, dev.Close()) }()
+	dev.backend.workarounds |= primeAside
+	state := variedStates()["texture: odd"]
+	var pipelines [2]gpu.Pipeline
+	startWorkers(t, dev, 1, func(c gpu.Compiler) (err error) {
+		for i := range pipelines {
+			if pipelines[i], _, err = (&material{id: i, state: state}).build(c, nil); err != nil {
+				return err
+			}
+		}
+		if getInteger(gl.DRAW_FRAMEBUFFER_BINDING) != 0 {
+			return errors.New("the worker drew in the context that it shares with the frames")
+		}
+		return nil
+	})()
+	primed := cacheEntries(t)
+	for _, pipeline := range pipelines {
+		stage.frame(pipeline, &state)
+	}
+	if mesa.AwaitCacheWrites(); cacheEntries(t) != primed {
+		t.Errorf("first draws added %d cache entries", cacheEntries(t)-primed)
+	}
+}
+
 func TestPrimingIsSkippedOnlyWhileMesaHasTheCode(t *testing.T) {
 	emptyMesaCache(t)
 	var binary, ledger []byte
@@ -114,7 +141,7 @@ func TestPrimingIsSkippedOnlyWhileMesaHasTheCode(t *testing.T) {
 		var pipeline gpu.Pipeline
 		startWorkers(t, dev, 1, func(c gpu.Compiler) (err error) {
 			pipeline, binary, err = (&material{state: state}).build(c, binary)
-			drew = getInteger(gl.DRAW_FRAMEBUFFER_BINDING) != 0
+			drew = getInteger(gl.DRAW_FRAMEBUFFER_BINDING) != 0 || dev.backend.asides.Load() > 0
 			return err
 		})()
 		primed := cacheEntries(t)

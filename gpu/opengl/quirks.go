@@ -21,6 +21,14 @@ func (d *driver) computes() bool   { return d.release >= 43 }
 func (d *driver) isMesa() bool     { return strings.Contains(d.version, "Mesa") }
 func (d *driver) isLLVMpipe() bool { return strings.HasPrefix(d.renderer, "llvmpipe") }
 
+// endsInLLVMpipe includes Zink on lavapipe.
+func (d *driver) endsInLLVMpipe() bool { return strings.Contains(d.renderer, "llvmpipe") }
+
+// compilesInParallel is known only of llvmpipe 22, which is spared the time that another driver takes to open.
+func (d *driver) compilesInParallel() bool {
+	return d.isLLVMpipe() && strings.Contains(d.version, "Mesa 22.")
+}
+
 // workaround is a set of changes to what the back end does.
 type workaround uint8
 
@@ -29,6 +37,7 @@ const (
 	oneWorker
 	awaitMesaCache
 	primePrivateCopy
+	primeAside
 	skipWorkerPriming
 	finishStoragePasses
 )
@@ -62,17 +71,22 @@ var quirks = []struct {
 	},
 	{
 		"mesa-cache-hand-over", "llvmpipe passes code between contexts through a disk cache that it writes late, so workers wait for the write",
-		func(d *driver) bool { return d.isLLVMpipe() && d.mesaCache },
+		func(d *driver) bool { return d.endsInLLVMpipe() && d.mesaCache },
 		awaitMesaCache,
 	},
 	{
 		"mesa-code-per-context", "llvmpipe keeps a program's code for every context that drew with it, so workers prime a copy and delete it",
-		func(d *driver) bool { return d.isLLVMpipe() && d.mesaCache },
+		func(d *driver) bool { return d.endsInLLVMpipe() && d.mesaCache },
 		primePrivateCopy,
 	},
 	{
+		"mesa-one-compiler", "all contexts share one lock or queue while llvmpipe compiles, so each worker primes on a driver of its own",
+		func(d *driver) bool { return d.endsInLLVMpipe() && d.mesaCache && !d.compilesInParallel() },
+		primeAside,
+	},
+	{
 		"mesa-no-cache", "Mesa's shader cache is off or cannot be written, so workers cannot prime for llvmpipe and first draws stall",
-		func(d *driver) bool { return d.isLLVMpipe() && !d.mesaCache },
+		func(d *driver) bool { return d.endsInLLVMpipe() && !d.mesaCache },
 		skipWorkerPriming,
 	},
 	{

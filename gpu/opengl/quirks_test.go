@@ -20,6 +20,7 @@ func quirkNames(caps *gpu.Caps) (names []string) {
 
 func TestQuirksAreRecognised(t *testing.T) {
 	const mesa, unlimited, none = "4.5 (Core Profile) Mesa 22.3.6", 0, -1
+	software := []string{"mesa-cache-hand-over", "mesa-code-per-context", "mesa-one-compiler"}
 	for _, c := range []struct {
 		driver  driver
 		workers int
@@ -31,7 +32,10 @@ func TestQuirksAreRecognised(t *testing.T) {
 		{driver{os: "darwin", vendor: "Apple"}, none, []string{"macos-one-lock"}},
 		{driver{vendor: "Mesa", renderer: "NV137", version: mesa}, none, []string{"nouveau"}},
 		{driver{extensions: map[string]bool{"GL_EXT_debug_tool": true}}, none, []string{"renderdoc"}},
-		{driver{renderer: "llvmpipe (LLVM 15)", mesaCache: true}, unlimited, []string{"mesa-cache-hand-over", "mesa-code-per-context"}},
+		{driver{renderer: "llvmpipe (LLVM 15)", version: mesa, mesaCache: true}, unlimited, software[:2]},
+		{driver{renderer: "llvmpipe (LLVM 23)", version: "4.6 Mesa 26.2.3", mesaCache: true}, unlimited, software},
+		{driver{renderer: "zink (llvmpipe (LLVM 15))", version: mesa, mesaCache: true}, unlimited, software},
+		{driver{renderer: "zink (AMD Radeon RX 6800)", version: mesa, mesaCache: true}, unlimited, nil},
 	} {
 		var info hal.Info
 		applyQuirks(&c.driver, &info)

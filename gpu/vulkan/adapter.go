@@ -48,6 +48,28 @@ var preference = map[C.VkPhysicalDeviceType]int{
 
 // chooseAdapter returns the first of the best kind that can run Kiln.
 func chooseAdapter(in *instance, logger *slog.Logger) (*adapter, error) {
+	candidates, err := listAdapters(in)
+	if err != nil {
+		return nil, err
+	}
+	return choose(candidates, logger)
+}
+
+// findAdapter returns the device that another instance knows as like.
+func findAdapter(in *instance, like *adapter) (*adapter, error) {
+	candidates, err := listAdapters(in)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range candidates {
+		if c.name == like.name() && c.adapter.properties.pipelineCacheUUID == like.properties.pipelineCacheUUID {
+			return c.adapter, c.refusal
+		}
+	}
+	return nil, fmt.Errorf("vulkan: the device %q has gone", like.name())
+}
+
+func listAdapters(in *instance) ([]candidate, error) {
 	all, err := enumerate("listing devices", func(n *C.uint32_t, out *C.Gpu) C.VkResult {
 		return C.EnumeratePhysicalDevices(in.api, n, out)
 	})
@@ -60,7 +82,7 @@ func chooseAdapter(in *instance, logger *slog.Logger) (*adapter, error) {
 		refusal := a.examine()
 		candidates[i] = candidate{a, a.name(), preference[a.properties.deviceType], refusal}
 	}
-	return choose(candidates, logger)
+	return candidates, nil
 }
 
 type candidate struct {

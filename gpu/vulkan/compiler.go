@@ -27,7 +27,7 @@ type compiler struct {
 	// frames is the render thread's queue, which only the serial compiler records to.
 	frames *queue
 	serial bool
-	// aside is on a device of the worker's own, made by its first Prime.
+	// aside is on a driver of the worker's own, made by its first Prime.
 	aside *queue
 }
 
@@ -36,6 +36,7 @@ func (c *compiler) Attach() error { return nil }
 func (c *compiler) Detach() {
 	if c.aside != nil {
 		_ = c.aside.closeDevice() // All its draws were waited for, and their errors returned.
+		_ = c.aside.adapter.close()
 	}
 }
 
@@ -71,8 +72,10 @@ func (c *compiler) Restore(desc *hal.ProgramDesc, binary []byte) (hal.Program, e
 	return p, nil
 }
 
-// Prime on a worker draws a twin of the pipeline on a device of its own, so that
-// the frame's queue never waits for the compiler.
+func (c *compiler) DropStandIns(destroy func()) { destroy() }
+
+// Prime on a worker draws a twin of the pipeline on a driver of its own, so that
+// frames never wait for the compiler.
 func (c *compiler) Prime(given hal.Pipeline, draw func(hal.Queue, hal.Pipeline) error) (err error) {
 	if q := c.frames; c.serial {
 		frameErr := q.takeError()
@@ -82,7 +85,7 @@ func (c *compiler) Prime(given hal.Pipeline, draw func(hal.Queue, hal.Pipeline) 
 		return q.takeError()
 	}
 	if c.aside == nil {
-		if c.aside, err = openQueue(c.frames.adapter, framesInFlight); err != nil {
+		if c.aside, err = openAside(c.frames.adapter); err != nil {
 			return err
 		}
 	}

@@ -89,3 +89,22 @@ func openBackend(options Options, s setup) (*backend, error) {
 		"push_descriptors", a.pushDescriptors, "upload_queue", q.uploads != q.graphics, "validation", options.Debug)
 	return b, nil
 }
+
+// openAside opens the same device through another instance. The devices of one
+// instance share lavapipe's compiler, and since Mesa 26 a lock that it holds.
+func openAside(like *adapter) (*queue, error) {
+	in, err := newInstance(loaderNames(), Options{}, nil)
+	if err != nil {
+		return nil, err
+	}
+	a, err := findAdapter(in, like)
+	if err != nil {
+		return nil, errors.Join(err, in.close())
+	}
+	a.quirks, a.pushDescriptors = like.quirks, like.pushDescriptors
+	q, err := openQueue(a, framesInFlight)
+	if err != nil {
+		return nil, errors.Join(err, in.close())
+	}
+	return q, nil
+}

@@ -40,7 +40,7 @@ func (d *Device) NewCompiler() (gpu.Compiler, error) {
 	return c, nil
 }
 
-func (c *compiler) Detach() { c.detach(c.primer.destroy) }
+func (c *compiler) Detach() { c.detach(func() { c.inner.DropStandIns(c.primer.destroy) }) }
 
 // run calls f if the compiler may be used. Between frames the serial compiler
 // gets a batch of its own.

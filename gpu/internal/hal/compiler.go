@@ -26,9 +26,10 @@ type Compiler interface {
 	NewPipeline(program Program, state *gpu.PipelineState) (Pipeline, error)
 	// Prime calls draw, with a queue that is in a batch and with the pipeline or a
 	// twin of it for that queue. It waits for the commands, and returns their errors
-	// apart from any frame's. A compiler always passes the same queue. The stand-ins
-	// that draw made on it are destroyed before Detach or Close.
+	// apart from any frame's. A compiler always passes the same queue.
 	Prime(pipeline Pipeline, draw func(Queue, Pipeline) error) error
+	// DropStandIns comes before Detach. It calls destroy, which destroys what draw made on that queue.
+	DropStandIns(destroy func())
 }
 
 // Shader is one stage.
