@@ -187,7 +187,7 @@ func (c *Cache) compact(ctx context.Context, p policy) (PruneResult, error) {
 	items = p.choose(items)
 	sortByOffset(items)
 
-	size, err := replaceLog(old.dir, tempName, func(w *logWriter) error {
+	size, err := replaceLog(old.dir, tempName, renameOrOverwrite, func(w *logWriter) error {
 		for _, it := range items {
 			r, err := it.compacted(old)
 			if errors.Is(err, errDamaged) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"os"
 	"testing"
 	"time"
 
@@ -148,4 +149,26 @@ func TestTexturesPushNothingElseOut(t *testing.T) {
 			t.Errorf("kept %d of %d programs and %d textures, in %d bytes", shaders, kept, textures, c.Info().Bytes)
 		}
 	}
+}
+
+func TestCompactionWhereAnOpenFileCannotBeReplaced(t *testing.T) {
+	defer func(usual func(*os.Root, string, string) error) { rename = usual }(rename)
+	rename = func(*os.Root, string, string) error { return os.ErrPermission }
+
+	dir := filled(t, programs, 0, 1, 2, 3)
+	c, reader := open(t, dir, Options{}), open(t, dir, Options{ReadOnly: true})
+	expect(t, reader, programs, 3, text(3))
+	c.Drop(programs, key(0))
+	result, err := c.Prune(t.Context(), PruneOptions{})
+	check(t, err)
+	if all := files(t, dir); len(all) != 2 || int64(len(all[logName])) != result.BytesAfter || result.BytesAfter >= result.BytesBefore {
+		t.Errorf("%+v left %d files, and a log of %d bytes", result, len(all), len(all[logName]))
+	}
+	c.Put(programs, key(4), text(4))
+	check(t, c.Flush())
+	expect(t, reader, programs, 0, nil)
+	for n := 1; n <= 4; n++ {
+		expect(t, reader, programs, n, text(n))
+	}
+	expectSound(t, reader)
 }

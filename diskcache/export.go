@@ -55,7 +55,7 @@ func (c *Cache) export(ctx context.Context, dir string) (result ExportResult, er
 	}
 	keys := c.Requests()
 	slices.SortFunc(keys, compareKeys)
-	result.Bytes, err = replaceLog(dir, tempName+"-"+rand.Text(), func(w *logWriter) error {
+	result.Bytes, err = replaceLog(dir, tempName+"-"+rand.Text(), (*os.Root).Rename, func(w *logWriter) error {
 		for _, key := range keys {
 			if err := ctx.Err(); err != nil {
 				return err

@@ -116,7 +116,12 @@ func (l *logFile) append(records []record) error {
 		}
 		err = w.flush()
 	}
-	return errors.Join(err, file.Close(), l.catchUp())
+	indexed := l.catchUp()
+	if end, size := l.extent(); err != nil && indexed == nil && size > end {
+		// A full disk has torn a record, which would pass for damage.
+		indexed = errors.Join(file.Truncate(end), l.catchUp())
+	}
+	return errors.Join(err, file.Close(), indexed)
 }
 
 // logWriter writes records one after another.
@@ -143,9 +148,9 @@ func (w *logWriter) write(r record) error {
 
 func (w *logWriter) flush() error { return w.w.Flush() }
 
-// replaceLog gives a folder the log that fill writes, whole or not at all, by
-// way of a new file called temp. It returns the log's size.
-func replaceLog(dir, temp string, fill func(*logWriter) error) (int64, error) {
+// replaceLog gives a folder the log that fill writes, by way of a new file called
+// temp, which install puts in the log's place. It returns the log's size.
+func replaceLog(dir, temp string, install func(root *os.Root, from, to string) error, fill func(*logWriter) error) (int64, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return 0, err
@@ -163,11 +168,36 @@ func replaceLog(dir, temp string, fill func(*logWriter) error) (int64, error) {
 		err = errors.Join(w.flush(), file.Sync())
 	}
 	if err = errors.Join(err, file.Close()); err == nil {
-		err = root.Rename(temp, logName)
+		err = install(root, temp, logName)
 	}
 	if err != nil {
 		_ = root.Remove(temp)
 		return 0, err
 	}
 	return w.offset, nil
+}
+
+// rename is a variable for tests, which have no file system that refuses it.
+var rename = (*os.Root).Rename
+
+// renameOrOverwrite replaces a log that is open. Windows renames over such a file
+// only on NTFS, so elsewhere it is written over, which needs the folder's lock.
+// That is safe too: a reader checks each record, and sees that its index is stale.
+func renameOrOverwrite(root *os.Root, from, to string) error {
+	if rename(root, from, to) == nil {
+		return nil
+	}
+	source, err := root.Open(from)
+	if err != nil {
+		return err
+	}
+	log, err := root.OpenFile(to, os.O_WRONLY, 0)
+	if err == nil {
+		var size int64
+		if size, err = io.Copy(log, source); err == nil {
+			err = log.Truncate(size)
+		}
+		err = errors.Join(err, log.Close())
+	}
+	return errors.Join(err, source.Close(), root.Remove(from))
 }

@@ -37,6 +37,7 @@ func TestFullDisk(t *testing.T) {
 	if kept, all := held(c, programs, 0, 10), files(t, dir); kept != 5 || len(all) != 2 {
 		t.Errorf("%d records in %d files", kept, len(all))
 	}
+	expectSound(t, c)
 	putBlocks(c, programs, 0, 10)
 	if got := expectSound(t, c).Records; got != 10 {
 		t.Errorf("%d records once there was room", got)

@@ -58,18 +58,21 @@ func (c *Cache) find(name id) ([]byte, bool) {
 	return nil, false
 }
 
-// Requests returns the keys in [pso.RequestLayer], shipped ones included: those
-// used by the latest run first, then those used by most runs, then by key. It
-// does not read the records, so Get may yet find one damaged.
-func (c *Cache) Requests() []pso.Key {
-	type request struct {
+// Requests is Keys for [pso.RequestLayer].
+func (c *Cache) Requests() []pso.Key { return c.Keys(pso.RequestLayer) }
+
+// Keys returns the keys in a layer, shipped ones included: those used by the
+// latest run first, then those used by most runs, then by key. It does not read
+// the records, so Get may yet find one damaged.
+func (c *Cache) Keys(layer pso.Layer) []pso.Key {
+	type listed struct {
 		usage
 		key  pso.Key
 		kind kind // as the topmost log to hold or drop it has it
 	}
-	found := map[pso.Key]request{}
+	found := map[pso.Key]listed{}
 	note := func(name id, k kind, u usage) {
-		if name.layer != pso.RequestLayer {
+		if name.layer != layer {
 			return
 		}
 		r := found[name.key]
@@ -102,7 +105,7 @@ func (c *Cache) Requests() []pso.Key {
 	}
 
 	keys := make([]pso.Key, 0, len(found))
-	for _, r := range slices.SortedFunc(maps.Values(found), func(a, b request) int {
+	for _, r := range slices.SortedFunc(maps.Values(found), func(a, b listed) int {
 		return cmp.Or(cmp.Compare(b.last, a.last), cmp.Compare(b.runs, a.runs), compareKeys(a.key, b.key))
 	}) {
 		if r.kind == kindData {
