@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/kiln-render/kiln/compositor"
 	"github.com/kiln-render/kiln/hlms"
@@ -29,6 +30,7 @@ func (r *Renderer) ReloadErr() error {
 // reloader brings changed files to the render thread.
 type reloader struct {
 	templates, workspace *watch.Watcher
+	watched              atomic.Pointer[compositor.Workspace]
 
 	mu    sync.Mutex
 	inbox delivery
@@ -67,7 +69,7 @@ func (l *reloader) watch(r *Renderer) (err error) {
 		l.templates.Set(folders)
 	}
 	l.workspace, err = watch.New(r.log, func(files []string) {
-		workspace, err := compositor.LoadWorkspace(files[0])
+		workspace, err := l.watched.Load().Options().Load(files[0])
 		l.deliver(func(d *delivery) { d.script, d.workspace, d.scriptErr = true, workspace, err })
 	})
 	if err == nil {
@@ -78,6 +80,7 @@ func (l *reloader) watch(r *Renderer) (err error) {
 
 func (l *reloader) watchWorkspace(w *compositor.Workspace) {
 	if l.workspace != nil {
+		l.watched.Store(w)
 		l.workspace.Set(w.Files())
 	}
 }

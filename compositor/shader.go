@@ -19,15 +19,26 @@ type opener func(name string) (file fs.File, shownAs string, err error)
 var (
 	lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	comment     = regexp.MustCompile(`//.*|/\*(?s:.*?)\*/`)
-	shadeName   = regexp.MustCompile(`\bshade\b`)
 )
 
-// loadShader leaves in m.Source a text that can stand in a template as it is.
-func loadShader(m *script.Material, open opener) error {
+// shaderKind is what a material's or a job's shader must be like.
+type shaderKind struct {
+	owner, entry string
+	entryName    *regexp.Regexp
+	isTemplate   bool
+}
+
+var (
+	quadShader = shaderKind{"material", "vec4 shade(vec2 uv)", regexp.MustCompile(`\bshade\b`), false}
+	jobShader  = shaderKind{"job", "void main()", regexp.MustCompile(`\bmain\b|@insertpiece`), true}
+)
+
+// load leaves in m.Source a text that can stand in a template as it is.
+func (k shaderKind) load(m *script.Material, open opener) error {
 	if m.Shader.Name != "" {
 		source, file, err := readShader(m.Shader.Name, open)
 		if err != nil {
-			return errorAt(m.Shader.Pos, "shader of material %q: %v", m.Name, err)
+			return errorAt(m.Shader.Pos, "shader of %s %q: %v", k.owner, m.Name, err)
 		}
 		m.Shader, m.Source, m.SourcePos = script.Ref{}, source, script.Pos{File: file}
 	}
@@ -36,13 +47,13 @@ func loadShader(m *script.Material, open opener) error {
 	m.Source = comment.ReplaceAllStringFunc(lineEndings.Replace(m.Source), blank)
 
 	if at := strings.Index(m.Source, "/*"); at >= 0 {
-		return errorAt(placeOf(m, at), "shader of material %q: the comment is not closed", m.Name)
+		return errorAt(placeOf(m, at), "shader of %s %q: the comment is not closed", k.owner, m.Name)
 	}
-	if at := strings.IndexByte(m.Source, '@'); at >= 0 {
-		return errorAt(placeOf(m, at), "shader of material %q: '@' is not GLSL", m.Name)
+	if at := strings.IndexByte(m.Source, '@'); at >= 0 && !k.isTemplate {
+		return errorAt(placeOf(m, at), "shader of %s %q: '@' is not GLSL", k.owner, m.Name)
 	}
-	if !shadeName.MatchString(m.Source) {
-		return errorAt(placeOf(m, 0), "shader of material %q: it must define vec4 shade(vec2 uv)", m.Name)
+	if !k.entryName.MatchString(m.Source) {
+		return errorAt(placeOf(m, 0), "shader of %s %q: it must define %s", k.owner, m.Name, k.entry)
 	}
 	return nil
 }

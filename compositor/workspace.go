@@ -1,9 +1,11 @@
 package compositor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path"
 	"path/filepath"
@@ -13,11 +15,21 @@ import (
 	"github.com/kiln-render/kiln/compositor/script"
 )
 
-// Workspace is a linked script with its quads' shaders. It never changes, and
-// any goroutine may make or use one.
+// Workspace is a linked script with its shaders. It never changes, and any
+// goroutine may make or use one.
 type Workspace struct {
-	plan  *script.Plan
-	files []string
+	plan    *script.Plan
+	files   []string
+	options Options
+}
+
+// Options says what to make of a script.
+type Options struct {
+	// Name chooses among the script's workspaces; empty means the last.
+	Name string
+	// ExecutionMask leaves out the passes whose execution_mask shares no bit with it.
+	// 0 means 0xff.
+	ExecutionMask uint8
 }
 
 // DefaultWorkspace returns the built-in workspace.
@@ -29,19 +41,31 @@ func DefaultWorkspace() *Workspace {
 	return w
 }
 
-// LoadWorkspace reads the last workspace of a script file. Shader files are
-// relative to the script.
-func LoadWorkspace(file string) (*Workspace, error) {
+// LoadWorkspace is [Options.Load] with no options.
+func LoadWorkspace(file string) (*Workspace, error) { return Options{}.Load(file) }
+
+// ParseWorkspace is [Options.Parse] with no options.
+func ParseWorkspace(name string, source []byte, shaders fs.FS) (*Workspace, error) {
+	return Options{}.Parse(name, source, shaders)
+}
+
+// NewWorkspace is [Options.New] with no options.
+func NewWorkspace(plan *script.Plan, shaders fs.FS) (*Workspace, error) {
+	return Options{}.New(plan, shaders)
+}
+
+// Load reads a script file. Imports and shader files are relative to the file that names them.
+func (o Options) Load(file string) (*Workspace, error) {
 	s, err := script.ParseFile(file)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := link(file, s)
+	plan, err := o.link(file, s)
 	if err != nil {
 		return nil, err
 	}
-	files := []string{file}
-	w, err := newWorkspace(plan, func(name string) (fs.File, string, error) {
+	files := append([]string{file}, s.Imports...)
+	w, err := o.newWorkspace(plan, func(name string) (fs.File, string, error) {
 		if name = filepath.FromSlash(name); !filepath.IsAbs(name) {
 			name = filepath.Join(filepath.Dir(file), name)
 		}
@@ -58,25 +82,24 @@ func LoadWorkspace(file string) (*Workspace, error) {
 	return w, nil
 }
 
-// ParseWorkspace reads the last workspace of a script; name is for messages.
-// Shader files come from shaders, which may be nil.
-func ParseWorkspace(name string, source []byte, shaders fs.FS) (*Workspace, error) {
-	s, err := script.Parse(name, source)
+// Parse reads a script's text; name is for messages. Imports and shader files come
+// from files, which may be nil.
+func (o Options) Parse(name string, source []byte, files fs.FS) (*Workspace, error) {
+	s, err := script.ParseIn(files, name, source)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := link(name, s)
+	plan, err := o.link(name, s)
 	if err != nil {
 		return nil, err
 	}
-	return NewWorkspace(plan, shaders)
+	return o.New(plan, files)
 }
 
-// NewWorkspace returns the workspace of a plan from [script.Script.Link], for a
-// script that is built in code or has several workspaces. Shader files come from
-// shaders, which may be nil.
-func NewWorkspace(plan *script.Plan, shaders fs.FS) (*Workspace, error) {
-	return newWorkspace(plan, func(name string) (fs.File, string, error) {
+// New returns the workspace of a plan from [script.Script.Link], for a script that
+// is built in code. Shader files come from shaders, which may be nil.
+func (o Options) New(plan *script.Plan, shaders fs.FS) (*Workspace, error) {
+	return o.newWorkspace(plan, func(name string) (fs.File, string, error) {
 		if shaders == nil {
 			return nil, name, fmt.Errorf("%q: no folder of shaders was given", name)
 		}
@@ -85,26 +108,29 @@ func NewWorkspace(plan *script.Plan, shaders fs.FS) (*Workspace, error) {
 	})
 }
 
+// Options returns what the workspace was made with.
+func (w *Workspace) Options() Options { return w.options }
+
 // WarmUp returns a workspace that builds the PSOs of w and draws nothing.
-func (w *Workspace) WarmUp() *Workspace { return &Workspace{plan: w.plan.WarmUp()} }
+func (w *Workspace) WarmUp() *Workspace { return &Workspace{plan: w.plan.WarmUp(), options: w.options} }
 
 // Plan returns the linked script, which must not be changed. Each material's
 // Source holds its shader, with the comments blanked out.
 func (w *Workspace) Plan() *script.Plan { return w.plan }
 
-// Files lists the files on disk that LoadWorkspace read, the script first.
+// Files lists the files on disk that were read, the script first.
 func (w *Workspace) Files() []string { return slices.Clone(w.files) }
 
-func link(file string, s *script.Script) (*script.Plan, error) {
+func (o Options) link(file string, s *script.Script) (*script.Plan, error) {
 	if len(s.Workspaces) == 0 {
 		return nil, errorAt(script.Pos{File: file, Line: 1, Column: 1}, "the script has no workspace")
 	}
-	return s.Link("")
+	return s.Link(o.Name)
 }
 
 // newWorkspace checks what the script's package cannot, and reads the shaders
 // into a copy of the plan.
-func newWorkspace(linked *script.Plan, open opener) (*Workspace, error) {
+func (o Options) newWorkspace(linked *script.Plan, open opener) (*Workspace, error) {
 	if linked == nil || len(linked.Textures) == 0 {
 		return nil, errors.New("the plan is empty; script.Script.Link makes one")
 	}
@@ -115,35 +141,41 @@ func newWorkspace(linked *script.Plan, open opener) (*Workspace, error) {
 		}
 	}
 
-	plan := *linked
-	plan.Nodes = slices.Clone(plan.Nodes)
-	loaded := map[*script.Material]*script.Material{}
-	for i := range plan.Nodes {
-		passes := slices.Clone(plan.Nodes[i].Passes)
-		plan.Nodes[i].Passes = passes
-		for j := range passes {
-			pass := &passes[j]
-			if declared := pass.Material; declared != nil {
-				if loaded[declared] == nil {
-					m := *declared
-					loaded[declared], errs = &m, append(errs, loadShader(&m, open))
-				}
-				pass.Material = loaded[declared]
-			} else if pass.IsQuad() {
-				errs = append(errs, checkBuiltIn(pass))
+	plan := linked.Executing(cmp.Or(o.ExecutionMask, math.MaxUint8))
+	materials, jobs := map[*script.Material]*script.Material{}, map[*script.Job]*script.Job{}
+	for pass := range plan.Passes {
+		switch material, job := pass.Material, pass.Job; {
+		case material != nil:
+			if materials[material] == nil {
+				materials[material] = new(*material)
+				errs = append(errs, quadShader.load(materials[material], open))
 			}
+			pass.Material = materials[material]
+		case job != nil:
+			if jobs[job] == nil {
+				jobs[job] = new(*job)
+				errs = append(errs, jobShader.load(&jobs[job].Material, open))
+			}
+			pass.Job = jobs[job]
+		case pass.IsQuad():
+			errs = append(errs, checkBuiltIn(pass))
+		case pass.Dispatch.Job.Name != "":
+			ref := pass.Dispatch.Job
+			errs = append(errs, errorAt(ref.Pos, "job %q is not defined. Kiln reads no .material.json files; in the script, write "+
+				"job %[1]q { shader FILE }, where FILE is GLSL that defines %s", ref.Name, jobShader.entry))
 		}
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
-	return &Workspace{plan: &plan}, nil
+	return &Workspace{plan: plan, options: o}, nil
 }
 
 func checkBuiltIn(pass *script.PlanPass) error {
 	switch ref := pass.Quad.Material; {
 	case !slices.Contains([]string{"Kiln/ToneMap", "Kiln/Copy", "Ogre/Copy/4xFP32"}, ref.Name):
-		return errorAt(ref.Pos, "material %q is not defined in the script, and is not Kiln/ToneMap or Kiln/Copy", ref.Name)
+		return errorAt(ref.Pos, "material %q is not defined, and is not Kiln/ToneMap or Kiln/Copy. Kiln reads no .material files; "+
+			"in the script, write material %[1]q { shader FILE }, where FILE is GLSL that defines %s", ref.Name, quadShader.entry)
 	case len(pass.Inputs) != 1:
 		return errorAt(ref.Pos, "material %q takes one input, not %d", ref.Name, len(pass.Inputs))
 	}

@@ -60,7 +60,7 @@ func TestMistakesNameTheirPlace(t *testing.T) {
 	from := func(file string) string { return withQuad("M", "material M { shader "+file+" }") }
 	for _, c := range []struct{ source, place, cause string }{
 		{"", "s:1:1", "no workspace"},
-		{withQuad("Nope", ""), "s:3:", `"Nope" is not defined`},
+		{withQuad("Nope", ""), "s:3:", `write material "Nope" { shader FILE }`},
 		{withQuad("Kiln/Copy", ""), "s:3:", "takes one input, not 0"},
 		{withQuad("M", "material M { shader at.glsl\nparam pass 1 }"), "s:6:", "reserved"},
 		{from("none.glsl"), "s:5:", "does not exist"},
@@ -81,13 +81,6 @@ func TestMistakesNameTheirPlace(t *testing.T) {
 	}
 }
 
-func TestKeywordsWithNoEffectAreUnsupported(t *testing.T) {
-	_, err := compositor.ParseWorkspace("s", []byte("compositor_node N { texture t 8 8 target_format mipmaps 3 depth_texture }"), nil)
-	if !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), `"mipmaps"`) || !strings.Contains(err.Error(), `"depth_texture"`) {
-		t.Error(err)
-	}
-}
-
 func TestLoadReadsShadersBesideTheScript(t *testing.T) {
 	dir := t.TempDir()
 	files := []string{filepath.Join(dir, "a.compositor"), filepath.Join(dir, "dégradé 1.glsl")}
@@ -102,5 +95,24 @@ func TestLoadReadsShadersBesideTheScript(t *testing.T) {
 	}
 	if source := w.Plan().Nodes[0].Passes[0].Material.Source; source != "     shade\n" || !slices.Equal(w.Files(), files) {
 		t.Errorf("the source is %q, from %q", source, w.Files())
+	}
+}
+
+func TestImportsAreRelativeToTheirImporterAndListed(t *testing.T) {
+	dir := t.TempDir()
+	files := []string{filepath.Join(dir, "a.compositor"), filepath.Join(dir, "lib", "b.compositor"), filepath.Join(dir, "lib", "c.glsl")}
+	for i, text := range []string{
+		"import * from lib/b.compositor\nmaterial M : Base { }\nworkspace Last { }", withQuad("M", "abstract material Base { shader c.glsl }"), "shade",
+	} {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(files[i]), 0o700), os.WriteFile(files[i], []byte(text), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	w, err := compositor.Options{Name: "W"}.Load(files[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	if w.Plan().Workspace != "W" || !slices.Equal(w.Files(), files) {
+		t.Errorf("workspace %q, from %q", w.Plan().Workspace, w.Files())
 	}
 }

@@ -27,7 +27,7 @@ func newRootCommand() *cobra.Command {
 	root := window.NewCommand()
 	root.Version, root.SilenceErrors, root.SilenceUsage = buildVersion(), true, true
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(newRenderCommand(), newShaderCommand(), newGraphCommand(), newInfoCommand())
+	root.AddCommand(newRenderCommand(), newShaderCommand(), newScriptCommand(), newGraphCommand(), newInfoCommand())
 	root.AddCommand(warmup.NewCommands()...)
 	root.AddCommand(bench.NewCommand())
 	markUsageErrors(root)

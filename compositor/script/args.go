@@ -89,6 +89,18 @@ func (c *cursor) mask() uint32 {
 	return uint32(n)
 }
 
+// byteMask reads a mask of eight bits.
+func (c *cursor) byteMask() uint8 {
+	mask := c.mask()
+	if mask > math.MaxUint8 {
+		c.errorf(c.pos(), "want a mask of up to 2 hexadecimal digits, not %#x", mask)
+	}
+	return uint8(mask)
+}
+
+// atNumber reports that the next argument is a number.
+func (c *cursor) atNumber() bool { return c.more() && isNumber(c.rest[0].text) }
+
 func (c *cursor) float() float32 {
 	t := c.next("a number")
 	f, err := strconv.ParseFloat(t.text, 32)
@@ -147,10 +159,6 @@ func (s spelling[E]) read(c *cursor) E {
 // knows the keyword. in names the block in messages.
 func (c *cursor) block(in string, handle func(*cursor) bool) {
 	c.blockRead = true
-	if i := slices.IndexFunc(c.rest, func(t token) bool { return t.kind == colon }); i >= 0 {
-		c.unsupported(token{text: ": (inheritance)", pos: c.rest[i].pos})
-		c.rest = c.rest[:i]
-	}
 	if !c.statement.hasBlock {
 		c.errorf(c.pos(), "missing { }")
 	}

@@ -27,11 +27,19 @@ const (
 	RenderQuad
 	WarmUp
 	Custom
+	Compute
+	GenerateMipmaps
+	TextureCopy
+	SetStencil // sets the stencil test of the passes after it
 )
 
-var passKinds = spelling[PassKind]{"render_scene", "clear", "render_quad", "warm_up", "custom"}
+var passKinds = spelling[PassKind]{
+	"render_scene", "clear", "render_quad", "warm_up", "custom", "compute", "generate_mipmaps", "texture_copy", "stencil",
+}
 
 func (p PassKind) String() string { return passKinds.of(p) }
+
+func (p PassKind) hasTarget() bool { return p != Compute && p != TextureCopy }
 
 // A Format is a texture's pixel format.
 type Format uint8
@@ -42,11 +50,64 @@ const (
 	RGBA8
 	RGBA8SRGB
 	RGBA16F
+	RGBA32F
+	R8
+	RG8
+	R16F
+	RG16F
+	R32F
+	RG32F
+	RGB10A2
+	RG11B10F
+	Depth32F
+	Depth32FStencil8
+	NullFormat // of a texture that only lends its name to a target
 )
 
-var formats = spelling[Format]{"target_format", "PFG_RGBA8_UNORM", "PFG_RGBA8_UNORM_SRGB", "PFG_RGBA16_FLOAT"}
+var formats = spelling[Format]{
+	"target_format", "PFG_RGBA8_UNORM", "PFG_RGBA8_UNORM_SRGB", "PFG_RGBA16_FLOAT", "PFG_RGBA32_FLOAT",
+	"PFG_R8_UNORM", "PFG_RG8_UNORM", "PFG_R16_FLOAT", "PFG_RG16_FLOAT", "PFG_R32_FLOAT", "PFG_RG32_FLOAT",
+	"PFG_R10G10B10A2_UNORM", "PFG_R11G11B10_FLOAT", "PFG_D32_FLOAT", "PFG_D32_FLOAT_S8X24_UINT", "PFG_NULL",
+}
 
 func (f Format) String() string { return formats.of(f) }
+
+func (f Format) isDepth() bool { return f == Depth32F || f == Depth32FStencil8 }
+
+// A TextureKind says how a texture's layers are arranged.
+type TextureKind uint8
+
+// The kinds of texture.
+const (
+	Texture2D TextureKind = iota
+	TextureArray
+	TextureCube
+)
+
+var textureKinds = spelling[TextureKind]{"", "2d_array", "cubemap"}
+
+func (k TextureKind) String() string { return textureKinds.of(k) }
+
+// Normals says which vector to the camera's far plane a quad's pixels are given.
+type Normals uint8
+
+// The vectors.
+const (
+	NoNormals             Normals = iota
+	ViewCorners                   // in view space
+	ViewCornersNormalized         // divided by the far distance, so that z is -1
+	ViewCornersLeftHanded         // the same, but z is 1
+	WorldCorners                  // a position in the world
+	WorldCornersCentered          // less the camera's position
+	CameraDirection               // and divided by the far distance
+)
+
+var normals = spelling[Normals]{
+	"", "camera_far_corners_view_space", "camera_far_corners_view_space_normalized", "camera_far_corners_view_space_normalized_lh",
+	"camera_far_corners_world_space", "camera_far_corners_world_space_centered", "camera_direction",
+}
+
+func (n Normals) String() string { return normals.of(n) }
 
 // A LoadAction is what happens to a buffer before a pass.
 type LoadAction uint8

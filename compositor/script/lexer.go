@@ -24,6 +24,8 @@ type token struct {
 	kind tokenKind
 	text string
 	pos  Pos
+	// quoted keeps a word that starts with $ from naming a variable.
+	quoted bool
 }
 
 type lexer struct {
@@ -62,7 +64,7 @@ func (l *lexer) next() (token, error) {
 		kind, isPunctuation := punctuation[r]
 		switch {
 		case isPunctuation:
-			return token{kind, l.take(size), start}, nil
+			return token{kind: kind, text: l.take(size), pos: start}, nil
 		case unicode.IsSpace(r):
 			l.take(size)
 		case strings.HasPrefix(l.rest, "//"):
@@ -73,7 +75,7 @@ func (l *lexer) next() (token, error) {
 				return token{}, errorAt(start, "this comment is never closed")
 			}
 			if l.take(len(body) + 4); l.pos.Line > start.Line {
-				return token{endOfLine, "\n", start}, nil
+				return token{kind: endOfLine, text: "\n", pos: start}, nil
 			}
 		case strings.HasPrefix(l.rest, "<<"):
 			return l.hereDocument()
@@ -104,7 +106,9 @@ func (l *lexer) quoted() (token, error) {
 		if strings.HasPrefix(l.rest[i:], `\"`) {
 			i++
 		} else if l.rest[i] == '"' {
-			return textToken(strings.ReplaceAll(l.take(i + 1)[1:i], `\"`, `"`), start)
+			t, err := textToken(strings.ReplaceAll(l.take(i + 1)[1:i], `\"`, `"`), start)
+			t.quoted = true
+			return t, err
 		}
 	}
 	return token{}, errorAt(start, "this quote is not closed on its line")
@@ -114,7 +118,7 @@ func textToken(text string, pos Pos) (token, error) {
 	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
 		return token{}, errorAt(pos, "this is not UTF-8 text")
 	}
-	return token{word, text, pos}, nil
+	return token{kind: word, text: text, pos: pos}, nil
 }
 
 // hereDocument reads the lines between "<<MARK" and a line that holds only MARK.
@@ -130,7 +134,7 @@ func (l *lexer) hereDocument() (token, error) {
 		l.take(1)
 		line := l.takeLine()
 		if strings.TrimSpace(line) == mark {
-			return token{hereDocument, text.String(), start}, nil
+			return token{kind: hereDocument, text: text.String(), pos: start}, nil
 		}
 		text.WriteString(line + "\n")
 	}

@@ -27,11 +27,19 @@ func (s *Script) Link(name string) (*Plan, error) {
 		workspace: w,
 		nodes:     s.nodesByName(),
 		materials: make(map[string]*Material),
+		jobs:      make(map[string]*Job),
+		shadows:   make(map[string]*ShadowNode),
 		byName:    make(map[string]*instance),
 		plan:      &Plan{Workspace: w.Name},
 	}
 	for i, m := range s.Materials {
 		l.materials[m.Name] = &s.Materials[i]
+	}
+	for i, j := range s.Jobs {
+		l.jobs[j.Name] = &s.Jobs[i]
+	}
+	for i, n := range s.ShadowNodes {
+		l.shadows[n.Name] = &s.ShadowNodes[i]
 	}
 	// Each stage relies on those before it.
 	for _, stage := range []func(){l.connect, l.checkComplete, l.sort, l.resolve} {
@@ -73,6 +81,8 @@ type linker struct {
 	workspace *Workspace
 	nodes     map[string]*Node
 	materials map[string]*Material
+	jobs      map[string]*Job
+	shadows   map[string]*ShadowNode
 
 	instances []*instance
 	byName    map[string]*instance
@@ -83,17 +93,31 @@ type linker struct {
 type instance struct {
 	name  string
 	node  *Node
-	pos   Pos     // where the workspace first names it
-	feeds []*feed // for each input channel
+	pos   Pos // where the workspace first names it
 	after []*instance
+	index int // in the plan
 
-	index    int            // in the plan
-	textures map[string]int // from local names to the plan's textures
+	textures, buffers channels
 }
+
+// channels are an instance's for one kind of resource.
+type channels struct {
+	what    string
+	in, out []Ref
+	feeds   []*feed        // for each input
+	indices map[string]int // from local names to the plan's resources
+}
+
+func newChannels(what string, in, out []Ref) channels {
+	return channels{what, in, out, make([]*feed, len(in)), map[string]int{}}
+}
+
+func texturesOf(in *instance) *channels { return &in.textures }
+func buffersOf(in *instance) *channels  { return &in.buffers }
 
 // A feed is a node's output channel or, with no node, an external channel.
 type feed struct {
-	from    *instance
+	from    *channels
 	channel int
 	pos     Pos
 }
@@ -105,26 +129,33 @@ func (l *linker) connect() {
 		}
 	}
 	for _, c := range l.workspace.Connections {
-		from, to := l.instance(c.From, c.Pos), l.instance(c.To, c.Pos)
-		if from == nil || to == nil {
-			continue
-		}
-		to.after = append(to.after, from)
-		channels := c.Channels
-		if len(channels) == 0 {
-			for n := range min(len(from.node.Outputs), len(to.node.Inputs)) {
-				channels = append(channels, Channel{n, n})
-			}
-		}
-		for _, ch := range channels {
-			if l.check(ch.Out >= 0 && ch.Out < len(from.node.Outputs), c.Pos, "node %q has no output channel %d", c.From, ch.Out) {
-				l.feed(to, ch.In, feed{from, ch.Out, c.Pos})
-			}
-		}
+		l.join(c, texturesOf)
+	}
+	for _, c := range l.workspace.BufferConnections {
+		l.join(c, buffersOf)
 	}
 	for _, e := range l.workspace.Externals {
 		if to := l.instance(e.Node, e.Pos); to != nil {
-			l.feed(to, e.Input, feed{nil, e.Channel, e.Pos})
+			l.feed(to.name, &to.textures, e.Input, feed{nil, e.Channel, e.Pos})
+		}
+	}
+}
+
+func (l *linker) join(c Connection, of func(*instance) *channels) {
+	from, to := l.instance(c.From, c.Pos), l.instance(c.To, c.Pos)
+	if from == nil || to == nil {
+		return
+	}
+	to.after = append(to.after, from)
+	source, pairs := of(from), c.Channels
+	if len(pairs) == 0 {
+		for n := range min(len(source.out), len(of(to).in)) {
+			pairs = append(pairs, Channel{n, n})
+		}
+	}
+	for _, ch := range pairs {
+		if l.check(ch.Out >= 0 && ch.Out < len(source.out), c.Pos, "node %q has no output %s %d", c.From, source.what, ch.Out) {
+			l.feed(to.name, of(to), ch.In, feed{source, ch.Out, c.Pos})
 		}
 	}
 }
@@ -140,33 +171,39 @@ func (l *linker) instance(name string, pos Pos) *instance {
 func (l *linker) instantiate(name, nodeName string, pos Pos) *instance {
 	var in *instance
 	if node := l.nodes[nodeName]; l.check(node != nil, pos, "unknown node %q", nodeName) {
-		in = &instance{name: name, node: node, pos: pos, feeds: make([]*feed, len(node.Inputs))}
+		in = &instance{
+			name: name, node: node, pos: pos,
+			textures: newChannels("channel", node.Inputs, node.Outputs),
+			buffers:  newChannels("buffer channel", node.BufferInputs, node.BufferOutputs),
+		}
 		l.instances = append(l.instances, in)
 	}
 	l.byName[name] = in // even if nil, to report it only once
 	return in
 }
 
-func (l *linker) feed(to *instance, input int, f feed) {
-	if l.check(input >= 0 && input < len(to.feeds), f.pos, "node %q has no input channel %d", to.name, input) &&
-		l.check(to.feeds[input] == nil, f.pos, "input channel %d of node %q is connected twice", input, to.name) {
+func (l *linker) feed(node string, to *channels, input int, f feed) {
+	if l.check(input >= 0 && input < len(to.feeds), f.pos, "node %q has no input %s %d", node, to.what, input) &&
+		l.check(to.feeds[input] == nil, f.pos, "input %s %d of node %q is connected twice", to.what, input, node) {
 		to.feeds[input] = &f
 	}
 }
 
 func (l *linker) checkComplete() {
 	w := l.workspace
-	items := len(w.Textures)
+	items := len(w.Textures) + len(w.Buffers)
 	for _, in := range l.instances {
-		items += 1 + len(in.node.Textures)
+		items += 1 + len(in.node.Textures) + len(in.node.Buffers) + len(in.node.Views)
 		for _, t := range in.node.Targets {
 			items += max(1, len(t.Passes))
 		}
 		if !l.check(items <= maxPlanItems, w.Pos, "more than %d nodes, textures and passes", maxPlanItems) {
 			return
 		}
-		for i, f := range in.feeds {
-			l.check(f != nil, in.pos, "input channel %d (%q) of node %q is not connected", i, in.node.Inputs[i].Name, in.name)
+		for _, c := range []channels{in.textures, in.buffers} {
+			for i, f := range c.feeds {
+				l.check(f != nil, in.pos, "input %s %d (%q) of node %q is not connected", c.what, i, c.in[i].Name, in.name)
+			}
 		}
 	}
 	l.check(slices.ContainsFunc(w.Externals, func(e External) bool { return e.Channel == 0 }),
@@ -176,9 +213,8 @@ func (l *linker) checkComplete() {
 // sort puts the instances in dependency order. As in Ogre, nodes without
 // inputs lead, so that they can fill global textures for the rest.
 func (l *linker) sort() {
-	slices.SortStableFunc(l.instances, func(a, b *instance) int {
-		return cmp.Or(min(len(a.feeds), 1)-min(len(b.feeds), 1), a.pos.Line-b.pos.Line)
-	})
+	fed := func(in *instance) int { return min(len(in.textures.in)+len(in.buffers.in), 1) }
+	slices.SortStableFunc(l.instances, func(a, b *instance) int { return cmp.Or(fed(a)-fed(b), a.pos.Line-b.pos.Line) })
 	var sorted, path []*instance
 	placed := make(map[*instance]bool)
 	var place func(*instance) bool
@@ -209,86 +245,4 @@ func (l *linker) sort() {
 		}
 	}
 	l.instances = sorted
-}
-
-func (l *linker) resolve() {
-	externals := map[int]int{0: l.addTexture(PlanTexture{Texture: Texture{Name: "output"}, External: true})}
-	for _, e := range l.workspace.Externals {
-		if _, seen := externals[e.Channel]; !seen {
-			texture := Texture{Name: fmt.Sprintf("external %d", e.Channel), Pos: e.Pos}
-			externals[e.Channel] = l.addTexture(PlanTexture{Texture: texture, External: true, Channel: e.Channel})
-		}
-	}
-	globals := make(map[string]int)
-	for _, t := range l.workspace.Textures {
-		globals[t.Name] = l.addTexture(PlanTexture{Texture: t})
-	}
-	for _, in := range l.instances {
-		in.textures = make(map[string]int)
-		for i, f := range in.feeds {
-			texture := externals[f.channel]
-			if f.from != nil {
-				texture = f.from.textures[f.from.node.Outputs[f.channel].Name]
-			}
-			in.textures[in.node.Inputs[i].Name] = texture
-		}
-		for _, t := range in.node.Textures {
-			in.textures[t.Name] = l.addTexture(PlanTexture{Texture: t, Node: in.name})
-		}
-		l.plan.Nodes = append(l.plan.Nodes, l.resolveNode(in, globals))
-	}
-}
-
-func (l *linker) addTexture(t PlanTexture) int {
-	l.plan.Textures = append(l.plan.Textures, t)
-	return len(l.plan.Textures) - 1
-}
-
-func (l *linker) resolveNode(in *instance, globals map[string]int) PlanNode {
-	v := l.in("node %q", in.name)
-	lookup := func(use Ref) (int, bool) {
-		if !isGlobal(use.Name) {
-			return in.textures[use.Name], true
-		}
-		index, ok := globals[use.Name]
-		return index, v.check(ok, use.Pos, "the workspace declares no texture %q", use.Name)
-	}
-
-	node := PlanNode{Name: in.name, Definition: in.node.Name}
-	for _, earlier := range in.after {
-		node.After = append(node.After, earlier.index)
-	}
-	slices.Sort(node.After)
-	node.After = slices.Compact(node.After)
-
-	for _, t := range in.node.Targets {
-		target, ok := lookup(Ref{t.Texture, t.Pos})
-		if !ok {
-			continue
-		}
-		for _, p := range t.Passes {
-			pass := PlanPass{Pass: withLoadDefaults(p), Target: target}
-			if p.Kind == RenderQuad {
-				pass.Material = l.materials[p.Quad.Material.Name]
-				for _, use := range p.Quad.Inputs {
-					input, ok := lookup(use)
-					v.check(!ok || input != target, use.Pos, "the quad reads its own target: %q and %q are one texture", use.Name, t.Texture)
-					pass.Inputs = append(pass.Inputs, input)
-				}
-			}
-			node.Passes = append(node.Passes, pass)
-		}
-	}
-	return node
-}
-
-func withLoadDefaults(p Pass) Pass {
-	action := LoadKeep
-	if p.Kind == Clear {
-		action = LoadClear
-	}
-	p.Load.Colour = cmp.Or(p.Load.Colour, action)
-	p.Load.Depth = cmp.Or(p.Load.Depth, action)
-	p.Load.Stencil = cmp.Or(p.Load.Stencil, action)
-	return p
 }

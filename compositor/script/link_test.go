@@ -161,6 +161,9 @@ func FuzzParseAndLink(f *testing.F) {
 	for _, bad := range badScripts {
 		f.Add(bad.source)
 	}
+	for _, c := range expansions {
+		f.Add(lines(c[0]))
+	}
 	f.Fuzz(func(t *testing.T, source string) {
 		s, err := Parse("f", []byte(source))
 		if err != nil {

@@ -3,46 +3,44 @@ package script
 import (
 	"cmp"
 	"errors"
-	"io"
+	"io/fs"
 	"math"
-	"os"
 	"slices"
-
-	"github.com/kiln-render/kiln/internal/bom"
+	"strings"
 )
 
-const maxScriptBytes = 1 << 20
-
-// ParseFile reads and parses a script.
+// ParseFile reads and parses a script, with those that it imports.
 func ParseFile(path string) (*Script, error) {
-	f, err := os.Open(path)
+	source, err := readScript(onDisk{}, path)
 	if err != nil {
 		return nil, err
 	}
-	source, err := io.ReadAll(io.LimitReader(f, maxScriptBytes+1))
-	if err := errors.Join(err, f.Close()); err != nil {
-		return nil, err
-	}
-	return Parse(path, source)
+	return parse(path, source, onDisk{})
 }
 
-// Parse parses and validates a script; file names it in positions. The error
-// joins an [UnsupportedError], if there is one, and an [Error] for each mistake.
-func Parse(file string, source []byte) (*Script, error) {
-	if len(source) > maxScriptBytes {
-		return nil, errorAt(Pos{File: file}, "the script is larger than %d bytes", maxScriptBytes)
-	}
-	statements, err := readStatements(newLexer(file, string(bom.Decode(source))), Pos{}, 0)
-	if err != nil {
+// Parse parses and validates a script; file names it in positions. It can import
+// only Kiln's own scripts. The error joins an [UnsupportedError], if there is one,
+// and an [Error] for each mistake.
+func Parse(file string, source []byte) (*Script, error) { return ParseIn(nil, file, source) }
+
+// ParseIn is [Parse] for a script at the root of a folder from which it may import.
+func ParseIn(folder fs.FS, file string, source []byte) (*Script, error) {
+	return parse(file, source, inFS{folder})
+}
+
+func parse(file string, source []byte, from folder) (*Script, error) {
+	p := &parser{folder: from, units: map[string]*unit{}, folders: map[string]string{}, room: maxStatements}
+	p.load(&unit{file: file, path: from.own(file)}, source)
+	if err := p.err(); err != nil {
 		return nil, err
 	}
-	var p parser
-	s := p.script(statements)
+	s := p.script(p.definitions())
 	if len(p.unsupported) > 0 {
 		slices.SortStableFunc(p.unsupported, func(a, b Keyword) int {
-			return cmp.Or(a.Pos.Line-b.Pos.Line, a.Pos.Column-b.Pos.Column)
+			return cmp.Or(strings.Compare(a.Pos.File, b.Pos.File), a.Pos.Line-b.Pos.Line, a.Pos.Column-b.Pos.Column)
 		})
-		return nil, errors.Join(&UnsupportedError{p.unsupported}, p.err())
+		// What is inherited is met once for each heir.
+		return nil, errors.Join(&UnsupportedError{slices.Compact(p.unsupported)}, p.err())
 	}
 	if err := p.err(); err != nil {
 		return nil, err
@@ -57,6 +55,15 @@ func Parse(file string, source []byte) (*Script, error) {
 type parser struct {
 	report
 	unsupported []Keyword
+
+	folder folder
+	// units are the files by path, and loaded lists each after those that it imports.
+	units  map[string]*unit
+	loaded []*unit
+	// folders leads from the main script to each file's folder, by Pos.File.
+	folders map[string]string
+	// room is what is left of maxStatements.
+	room int
 }
 
 func (p *parser) each(statements []statement, in string, handle func(*cursor) bool) {
@@ -70,7 +77,7 @@ func (p *parser) each(statements []statement, in string, handle func(*cursor) bo
 }
 
 func (p *parser) script(statements []statement) *Script {
-	s := new(Script)
+	s := &Script{Imports: p.imports()}
 	p.each(statements, "", func(c *cursor) bool {
 		switch c.keyword() {
 		case "compositor_node":
@@ -79,6 +86,10 @@ func (p *parser) script(statements []statement) *Script {
 			s.Workspaces = append(s.Workspaces, parseWorkspace(c))
 		case "material":
 			s.Materials = append(s.Materials, parseMaterial(c))
+		case "job":
+			s.Jobs = append(s.Jobs, parseJob(c))
+		case "compositor_node_shadow":
+			s.ShadowNodes = append(s.ShadowNodes, parseShadowNode(c))
 		default:
 			return false
 		}
@@ -113,6 +124,16 @@ func parseNode(c *cursor) Node {
 			n.Textures = append(n.Textures, parseTexture(c))
 		case "target":
 			n.Targets = append(n.Targets, parseTarget(c))
+		case "rtv":
+			n.Views = append(n.Views, parseView(c))
+		case "buffer":
+			n.Buffers = append(n.Buffers, parseBuffer(c))
+		case "in_buffer":
+			n.BufferInputs = parseSlot(c, n.BufferInputs, c.channel())
+		case "out_buffer":
+			n.BufferOutputs = parseSlot(c, n.BufferOutputs, c.channel())
+		case "custom_id":
+			c.next("a name")
 		default:
 			return false
 		}
@@ -138,18 +159,40 @@ func parseSlot(c *cursor, slots []Ref, index int) []Ref {
 }
 
 func parseTarget(c *cursor) Target {
-	t := Target{Texture: c.name("a texture").Name, Pos: c.pos()}
-	if c.more() && c.rest[0].kind == word {
-		c.unsupported(c.next("a slice"))
+	t := Target{Pos: c.pos()}
+	if c.more() {
+		t.Texture = c.name("a texture").Name
 	}
-	c.block("target", func(c *cursor) bool {
-		if c.keyword() != "pass" {
+	if c.more() {
+		t.Layer = parseLayer(c)
+	}
+	t.Passes = parsePasses(c)
+	return t
+}
+
+func parsePasses(c *cursor) (passes []Pass) {
+	c.block(c.keyword(), func(c *cursor) bool {
+		switch c.keyword() {
+		case "pass":
+			passes = append(passes, parsePass(c))
+		case "target_level_barrier":
+			c.boolean()
+		default:
 			return false
 		}
-		t.Passes = append(t.Passes, parsePass(c))
 		return true
 	})
-	return t
+	return passes
+}
+
+var cubeFaces = []string{"X", "-X", "Y", "-Y", "Z", "-Z"}
+
+func parseLayer(c *cursor) int {
+	if face := slices.Index(cubeFaces, strings.TrimPrefix(strings.ToUpper(c.rest[0].text), "+")); face >= 0 {
+		c.next("a face")
+		return face
+	}
+	return int(c.integer("a face, such as +X, or a slice", 0, maxLayers-1))
 }
 
 func parseWorkspace(c *cursor) Workspace {
@@ -166,6 +209,10 @@ func parseWorkspace(c *cursor) Workspace {
 			w.Aliases = append(w.Aliases, Alias{Node: c.name("a node").Name, Name: c.name("a new name").Name, Pos: c.pos()})
 		case "texture":
 			w.Textures = append(w.Textures, parseTexture(c))
+		case "buffer":
+			w.Buffers = append(w.Buffers, parseBuffer(c))
+		case "connect_buffer":
+			w.BufferConnections = append(w.BufferConnections, parseConnection(c))
 		default:
 			return false
 		}
@@ -197,32 +244,40 @@ func parseConnection(c *cursor) Connection {
 func parseMaterial(c *cursor) Material {
 	m := Material{Name: c.name("a name").Name, Pos: c.pos()}
 	c.block("material", func(c *cursor) bool {
-		switch c.keyword() {
-		case "shader":
-			m.Shader = c.name("a file")
-		case "source":
-			m.Source, m.SourcePos = parseSource(c)
-		case "param":
-			param := Param{Name: c.name("a name").Name, Pos: c.pos(), Value: []float32{c.float()}}
-			for c.more() && len(param.Value) < 4 {
-				param.Value = append(param.Value, c.float())
-			}
-			m.Params = append(m.Params, param)
-		case "property":
-			m.Properties = append(m.Properties, Property{
-				Name: c.name("a name").Name, Pos: c.pos(),
-				Value: int32(c.integer("a whole number", math.MinInt32, math.MaxInt32)),
-			})
-		case "blend":
-			m.Blend = blends.read(c)
-		case "filter":
-			m.Filter = filters.read(c)
-		default:
-			return false
+		if c.keyword() != "blend" {
+			return parseShader(c, &m)
 		}
+		m.Blend = blends.read(c)
 		return true
 	})
 	return m
+}
+
+// parseShader handles the statements that materials and jobs share.
+func parseShader(c *cursor, m *Material) bool {
+	switch c.keyword() {
+	case "shader":
+		m.Shader = c.name("a file")
+		m.Shader.Name = within(c.p.folders[c.pos().File], m.Shader.Name)
+	case "source":
+		m.Source, m.SourcePos = parseSource(c)
+	case "param":
+		param := Param{Name: c.name("a name").Name, Pos: c.pos(), Value: []float32{c.float()}}
+		for c.more() && len(param.Value) < 4 {
+			param.Value = append(param.Value, c.float())
+		}
+		m.Params = append(m.Params, param)
+	case "property":
+		m.Properties = append(m.Properties, Property{
+			Name: c.name("a name").Name, Pos: c.pos(),
+			Value: int32(c.integer("a whole number", math.MinInt32, math.MaxInt32)),
+		})
+	case "filter":
+		m.Filter = filters.read(c)
+	default:
+		return false
+	}
+	return true
 }
 
 func parseSource(c *cursor) (string, Pos) {

@@ -124,15 +124,15 @@ func TestDefaults(t *testing.T) {
 }
 
 func TestUnsupportedKeywordsAreAllNamed(t *testing.T) {
-	_, err := Parse("f", []byte(`import * from "other"
-compositor_node_shadow Sun { technique pssm }
+	_, err := Parse("f", []byte(`vertex_program V glsl { source v }
+abstract target base { pass bind_uav { } }
 compositor_node N {
-	texture t 4 4 PFG_D32_FLOAT uav depth_format 2
-	target t +X : base {
-		pass compute { job J }
+	texture t 4 4 PFG_R32_UINT 3d
+	target t +X : base { }
+	target t : base {
 		pass render_scene {
-			lod_bias 2
-			load { all clear_on_tilers }
+			is_prepass on
+			viewport 1 0 0 1 1
 			store { shiny }
 			rq_first many
 		}
@@ -150,8 +150,7 @@ compositor_node N {
 		}
 	}
 	equal(t, []string{
-		"1 import", "2 compositor_node_shadow", "4 PFG_D32_FLOAT", "4 uav", "4 depth_format",
-		"5 +X", "5 : (inheritance)", "6 compute", "8 lod_bias", "9 clear_on_tilers", "10 shiny",
+		"1 vertex_program", "2 bind_uav", "4 PFG_R32_UINT", "4 3d", "8 is_prepass", "9 1", "10 shiny",
 	}, got)
 	wantError(t, err, "f:11:13", `not "many"`)
 }
@@ -206,6 +205,31 @@ var badScripts = []struct{ source, place, cause string }{
 	{inPass("render_scene", "policy never"), "f:2:8", "one of wait, skip, fallback"},
 	{inPass("render_quad", ""), "f:1:39", "needs a material"},
 	{inPass("render_quad", "material M\ninput 0 global_t"), "f:3:9", "its own target"},
+	{inNode("target { pass clear { } }"), "f:2:10", "needs a target with a name"},
+	{inNode("target rt +W { }"), "f:2:11", "such as +X"},
+	{inNode("rtv v { colour 4 rt }"), "f:2:16", "from 0 to 3"},
+	{inNode("rtv v { depth other }"), "f:2:15", `unknown texture "other"`},
+	{inNode("texture t 1 1 target_format cubemap msaa 4"), "f:2:1", "cannot be multisampled"},
+	{inNode("texture t 1 1 target_format depth_format PFG_R8_UNORM"), "f:2:1", "holds no depth"},
+	{inNode("buffer b 100000 100000"), "f:2:1", "bytes"},
+	{inPass("clear", "viewport 0.5 0 0.6 1"), "f:1:39", "between 0 and 1"},
+	{inPass("clear", "execution_mask 0x100"), "f:2:1", "2 hexadecimal digits"},
+	{inPass("compute", "job J\nuav 0 global_t"), "f:3:7", "needs read, write or both"},
+	{inPass("compute", "job J\nuav 0 global_t read\nuav_buffer 0 b read"), "f:4:14", "filled twice"},
+	{inPass("texture_copy", "in global_a"), "f:1:39", "needs an in and an out"},
+	{inPass("render_scene", "expose global_a-b"), "f:2:8", "not a GLSL identifier"},
+	{"job J { shader x\nthreads_per_group 64 64 }", "f:1:1", "from 1 to 1024 threads"},
+	{"compositor_node_shadow S { shadow_map 0 atlas light 0 }", "f:1:41", `unknown texture "atlas"`},
+	{"workspace W : V { }", "f:1:15", `no "workspace" named "V"`},
+	{"workspace W : V { }\nworkspace V : W { }", "f:2:15", "in a cycle"},
+	{"workspace W : { }", "f:1:13", "missing a base"},
+	{"workspace $w { }", "f:1:11", "is not set"},
+	{"set $w $w\nworkspace $w { }", "f:1:8", "in terms of itself"},
+	{"set $w a b", "f:1:1", "one value"},
+	{"set $a \"" + strings.Repeat("$b ", 200) + "\"\nset $b \"" + strings.Repeat("$c ", 200) + "\"\nset $c \"" + strings.Repeat("x ", 200) + "\"\nx $a", "f:3:8", "grows by more than"},
+	{"import * from other", "f:1:15", "no folder"},
+	{"import * from Kiln/none", "f:1:15", "does not exist"},
+	{"import None from Kiln/default.compositor", "f:1:8", `defines no "None"`},
 	{inPass("custom", ""), "f:1:39", "missing the custom pass's id"},
 }
 

@@ -16,6 +16,11 @@ type Script struct {
 	Nodes      []Node
 	Workspaces []Workspace
 	Materials  []Material
+
+	Jobs        []Job
+	ShadowNodes []ShadowNode
+	// Imports lists the files that were imported, apart from Kiln's own.
+	Imports []string
 }
 
 // A Ref is a name, and where it was written.
@@ -32,13 +37,19 @@ type Node struct {
 	Textures []Texture
 	Targets  []Target
 	Outputs  []Ref // the texture that each output channel carries
+
+	Views   []View
+	Buffers []Buffer
+	// Buffers have channels of their own.
+	BufferInputs, BufferOutputs []Ref
 }
 
-// A Target is a run of passes that draw into one texture.
+// A Target is a run of passes that draw into one texture or [View].
 type Target struct {
-	Texture string
+	Texture string // may be empty if the passes only compute or copy
 	Pos     Pos
 	Passes  []Pass
+	Layer   int // the slice of an array, or the face of a cube
 }
 
 // A Texture declares a render target. Apart from its name, the zero value is
@@ -51,7 +62,19 @@ type Texture struct {
 	Samples       int  // a power of two or AutoSamples; 0 means 1
 	NoDepth       bool // depth_pool 0
 	DepthPool     int  // 0 means 1
+
+	DepthFormat Format // of the pool's buffer; TargetFormat leaves it to the renderer
+	Kind        TextureKind
+	Layers      int // of a TextureArray; 0 means 1
+	Mipmaps     int // levels, or AllMipmaps; 0 means 1
+	// ExplicitResolve lets shaders read the samples, not their mean.
+	ExplicitResolve bool
+	// KeepContent gives the texture memory that no other shares.
+	KeepContent bool
 }
+
+// AllMipmaps stands for every level down to one pixel.
+const AllMipmaps = -1
 
 // AutoSamples leaves the sample count to the renderer's setting.
 const AutoSamples = -1
@@ -88,6 +111,39 @@ type Pass struct {
 	Mode     WarmUpMode // for WarmUp
 	Quad     Quad       // for RenderQuad
 	CustomID string     // for Custom
+	Dispatch Dispatch   // for Compute
+	Copy     Copy       // for TextureCopy
+	// Stencil is for SetStencil. In a [Plan], every pass has the one in force.
+	Stencil Stencil
+
+	// Colours overrides Load for single colour targets.
+	Colours       [MaxColours]ColourLoad
+	ClearStencil  uint8
+	Viewport      Viewport
+	ExecutionMask *uint8 // nil means 0xff, and 0x01 for a Clear
+	// Expose names textures that the shaders of a scene or quad pass read by name.
+	Expose []Ref
+	// Reorient turns the camera to the cube face that the target's Layer names.
+	Reorient bool
+}
+
+// A ColourLoad is the load of one colour target. What it leaves zero comes from [Load].
+type ColourLoad struct {
+	Action LoadAction
+	Clear  *[4]float32
+}
+
+// A Viewport is a part of a target, in fractions of it from the top left. The
+// zero value is all of it.
+type Viewport struct {
+	Left, Top, Width, Height float32
+}
+
+// A Copy copies levels of one texture, with all their layers, to another.
+type Copy struct {
+	From, To   Ref
+	FirstLevel int
+	Levels     int // or AllMipmaps; 0 means 1
 }
 
 // Load says what a pass finds in its target's buffers.
@@ -128,6 +184,8 @@ type Scene struct {
 	ShadowUpdate   ShadowUpdate
 	NoOverlays     bool
 	Policy         Policy
+
+	LightVisibilityMask *uint32 // nil means all bits
 }
 
 // Queues returns the range [first, last) of render queues.
@@ -146,10 +204,15 @@ func (s Scene) Mask() uint32 {
 	return *s.VisibilityMask
 }
 
+// Lights returns the light visibility mask, with the default filled in.
+func (s Scene) Lights() uint32 { return Scene{VisibilityMask: s.LightVisibilityMask}.Mask() }
+
 // Quad is what a full-screen pass draws.
 type Quad struct {
 	Material Ref
 	Inputs   []Ref // the texture in each slot
+	Camera   Ref
+	Normals  Normals
 }
 
 // A Material is the shader and state of a quad pass. It has Shader or Source.
@@ -187,6 +250,9 @@ type Workspace struct {
 	Aliases     []Alias
 	Connections []Connection
 	Externals   []External
+
+	Buffers           []Buffer // every node can name them
+	BufferConnections []Connection
 }
 
 // An Alias is a further instance of a node, with textures of its own.

@@ -8,6 +8,18 @@ type statement struct {
 	args     []token
 	hasBlock bool
 	block    []statement
+
+	// abstract marks a block that is only a base for others, and inherited a
+	// statement that came from one.
+	abstract, inherited bool
+}
+
+// name returns the first argument, or "".
+func (s *statement) name() string {
+	if len(s.args) == 0 {
+		return ""
+	}
+	return s.args[0].text
 }
 
 // readStatements reads up to the brace that closes open, or to the end of the

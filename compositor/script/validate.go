@@ -14,6 +14,9 @@ const (
 	maxPixels     = 16384
 	maxScale      = 16
 	maxSamples    = 32
+	maxLayers     = 256
+	maxLevels     = 15
+	maxExposed    = 4
 
 	globalPrefix = "global_"
 )
@@ -35,6 +38,15 @@ func (s *Script) Validate() error {
 	for _, m := range s.Materials {
 		v.declare(materials, "material", m.Name, m.Pos)
 		v.in("material %q", m.Name).material(m)
+	}
+	jobs, shadowNodes := nameSet{}, nameSet{}
+	for _, j := range s.Jobs {
+		v.declare(jobs, "job", j.Name, j.Pos)
+		v.in("job %q", j.Name).job(j)
+	}
+	for _, n := range s.ShadowNodes {
+		v.declare(shadowNodes, "shadow node", n.Name, n.Pos)
+		v.in("shadow node %q", n.Name).shadowNode(n)
 	}
 	return r.err()
 }
@@ -101,10 +113,24 @@ func (v validator) node(n Node) {
 			v.known(textures, out)
 		}
 	}
+	v.buffers(n)
+	views := nameSet{}
+	for _, view := range n.Views {
+		v.declare(views, "rtv", view.Name, view.Pos)
+		v.in("rtv %q", view.Name).view(view, textures)
+	}
 	for _, t := range n.Targets {
-		v.known(textures, Ref{t.Texture, t.Pos})
+		drawn := t.Texture
+		if _, isView := views[t.Texture]; isView {
+			drawn = "" // Link knows what it draws to
+		} else if t.Texture != "" {
+			v.known(textures, Ref{t.Texture, t.Pos})
+		}
+		v.check(t.Layer >= 0 && t.Layer < maxLayers, t.Pos, "slice %d is not from 0 to %d", t.Layer, maxLayers-1)
 		for i, p := range t.Passes {
-			v.in("target %q, pass %d", t.Texture, i+1).pass(p, t.Texture, textures)
+			v := v.in("target %q, pass %d", t.Texture, i+1)
+			v.check(t.Texture != "" || !p.Kind.hasTarget(), p.Pos, "%v needs a target with a name", p.Kind)
+			v.pass(p, drawn, textures)
 		}
 	}
 }
@@ -115,17 +141,30 @@ func (v validator) known(textures nameSet, use Ref) {
 	v.check(ok || isGlobal(use.Name), use.Pos, "unknown texture %q", use.Name)
 }
 
+func (v validator) size(size Size, pos Pos) {
+	v.check(size.Pixels >= 0 && size.Pixels <= maxPixels, pos, "size %d is not from 1 to %d", size.Pixels, maxPixels)
+	v.check(size.Scale >= 0 && size.Scale <= maxScale, pos, "scale %v is not above 0 and at most %d", size.Scale, maxScale)
+	v.check(size.Pixels == 0 || size.Scale == 0, pos, "a size has both pixels and a scale")
+}
+
 func (v validator) texture(t Texture) {
 	v = v.in("texture %q", t.Name)
-	for _, size := range []Size{t.Width, t.Height} {
-		v.check(size.Pixels >= 0 && size.Pixels <= maxPixels, t.Pos, "size %d is not from 1 to %d", size.Pixels, maxPixels)
-		v.check(size.Scale >= 0 && size.Scale <= maxScale, t.Pos, "scale %v is not above 0 and at most %d", size.Scale, maxScale)
-		v.check(size.Pixels == 0 || size.Scale == 0, t.Pos, "a size has both pixels and a scale")
-	}
+	v.size(t.Width, t.Pos)
+	v.size(t.Height, t.Pos)
 	v.check(formats.valid(t.Format), t.Pos, "unknown format %d", t.Format)
 	v.check(t.Samples == AutoSamples || t.Samples <= maxSamples && t.Samples >= 0 && bits.OnesCount(uint(t.Samples)) <= 1,
 		t.Pos, "msaa %d is not a power of two up to %d", t.Samples, maxSamples)
-	v.check(t.DepthPool >= 0, t.Pos, "depth pool %d is negative", t.DepthPool)
+	v.depthPool(t.DepthPool, t.DepthFormat, t.Pos)
+	v.check(textureKinds.valid(t.Kind), t.Pos, "unknown kind %d", t.Kind)
+	v.check(t.Layers >= 0 && t.Layers <= maxLayers, t.Pos, "%d slices are not from 1 to %d", t.Layers, maxLayers)
+	v.check(t.Mipmaps >= AllMipmaps && t.Mipmaps <= maxLevels, t.Pos, "%d levels are not from 1 to %d", t.Mipmaps, maxLevels)
+	v.check(t.Samples == 0 || t.Samples == 1 || t.Kind == Texture2D && (t.Mipmaps == 0 || t.Mipmaps == 1), t.Pos,
+		"an array, a cube or a texture with mipmaps cannot be multisampled; an rtv can resolve into it")
+}
+
+func (v validator) depthPool(pool int, format Format, pos Pos) {
+	v.check(pool >= 0, pos, "depth pool %d is negative", pool)
+	v.check(format == TargetFormat || format.isDepth(), pos, "depth_format %v holds no depth", format)
 }
 
 func (v validator) pass(p Pass, target string, textures nameSet) {
@@ -136,6 +175,17 @@ func (v validator) pass(p Pass, target string, textures nameSet) {
 	colour, depth := p.Load.ClearValues()
 	v.check(finite(colour[:]...), p.Pos, "clear colour %v is not finite", colour)
 	v.check(depth >= 0 && depth <= 1, p.Pos, "clear depth %v is not from 0 to 1", depth)
+	for _, load := range p.Colours {
+		v.check(loadActions.valid(load.Action), p.Pos, "unknown load action")
+		v.check(load.Clear == nil || finite(load.Clear[:]...), p.Pos, "a clear colour is not finite")
+	}
+	v.viewport(p.Viewport, p.Pos)
+	v.check(len(p.Expose) <= maxExposed, p.Pos, "more than %d textures are exposed", maxExposed)
+	exposed := nameSet{}
+	for _, e := range p.Expose {
+		v.known(textures, e)
+		v.shaderName(exposed, "exposed texture", e.Name, e.Pos)
+	}
 
 	switch p.Kind {
 	case RenderScene, WarmUp:
@@ -147,17 +197,40 @@ func (v validator) pass(p Pass, target string, textures nameSet) {
 		v.check(warmUpModes.valid(p.Mode), p.Pos, "unknown mode %d", p.Mode)
 	case RenderQuad:
 		v.check(p.Quad.Material.Name != "", p.Pos, "render_quad needs a material")
-		v.check(len(p.Quad.Inputs) <= maxQuadInputs, p.Pos, "more than %d inputs", maxQuadInputs)
-		for i, in := range p.Quad.Inputs {
-			if v.check(in.Name != "", in.Pos, "input %d is missing; slots have no gaps", i) {
-				v.known(textures, in)
-				v.check(in.Name != target, in.Pos, "the quad reads %q, its own target", in.Name)
-			}
+		v.check(normals.valid(p.Quad.Normals), p.Pos, "unknown quad_normals %d", p.Quad.Normals)
+		v.inputs(p.Quad.Inputs, p.Pos, textures)
+		for _, in := range p.Quad.Inputs {
+			v.check(in.Name != target || target == "", in.Pos, "the quad reads %q, its own target", in.Name)
 		}
+	case Compute:
+		v.dispatch(p.Dispatch, p.Pos, textures)
+	case TextureCopy:
+		if v.check(p.Copy.From.Name != "" && p.Copy.To.Name != "", p.Pos, "texture_copy needs an in and an out") {
+			v.known(textures, p.Copy.From)
+			v.known(textures, p.Copy.To)
+		}
+		v.check(p.Copy.FirstLevel >= 0 && p.Copy.Levels >= AllMipmaps, p.Pos, "mip_range is negative")
+	case SetStencil:
+		v.stencil(p.Stencil, p.Pos)
 	case Custom:
 		v.check(p.CustomID != "", p.Pos, "a custom pass needs an id")
-	case Clear:
+	case Clear, GenerateMipmaps:
 	}
+}
+
+func (v validator) inputs(inputs []Ref, pos Pos, textures nameSet) {
+	v.check(len(inputs) <= maxQuadInputs, pos, "more than %d inputs", maxQuadInputs)
+	for i, in := range inputs {
+		if v.check(in.Name != "", in.Pos, "input %d is missing; slots have no gaps", i) {
+			v.known(textures, in)
+		}
+	}
+}
+
+func (v validator) viewport(p Viewport, pos Pos) {
+	const edge = 1.001 // thirds are written with few digits
+	v.check(p == Viewport{} || min(p.Left, p.Top) >= 0 && min(p.Width, p.Height) > 0 && max(p.Left+p.Width, p.Top+p.Height) <= edge,
+		pos, "the rectangle %v %v %v %v does not lie between 0 and 1", p.Left, p.Top, p.Width, p.Height)
 }
 
 func (v validator) workspace(w Workspace) {
@@ -166,6 +239,10 @@ func (v validator) workspace(w Workspace) {
 		v.declare(textures, "texture", t.Name, t.Pos)
 		v.check(isGlobal(t.Name), t.Pos, "texture %q must start with %s", t.Name, globalPrefix)
 		v.texture(t)
+	}
+	buffers := nameSet{}
+	for _, b := range w.Buffers {
+		v.buffer(buffers, b)
 	}
 	for _, a := range w.Aliases {
 		v.declare(aliases, "node alias", a.Name, a.Pos)

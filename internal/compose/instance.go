@@ -158,6 +158,8 @@ func (b *instantiator) addPass(n *node, planned *script.PlanPass, index int) err
 		if p.custom = b.compositor.CustomPasses[planned.CustomID]; p.custom == nil {
 			return &script.Error{Pos: planned.Pos, Cause: fmt.Sprintf("custom pass %q is not registered", planned.CustomID)}
 		}
+	case planned.Kind > script.Custom:
+		return &script.Error{Pos: planned.Pos, Cause: fmt.Sprintf("pass %v cannot be run", planned.Kind)}
 	case planned.Kind != script.Clear:
 		b.addScenePass(n, p, planned)
 	}

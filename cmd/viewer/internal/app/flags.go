@@ -39,14 +39,15 @@ type Flags struct {
 	Libraries              []string
 
 	// Workspaces and Samples may be repeated only for a warm-up.
-	Workspaces   []string
-	Samples      []int
-	Shadows      bool
-	Size         Size
-	AllowOutside bool
-	Scene        int
-	Variant      string
-	Specialize   Choice
+	Workspaces     []string
+	WorkspaceNames []string
+	Samples        []int
+	Shadows        bool
+	Size           Size
+	AllowOutside   bool
+	Scene          int
+	Variant        string
+	Specialize     Choice
 
 	orbit, target triple
 	FOV           float64
@@ -132,6 +133,7 @@ func (f *Flags) addCache(set *pflag.FlagSet) {
 
 func (f *Flags) addScene(set *pflag.FlagSet) {
 	set.StringArrayVar(&f.Workspaces, "workspace", nil, "use the compositor script in `FILE`")
+	set.StringArrayVar(&f.WorkspaceNames, "workspace-name", nil, "use the script's workspace called `NAME` (default: its last)")
 	set.StringVar(&f.Templates, "templates", "", "use the templates in `DIR` in place of the built-in ones")
 	set.StringArrayVar(&f.Libraries, "library", nil, "read extra pieces from `DIR` (repeatable)")
 	set.Var(&f.Size, "size", "picture size in pixels")

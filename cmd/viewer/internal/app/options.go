@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -67,15 +68,17 @@ func (f *Flags) Options(cache *diskcache.Cache, log *slog.Logger) (kiln.Options,
 	if f.Given("background") {
 		options.Settings.Background = f.background.color
 	}
-	if len(f.Samples) > 1 || len(f.Workspaces) > 1 {
-		return options, Usagef("only a warm-up or a check takes more than one --msaa or --workspace")
+	if len(f.Samples) > 1 || len(f.Workspaces) > 1 || len(f.WorkspaceNames) > 1 {
+		return options, Usagef("only a warm-up or a check takes more than one --msaa, --workspace or --workspace-name")
 	}
 	if len(f.Samples) == 1 {
 		options.Settings.Samples = f.Samples[0]
 	}
 	var err error
 	if len(f.Workspaces) == 1 {
-		options.Workspace, err = compositor.LoadWorkspace(f.Workspaces[0])
+		options.Workspace, err = compositor.Options{Name: cmp.Or(f.WorkspaceNames...)}.Load(f.Workspaces[0])
+	} else if len(f.WorkspaceNames) > 0 {
+		err = Usagef("--workspace-name needs a --workspace")
 	}
 	return options, err
 }

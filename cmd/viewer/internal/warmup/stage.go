@@ -1,6 +1,7 @@
 package warmup
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -28,6 +29,7 @@ func addSceneFlags(cmd *cobra.Command, shown app.Group) *sceneFlags {
 	shadows.Value, shadows.DefValue = &f.shadows, ""
 	set.Lookup("msaa").Usage = "antialias with `N` samples; 1 for none (repeatable; default 4)"
 	set.Lookup("workspace").Usage = "use the compositor script in `FILE`; \"\" for the built-in one (repeatable)"
+	set.Lookup("workspace-name").Usage += " (repeatable)"
 	return f
 }
 
@@ -41,18 +43,35 @@ type configuration struct {
 
 // configurations returns every combination that the flags ask for.
 func (f *sceneFlags) configurations() (all []configuration, err error) {
+	if len(f.WorkspaceNames) > 0 && cmp.Or(f.Workspaces...) == "" {
+		return nil, app.Usagef("--workspace-name needs a --workspace")
+	}
 	for _, file := range orZero(f.Workspaces) {
-		workspace := compositor.DefaultWorkspace()
-		if file != "" {
-			if workspace, err = compositor.LoadWorkspace(file); err != nil {
-				return nil, err
+		workspaces, err := f.workspacesOf(file)
+		if err != nil {
+			return nil, err
+		}
+		for _, workspace := range workspaces {
+			for _, samples := range orZero(f.Samples) {
+				for _, shadows := range orZero(f.shadows) {
+					all = append(all, configuration{workspace, file, samples, shadows})
+				}
 			}
 		}
-		for _, samples := range orZero(f.Samples) {
-			for _, shadows := range orZero(f.shadows) {
-				all = append(all, configuration{workspace, file, samples, shadows})
-			}
+	}
+	return all, nil
+}
+
+func (f *sceneFlags) workspacesOf(file string) (all []*compositor.Workspace, err error) {
+	if file == "" {
+		return append(all, compositor.DefaultWorkspace()), nil
+	}
+	for _, name := range orZero(f.WorkspaceNames) {
+		workspace, err := compositor.Options{Name: name}.Load(file)
+		if err != nil {
+			return nil, err
 		}
+		all = append(all, workspace)
 	}
 	return all, nil
 }
@@ -73,6 +92,9 @@ func orZero[T comparable](list []T) (distinct []T) {
 func (c configuration) String() (flags string) {
 	if c.file != "" {
 		flags += fmt.Sprintf(" --workspace %q", c.file)
+		if name := c.workspace.Options().Name; name != "" {
+			flags += fmt.Sprintf(" --workspace-name %q", name)
+		}
 	}
 	if c.samples != 0 {
 		flags += fmt.Sprint(" --msaa ", c.samples)
@@ -86,7 +108,7 @@ func (c configuration) String() (flags string) {
 // options returns a renderer's options, less those that a configuration sets.
 func (f *sceneFlags) options(cache *diskcache.Cache, log *slog.Logger) (kiln.Options, error) {
 	plain := *f.Flags
-	plain.Workspaces, plain.Samples = nil, nil
+	plain.Workspaces, plain.WorkspaceNames, plain.Samples = nil, nil, nil
 	return plain.Options(cache, log)
 }
 
