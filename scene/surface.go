@@ -52,6 +52,17 @@ type surfaceTable struct {
 	version uint64
 }
 
+// Layout returns what the surface's PSOs take. An empty mesh keeps that of the one before.
+func (s *Surface) Layout() (layout gpu.Layout, topology gpu.Topology) {
+	if s.key.shape.layout.extras {
+		layout |= gpu.WithExtra
+	}
+	if s.Skinned {
+		layout |= gpu.WithSkin
+	}
+	return layout, s.key.shape.layout.topology
+}
+
 func (s *Surface) influence() *influence {
 	if m := s.key.morph; m != nil {
 		return &m.influence

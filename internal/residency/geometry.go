@@ -1,6 +1,8 @@
 package residency
 
 import (
+	"cmp"
+
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/internal/schedule"
 	"github.com/kiln-render/kiln/scene"
@@ -11,6 +13,8 @@ import (
 type Geometry struct {
 	*Mesh
 	surface *scene.Surface
+	// meshVersion is the surface's, as of the last Sync.
+	meshVersion uint64
 
 	morphed          gpu.Mesh
 	vertices, extras Buffer
@@ -22,7 +26,31 @@ type Geometry struct {
 
 // Geometry acquires the mesh of a surface.
 func (s *Set) Geometry(surface *scene.Surface) Geometry {
-	return Geometry{Mesh: s.Mesh(surface.Mesh), surface: surface}
+	g := Geometry{Mesh: s.Mesh(surface.Mesh), surface: surface, meshVersion: surface.MeshVersion}
+	if surface.MeshVersion > 0 && (g.users == 1 || !g.whole) {
+		g.outdate()
+	}
+	return g
+}
+
+// Sync follows scene.SetMesh. It comes before any surface of the frame is acquired.
+func (g *Geometry) Sync() {
+	if g.meshVersion != g.surface.MeshVersion {
+		g.meshVersion, g.Mesh = g.surface.MeshVersion, g.become(g.surface.Mesh)
+		g.morphed.Vertices = nil
+		if len(g.surface.MorphedExtras) == 0 {
+			g.extras.Release()
+		}
+	}
+}
+
+// Retire is Sync for a surface that has left its scene. Items may still look as they
+// did on it, so an edit, perhaps to another layout, must go to other buffers.
+func (g *Geometry) Retire() {
+	if g.meshVersion != g.surface.MeshVersion {
+		g.unlist()
+		g.edited = true
+	}
 }
 
 // Need is the mesh's. Large morphs take turns at the frame's budget, the one that
@@ -45,14 +73,17 @@ func (g *Geometry) Behind() bool {
 // Buffers returns what to draw, once the mesh is whole. Only if patient is a large
 // morph sure to be up to date. It stands outside passes.
 func (g *Geometry) Buffers(patient bool) (*gpu.Mesh, error) {
-	switch {
-	case g.surface.Morphed == nil:
+	if g.surface.Morphed == nil {
 		return g.GPU(), nil
-	case g.Behind() && !patient:
-		return &g.morphed, nil
-	default:
-		return &g.morphed, g.pose()
 	}
+	if patient || !g.Behind() {
+		if err := g.pose(); err != nil {
+			return nil, err
+		}
+	}
+	g.morphed = *g.GPU()
+	g.morphed.Vertices, g.morphed.Extras = g.vertices.Buffer, cmp.Or(g.extras.Buffer, g.morphed.Extras)
+	return &g.morphed, nil
 }
 
 func (g *Geometry) pose() error {
@@ -65,10 +96,7 @@ func (g *Geometry) pose() error {
 	if err := g.extras.Write(g.set, gpu.VertexBuffer|gpu.PerFrame, gpu.Bytes(g.surface.MorphedExtras)); err != nil {
 		return err
 	}
-	g.morphed, g.morphVersion, g.posedAt = *g.GPU(), g.surface.MorphVersion, g.set.frame
-	if g.morphed.Vertices = g.vertices.Buffer; g.extras.Buffer != nil {
-		g.morphed.Extras = g.extras.Buffer
-	}
+	g.morphed.Vertices, g.morphVersion, g.posedAt = g.vertices.Buffer, g.surface.MorphVersion, g.set.frame
 	return nil
 }
 

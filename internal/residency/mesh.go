@@ -22,6 +22,7 @@ type Mesh struct {
 	glance uint64
 	gpu    gpu.Mesh
 	whole  bool
+	edits
 
 	transfer *transfer
 	// retryAt is the frame from which to try again, if the device had no room.
@@ -42,10 +43,7 @@ func (s *Set) Mesh(source *scene.Mesh) *Mesh {
 	}
 	if m == nil {
 		m = &Mesh{set: s, source: source}
-		for _, stream := range m.streams() {
-			m.bytes += len(stream.data)
-		}
-		m.glance, s.meshes[source] = m.look(), m
+		m.bytes, m.glance, s.meshes[source] = m.size(), m.look(), m
 	}
 	s.idleMeshes.acquire(&m.lease)
 	return m
@@ -60,38 +58,73 @@ func (m *Mesh) streams() [4]stream {
 	}
 }
 
+func (m *Mesh) size() (bytes int) {
+	for _, stream := range m.streams() {
+		bytes += len(stream.data)
+	}
+	return bytes
+}
+
 func (m *Mesh) look() uint64 {
 	s := m.streams()
 	return glance.At(s[0].data, s[1].data, s[2].data, s[3].data)
 }
 
-// Release starts the grace period, unless the mesh has another user.
+// Release starts the grace period, unless the mesh has another user or has been edited.
 func (m *Mesh) Release() {
-	if m.set.idleMeshes.release(&m.lease, m, m.set.frame, int64(m.bytes)) && !m.whole {
+	if m.set.idleMeshes.release(&m.lease, m, m.set.frame, int64(m.bytes)) && (!m.whole || m.edited) {
 		m.free()
 	}
 }
 
 func (m *Mesh) free() {
 	m.set.idleMeshes.remove(&m.lease)
-	delete(m.set.meshes, m.source)
+	m.unlist()
+	m.cancel()
+	m.empty()
+}
+
+// unlist leaves the mesh to its present users.
+func (m *Mesh) unlist() {
+	if m.set.meshes[m.source] == m {
+		delete(m.set.meshes, m.source)
+	}
+}
+
+func (m *Mesh) cancel() {
 	if m.transfer != nil {
 		m.transfer.cancel()
 	}
-	releaseBuffers(m.gpu.Vertices, m.gpu.Extras, m.gpu.Skin, m.gpu.Indices)
-	m.gpu, m.whole, m.transfer = gpu.Mesh{}, false, nil
+	m.transfer = nil
+}
+
+func (m *Mesh) empty() {
+	if m.writes == 0 {
+		releaseBuffers(m.gpu.Vertices, m.gpu.Extras, m.gpu.Skin, m.gpu.Indices)
+	}
+	for i := range m.buffers {
+		m.buffers[i].Release()
+	}
+	m.gpu, m.whole = gpu.Mesh{}, false
 }
 
 // Want has the mesh uploaded ahead of need.
 func (m *Mesh) Want() {
-	if !m.whole && m.transfer == nil && m.start() {
+	switch {
+	case m.whole:
+	case m.stale:
+		_ = m.rewrite() // Need tries again
+	case m.transfer == nil && m.start():
 		m.set.scheduler.Load(&m.transfer.load, schedule.Rank{Class: schedule.Predicted})
 	}
 }
 
-// Need says that this frame shows the mesh. A small one is uploaded at once,
-// whatever the frame's budget.
+// Need says that this frame shows the mesh. A small one, or one that has been
+// edited, is uploaded at once, whatever the frame's budget.
 func (m *Mesh) Need(f Footprint) error {
+	if m.stale {
+		return m.rewrite()
+	}
 	if m.whole || m.transfer == nil && !m.start() {
 		return nil
 	}
@@ -115,7 +148,8 @@ func (m *Mesh) start() bool {
 	return true
 }
 
-// finish reports only the first failure, so that later frames go on without the mesh.
+// finish takes over the streams' buffers. It reports only the first failure, so that
+// later frames go on without the mesh.
 func (m *Mesh) finish(streams []stream, err error) error {
 	m.transfer = nil
 	if err == nil {
@@ -123,7 +157,7 @@ func (m *Mesh) finish(streams []stream, err error) error {
 			Vertices: streams[0].buffer, Extras: streams[1].buffer, Skin: streams[2].buffer,
 			Indices: streams[3].buffer, IndexCount: len(m.source.Indices),
 		}
-		if namer, ok := m.set.device.(gpu.Namer); ok && m.gpu.Vertices != nil && m.source.Name != "" {
+		if namer, ok := m.set.device.(gpu.Namer); ok && m.writes <= 2 && m.gpu.Vertices != nil && m.source.Name != "" {
 			namer.NameBuffer(m.gpu.Vertices, m.source.Name)
 		}
 		return nil

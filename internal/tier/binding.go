@@ -51,7 +51,7 @@ func (p *Pass) newBinding(d *drawable, hash *hlms.Hash, mode Mode) *Binding {
 	d.users++
 	b := &Binding{
 		tiers: t, pass: p, drawable: d, hash: hash, feeds: p.feeds, inputs: len(p.desc.Textures),
-		mode: mode, version: d.material.version, layout: d.layout(),
+		mode: mode, version: d.material.version, layout: d.layout,
 	}
 	own := d.material.own
 	if p.desc.Caster {
@@ -73,8 +73,7 @@ func (p *Pass) newBinding(d *drawable, hash *hlms.Hash, mode Mode) *Binding {
 }
 
 func (b *Binding) renderable(p *params) hlms.Renderable {
-	surface := b.drawable.surface
-	return hlms.Renderable{Datablock: p.datablock, Layout: b.layout, Topology: surface.Mesh.Topology, Tag: surface.Tag}
+	return hlms.Renderable{Datablock: p.datablock, Layout: b.layout, Topology: b.drawable.topology, Tag: b.drawable.surface.Tag}
 }
 
 // standIn looks the general rung up.

@@ -33,7 +33,7 @@ type ladder struct {
 }
 
 func (b *Binding) kind() rungKind {
-	return rungKind{b.own.params.datablock.Blendblock != hlms.Blendblock{} && !b.pass.desc.Caster, b.layout, b.drawable.surface.Mesh.Topology}
+	return rungKind{b.own.params.datablock.Blendblock != hlms.Blendblock{} && !b.pass.desc.Caster, b.layout, b.drawable.topology}
 }
 
 // essential is the kind that can stand in for every other of triangles. With no

@@ -14,7 +14,8 @@ type Stage struct {
 	tiers *Tiers
 	// drawables are indexed by scene.Surface.ID.
 	drawables []*drawable
-	version   uint64
+	// version is that of the scene's surfaces.
+	version, sceneVersion uint64
 	// passes are those that have been prepared.
 	passes []*Pass
 }
@@ -24,6 +25,8 @@ type drawable struct {
 	surface  *scene.Surface
 	material *material
 	geometry residency.Geometry
+	layout   gpu.Layout
+	topology gpu.Topology
 	users    int
 	// stalled records that a frame has reported the mesh missing.
 	stalled bool
@@ -34,6 +37,10 @@ func (t *Tiers) NewStage(s *scene.Scene) *Stage { return &Stage{tiers: t, Scene:
 
 // Sync catches up with the scene, after its Update.
 func (s *Stage) Sync() error {
+	if version := s.Scene.Version(); version != s.sceneVersion {
+		s.sceneVersion = version
+		s.syncMeshes(s.Scene.Surfaces())
+	}
 	if version := s.Scene.SurfacesVersion(); version != s.version {
 		s.version = version
 		s.setSurfaces(s.Scene.Surfaces())
@@ -44,6 +51,18 @@ func (s *Stage) Sync() error {
 	return s.Joints.Sync(s.tiers.Residency, s.Scene)
 }
 
+func (s *Stage) syncMeshes(surfaces []*scene.Surface) {
+	for id, d := range s.drawables {
+		switch {
+		case d == nil:
+		case id < len(surfaces) && surfaces[id] == d.surface:
+			d.geometry.Sync()
+		default:
+			d.geometry.Retire()
+		}
+	}
+}
+
 func (s *Stage) setSurfaces(surfaces []*scene.Surface) {
 	t, old := s.tiers, s.drawables
 	s.drawables = make([]*drawable, len(surfaces))
@@ -52,9 +71,9 @@ func (s *Stage) setSurfaces(surfaces []*scene.Surface) {
 		case id < len(old) && old[id] != nil && old[id].surface == surface:
 			s.drawables[id], old[id] = old[id], nil
 		case surface != nil:
-			s.drawables[id] = &drawable{
-				surface: surface, material: t.acquireMaterial(surface.Datablock), geometry: t.Residency.Geometry(surface), users: 1,
-			}
+			d := &drawable{surface: surface, material: t.acquireMaterial(surface.Datablock), geometry: t.Residency.Geometry(surface), users: 1}
+			d.layout, d.topology = surface.Layout()
+			s.drawables[id] = d
 		}
 	}
 	// Released last, so that what the old and the new share is not made again.
@@ -77,14 +96,4 @@ func (d *drawable) release() {
 	if d.users--; d.users == 0 {
 		d.geometry.Release()
 	}
-}
-
-func (d *drawable) layout() (layout gpu.Layout) {
-	if len(d.surface.Mesh.Extras) > 0 {
-		layout |= gpu.WithExtra
-	}
-	if d.surface.Skinned {
-		layout |= gpu.WithSkin
-	}
-	return layout
 }
