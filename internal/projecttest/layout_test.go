@@ -14,6 +14,7 @@ var layers = [][]string{
 	{"internal/projecttest", "internal/picturetest"},
 	{"cmd", "examples"},
 	{"internal/demo"},
+	{"camera", "effects", "overlay", "warmup"},
 	{"."},
 	{"internal/compose"},
 	{"compositor"},

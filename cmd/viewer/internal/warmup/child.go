@@ -14,9 +14,9 @@ import (
 
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
-	"github.com/kiln-render/kiln/cmd/viewer/internal/window/overlay"
 	"github.com/kiln-render/kiln/diskcache"
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/overlay"
 	"github.com/kiln-render/kiln/pso"
 )
 
@@ -117,7 +117,7 @@ func (c *child) replaceRenderer(old *kiln.Renderer) (*kiln.Renderer, error) {
 	threads, _ := r.Threads()
 	c.out.send(message{Kind: opened, Device: device{c.device.Caps().Backend, c.device.Caps().Device, threads}})
 	if c.stage.thorough {
-		err = overlay.New(r.Overlay()).Prepare(1) // a window's panels have a PSO too
+		err = new(overlay.Canvas).Show(r) // a window's panels have a PSO too
 	}
 	return r, err
 }

@@ -12,8 +12,8 @@ import (
 
 // This file holds what the keys do. Each action takes a step of 1 or -1.
 
-func (v *viewer) zoom(step int) { v.current.camera.wheel(float32(step)) }
-func (v *viewer) frameAll(int)  { v.current.camera.frame(v.current.aspect()) }
+func (v *viewer) zoom(step int) { v.current.camera.wheel(float64(step)) }
+func (v *viewer) frameAll(int)  { v.current.camera.frame(v.current.camera.bounds, v.current.aspect()) }
 
 func (v *viewer) resetView(int) {
 	_ = v.current.resetCamera() // it was reported when the scene opened
@@ -24,7 +24,7 @@ func (v *viewer) flightState() string { return onOff(v.current.camera.flying) }
 
 // sceneCameras returns the scene's cameras, and the one in use or -1.
 func (v *viewer) sceneCameras() (cameras []scene.PlacedCamera, index int) {
-	cameras, placed := v.current.Scene().Cameras(), v.current.camera.Placed
+	cameras, placed := v.current.Scene().Cameras(), v.current.camera.shot.Placed
 	return cameras, slices.IndexFunc(cameras, func(c scene.PlacedCamera) bool { return placed != nil && c.Node == placed.Node })
 }
 

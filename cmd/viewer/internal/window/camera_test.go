@@ -5,17 +5,21 @@ import (
 
 	"github.com/go-gl/glfw/v3.3/glfw"
 	"github.com/go-gl/mathgl/mgl32"
+	"github.com/go-gl/mathgl/mgl64"
 
+	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
 	"github.com/kiln-render/kiln/scene"
 )
 
 var primary = buttonChange{primary: true}
 
+func worldOf(s kiln.Settings) mgl32.Mat4 { return s.CameraWorld }
+
 // project returns the pixel at which a point was last drawn, and its depth.
 func (r *rig) project(point mgl32.Vec3) mgl32.Vec3 {
 	s := r.current
-	view := s.Settings.Camera.View(s.Settings.CameraWorld, s.aspect(), s.Scene().Bounds())
+	view := s.Settings.Camera.View(worldOf(s.Settings), s.aspect(), s.Scene().Bounds())
 	p := mgl32.TransformCoordinate(point, view.Projection.Mul4(view.View))
 	return mgl32.Vec3{(1 + p.X()) / 2 * float32(r.fake.width), (1 - p.Y()) / 2 * float32(r.fake.height), p.Z()}
 }
@@ -38,7 +42,8 @@ func TestControlsFeelTheSameAtEveryScale(t *testing.T) {
 		for _, notches := range []wheel{1000, -1000} {
 			r.send(notches)
 			r.settle()
-			if depth := r.project(r.current.camera.goal.Target).Z(); !(depth >= 0 && depth <= 1) && notches > 0 {
+			at := r.current.camera.Goal.Target
+			if depth := r.project(mgl32.Vec3{float32(at[0]), float32(at[1]), float32(at[2])}).Z(); !(depth >= 0 && depth <= 1) && notches > 0 {
 				t.Errorf("size %g: zooming in clips the target, at depth %g", size, depth)
 			}
 			r.press("F")
@@ -69,12 +74,13 @@ func TestPanKeepsTheTargetUnderThePointer(t *testing.T) {
 
 func TestTakingOverKeepsTheView(t *testing.T) {
 	for _, orbit := range []scene.Orbit{{Theta: 130, Phi: 40, Radius: 5}, {Theta: -70, Radius: 3}, {Phi: 180, Radius: 9, Target: mgl32.Vec3{1, 2, 3}}} {
-		c := camera{bounds: scene.Box{Min: mgl32.Vec3{-1, -1, -1}, Max: mgl32.Vec3{1, 1, 1}}}
+		c := viewpoint{bounds: scene.Box{Min: mgl32.Vec3{-1, -1, -1}, Max: mgl32.Vec3{1, 1, 1}}}
 		c.cutTo(app.Shot{Placed: &scene.PlacedCamera{World: orbit.World()}})
 		c.takeOver()
 		near := func(a, b float32) bool { return mgl32.Abs(a-b) < 1e-2 }
-		if got := c.Orbit.World(); c.Placed != nil || !got.ApproxFuncEqual(orbit.World(), near) {
-			t.Errorf("%+v became %+v", orbit, c.Orbit)
+		var s kiln.Settings
+		if c.Aim(&s); c.shot.Placed != nil || !worldOf(s).ApproxFuncEqual(orbit.World(), near) {
+			t.Errorf("%+v became %+v", orbit, c.Pose)
 		}
 	}
 }
@@ -85,13 +91,13 @@ func TestFlight(t *testing.T) {
 	r.drag(primary, pointerMove{400, 300}, pointerMove{475, 300})
 	r.settle()
 	c := &r.current.camera
-	if eye := eyeOf(c.Orbit); eye.Sub(mgl32.Vec3{0, 0, 5}).Len() > 1e-3 || c.Orbit.Target.X() <= 0 {
-		t.Fatalf("a drag to the right should look right from the same place: eye %v, target %v", eye, c.Orbit.Target)
+	if eye := c.Pose.Eye(); eye.Sub(mgl64.Vec3{0, 0, 5}).Len() > 1e-3 || c.Pose.Target.X() <= 0 {
+		t.Fatalf("a drag to the right should look right from the same place: eye %v, target %v", eye, c.Pose.Target)
 	}
 
 	r.send(keyChange{glfw.KeyW, true}, keystroke{name: "W", key: glfw.KeyW}, keyChange{glfw.KeyW, false})
 	r.settle()
-	if eye := eyeOf(c.Orbit); eye.Z() >= 5 || eye.X() <= 0 {
+	if eye := c.Pose.Eye(); eye.Z() >= 5 || eye.X() <= 0 {
 		t.Errorf("a tap of W should go where it looks: eye %v", eye)
 	}
 	if r.current.Settings.Wireframe {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
-	"github.com/kiln-render/kiln/cmd/viewer/internal/window/overlay"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/window/panels"
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
 )
@@ -30,7 +30,7 @@ type hud struct {
 	// rendererProblem is the renderer's last complaint, which the user may have dismissed.
 	rendererProblem string
 
-	frames []overlay.Frame
+	frames []panels.Frame
 	// backlog is the most that frames have lacked since they last lacked nothing.
 	backlog int
 
@@ -44,7 +44,7 @@ type status struct {
 	settings                                           kiln.Settings
 	scale                                              float64
 	done, pending, uploads, fallback, general, skipped int
-	progress                                           overlay.Progress
+	progress                                           panels.Progress
 	notice                                             string
 }
 
@@ -91,10 +91,10 @@ func (v *viewer) watchProblems() {
 
 // record follows a frame that took so long, presenting included.
 func (h *hud) record(stats kiln.FrameStats, took time.Duration, settings kiln.Settings) {
-	if len(h.frames) == overlay.GraphFrames {
+	if len(h.frames) == panels.GraphFrames {
 		h.frames = slices.Delete(h.frames, 0, 1)
 	}
-	h.frames = append(h.frames, overlay.Frame{Total: took, Wait: stats.Wait, Fallback: stats.Fallback > 0})
+	h.frames = append(h.frames, panels.Frame{Total: took, Wait: stats.Wait, Fallback: stats.Fallback > 0})
 	h.shown.settings, h.shownAt = settings, time.Now()
 	if h.notice != "" && h.noticeEnd.IsZero() {
 		h.noticeEnd = h.shownAt.Add(noticeTime + noticeTimePerByte*time.Duration(len(h.notice)))
@@ -102,16 +102,16 @@ func (h *hud) record(stats kiln.FrameStats, took time.Duration, settings kiln.Se
 }
 
 // progress returns what the user is waiting for. It has no label if that is nothing.
-func (v *viewer) progress() overlay.Progress {
+func (v *viewer) progress() panels.Progress {
 	switch {
 	case v.reading != nil:
 		return v.reading.report()
 	case v.lighting != nil:
 		return v.lighting.report()
 	case v.next != nil:
-		return overlay.Progress{Label: "Building the first shaders", Fraction: v.next.Progress().Fraction()}
+		return panels.Progress{Label: "Building the first shaders", Fraction: v.next.Progress().Fraction()}
 	case v.current == nil:
-		return overlay.Progress{}
+		return panels.Progress{}
 	}
 	label, left := "Building shaders", v.last.Pending+v.current.Progress().Uploads
 	if v.last.Pending == 0 {
@@ -119,16 +119,16 @@ func (v *viewer) progress() overlay.Progress {
 	}
 	if v.hud.backlog = max(v.hud.backlog, left); left == 0 {
 		v.hud.backlog = 0
-		return overlay.Progress{}
+		return panels.Progress{}
 	}
-	return overlay.Progress{Label: label, Fraction: 1 - float64(left)/float64(v.hud.backlog)}
+	return panels.Progress{Label: label, Fraction: 1 - float64(left)/float64(v.hud.backlog)}
 }
 
 // view describes the overlay for the frame that is about to be drawn.
-func (v *viewer) view() *overlay.View {
+func (v *viewer) view() *panels.View {
 	s, h := v.current, &v.hud
 	h.shown = v.status()
-	view := &overlay.View{Width: s.Settings.Width, Height: s.Settings.Height, Scale: h.shown.scale, Notice: h.notice, Error: h.problem}
+	view := &panels.View{Width: s.Settings.Width, Height: s.Settings.Height, Scale: h.shown.scale, Notice: h.notice, Error: h.problem}
 	if h.help {
 		view.Help = v.help()
 	}
@@ -153,11 +153,11 @@ func (v *viewer) view() *overlay.View {
 	return view
 }
 
-func (v *viewer) monitor() *overlay.Monitor {
+func (v *viewer) monitor() *panels.Monitor {
 	s := v.current
 	workers, _ := s.Threads()
 	counts := s.PSOStats()
-	m := &overlay.Monitor{
+	m := &panels.Monitor{
 		Frames: v.hud.frames, Serial: workers == 0, Policy: s.Settings.Policy, Specialize: s.Settings.Specialize, Tinted: v.hud.tinted,
 		Pending: counts.Pending, Built: counts.Built, Cached: counts.Restored, Fallback: v.last.Fallback, General: v.last.General, Skipped: v.last.Skipped,
 	}

@@ -5,10 +5,10 @@ import (
 	"unicode"
 
 	"github.com/go-gl/glfw/v3.3/glfw"
-	"github.com/go-gl/mathgl/mgl32"
+	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/kiln-render/kiln"
-	"github.com/kiln-render/kiln/cmd/viewer/internal/window/overlay"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/window/panels"
 )
 
 // event is something that happened to the window.
@@ -83,7 +83,7 @@ func (d drop) apply(v *viewer)       { v.openDropped(d) }
 
 func (w wheel) apply(v *viewer) {
 	if v.current != nil {
-		v.current.camera.wheel(float32(w))
+		v.current.camera.wheel(float64(w))
 	}
 }
 
@@ -109,14 +109,14 @@ func (to pointerMove) apply(v *viewer) {
 		return
 	}
 	// In heights of the picture, so that a drag feels the same at any size.
-	delta := mgl32.Vec2{float32(to.x - from.x), float32(to.y - from.y)}.Mul(1 / float32(s.Settings.Height))
+	dx, dy := (to.x-from.x)/float64(s.Settings.Height), (to.y-from.y)/float64(s.Settings.Height)
 	switch v.pointer.drag {
 	case turning:
-		s.camera.turn(delta)
+		s.camera.turn(dx, dy)
 	case panning:
-		s.camera.pan(delta)
+		s.camera.takeOver().Pan(dx, dy)
 	case scrubbing:
-		s.playback.seekFraction(s.overlay.Along(overlay.TimeTrack, to.x))
+		s.playback.seekFraction(s.panels.Along(panels.TimeTrack, to.x))
 		v.dirty = true
 	}
 }
@@ -126,39 +126,39 @@ func (b buttonChange) apply(v *viewer) {
 	switch {
 	case !b.down || v.current == nil:
 	case b.primary && !b.shift:
-		v.click(v.current.overlay.At(v.pointer.x, v.pointer.y))
+		v.click(v.current.panels.At(v.pointer.x, v.pointer.y))
 	default:
 		v.pointer.drag = panning
 	}
 }
 
-func (v *viewer) click(control overlay.Control) {
+func (v *viewer) click(control panels.Control) {
 	v.dirty = true
 	switch control {
-	case overlay.NoControl:
+	case panels.NoControl:
 		v.pointer.drag = turning
-	case overlay.TimeTrack:
+	case panels.TimeTrack:
 		v.pointer.drag = scrubbing
 		v.pointer.apply(v)
-	case overlay.PlayButton:
+	case panels.PlayButton:
 		v.togglePause(1)
-	case overlay.WaitButton:
+	case panels.WaitButton:
 		v.setPolicy(kiln.Wait)
-	case overlay.SkipButton:
+	case panels.SkipButton:
 		v.setPolicy(kiln.Skip)
-	case overlay.FallbackButton:
+	case panels.FallbackButton:
 		v.setPolicy(kiln.Fallback)
-	case overlay.ColdButton:
+	case panels.ColdButton:
 		v.startCold(1)
-	case overlay.HelpButton:
+	case panels.HelpButton:
 		v.hud.help = !v.hud.help
-	case overlay.ErrorCard:
+	case panels.ErrorCard:
 		v.hud.problem = ""
 	}
 }
 
 // flightKeys are directions in the camera's own space.
-var flightKeys = map[glfw.Key]mgl32.Vec3{
+var flightKeys = map[glfw.Key]mgl64.Vec3{
 	glfw.KeyW: {0, 0, -1}, glfw.KeyS: {0, 0, 1}, glfw.KeyA: {-1, 0, 0}, glfw.KeyD: {1, 0, 0}, glfw.KeyQ: {0, -1, 0}, glfw.KeyE: {0, 1, 0},
 }
 
@@ -176,7 +176,7 @@ func (c keyChange) apply(v *viewer) {
 }
 
 // thrust returns where the keys push a flying camera, and forgets the taps.
-func (k *keyboard) thrust() (sum mgl32.Vec3) {
+func (k *keyboard) thrust() (sum mgl64.Vec3) {
 	const hurry = 4
 	for key, direction := range flightKeys {
 		if k.held[key] || k.tapped[key] {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kiln-render/kiln/cmd/viewer/internal/window/overlay"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/window/panels"
 )
 
 // binding is a control, and its line of the help.
@@ -117,11 +117,11 @@ func (k keystroke) apply(v *viewer) {
 	}
 }
 
-func (v *viewer) help() (groups []overlay.HelpGroup) {
+func (v *viewer) help() (groups []panels.HelpGroup) {
 	for _, group := range bindingGroups {
-		listed := overlay.HelpGroup{Name: group.name}
+		listed := panels.HelpGroup{Name: group.name}
 		for _, b := range group.bindings {
-			row := overlay.HelpRow{Keys: b.caps, Action: b.action}
+			row := panels.HelpRow{Keys: b.caps, Action: b.action}
 			if row.Keys == nil {
 				row.Keys = b.forward
 			}

@@ -9,7 +9,7 @@ import (
 	"github.com/go-gl/glfw/v3.3/glfw"
 
 	"github.com/kiln-render/kiln"
-	"github.com/kiln-render/kiln/cmd/viewer/internal/window/overlay"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/window/panels"
 )
 
 func TestKeysChangeTheSettings(t *testing.T) {
@@ -101,11 +101,11 @@ func TestEscapeGoesBackOneStepAtATime(t *testing.T) {
 }
 
 // find returns the leftmost and rightmost points of a control.
-func (r *rig) find(control overlay.Control) (left, right pointerMove) {
+func (r *rig) find(control panels.Control) (left, right pointerMove) {
 	r.t.Helper()
 	for y := range r.fake.height {
 		for x := range r.fake.width {
-			if p := (pointerMove{float64(x), float64(y)}); r.current.overlay.At(p.x, p.y) == control {
+			if p := (pointerMove{float64(x), float64(y)}); r.current.panels.At(p.x, p.y) == control {
 				if right = p; left == (pointerMove{}) {
 					left = p
 				}
@@ -136,13 +136,13 @@ func TestAnimationCameraAndVariant(t *testing.T) {
 		t.Errorf("a step forward went from %g to %g s", before, instance.Time())
 	}
 
-	left, right := r.find(overlay.TimeTrack)
-	view := r.current.camera.goal
+	left, right := r.find(panels.TimeTrack)
+	view := r.current.camera.Goal
 	r.drag(primary, left, pointerMove{(left.x + right.x) / 2, 0})
-	if at := instance.Time(); at < 99 || at > 101 || r.current.camera.goal != view {
-		t.Errorf("a drag to the track's middle went to %g s, and the camera to %+v", at, r.current.camera.goal)
+	if at := instance.Time(); at < 99 || at > 101 || r.current.camera.Goal != view {
+		t.Errorf("a drag to the track's middle went to %g s, and the camera to %+v", at, r.current.camera.Goal)
 	}
-	button, _ := r.find(overlay.PlayButton)
+	button, _ := r.find(panels.PlayButton)
 	if r.drag(primary, button, button); !instance.Playing() {
 		t.Error("the button did not resume")
 	}

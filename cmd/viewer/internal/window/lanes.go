@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/kiln-render/kiln/cmd/viewer/internal/window/overlay"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/window/panels"
 	"github.com/kiln-render/kiln/pso"
 )
 
@@ -18,9 +18,9 @@ type lanes struct {
 }
 
 type lane struct {
-	spans []overlay.Span
+	spans []panels.Span
 	// open is the phase that is under way, if it has a start.
-	open overlay.Span
+	open panels.Span
 }
 
 // record is a kiln.Options.OnBuild. A phase is reported only when it ends, so the
@@ -35,26 +35,26 @@ func (l *lanes) record(e pso.Event) {
 		l.byTid = append(l.byTid, lane{})
 	}
 	lane := &l.byTid[e.Tid]
-	l.latest, lane.open = e.End, overlay.Span{Phase: pso.Generate, Start: e.End}
+	l.latest, lane.open = e.End, panels.Span{Phase: pso.Generate, Start: e.End}
 	switch e.Phase {
 	case pso.Queued:
 		return
 	case pso.Done:
-		lane.open = overlay.Span{}
+		lane.open = panels.Span{}
 		return
 	case pso.Restore, pso.Link, pso.Prime:
 		lane.open.Phase = pso.Prime
 	}
-	lane.spans = slices.DeleteFunc(lane.spans, func(s overlay.Span) bool { return e.End.Sub(s.End) > overlay.LaneTime })
-	lane.spans = append(lane.spans, overlay.Span{Phase: e.Phase, Start: e.Start, End: e.End})
+	lane.spans = slices.DeleteFunc(lane.spans, func(s panels.Span) bool { return e.End.Sub(s.End) > panels.LaneTime })
+	lane.spans = append(lane.spans, panels.Span{Phase: e.Phase, Start: e.Start, End: e.End})
 }
 
 // snapshot returns the spans of count workers, and the lanes' right edge. That
 // stands still once they rest, so that the last builds stay in view.
-func (l *lanes) snapshot(count int, now time.Time) (spans [][]overlay.Span, edge time.Time) {
+func (l *lanes) snapshot(count int, now time.Time) (spans [][]panels.Span, edge time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	spans, edge = make([][]overlay.Span, count), l.latest
+	spans, edge = make([][]panels.Span, count), l.latest
 	for tid, lane := range l.byTid[:min(count, len(l.byTid))] {
 		spans[tid] = slices.Clone(lane.spans)
 		if !lane.open.Start.IsZero() {

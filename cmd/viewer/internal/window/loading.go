@@ -13,7 +13,7 @@ import (
 
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
-	"github.com/kiln-render/kiln/cmd/viewer/internal/window/overlay"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/window/panels"
 )
 
 // entry is a scene in the list that the arrow keys step through.
@@ -67,8 +67,8 @@ func (t *task[T]) finished() bool {
 	}
 }
 
-func (t *task[T]) report() overlay.Progress {
-	return overlay.Progress{Label: "Loading " + filepath.Base(t.file), Fraction: math.Float64frombits(t.progress.Load())}
+func (t *task[T]) report() panels.Progress {
+	return panels.Progress{Label: "Loading " + filepath.Base(t.file), Fraction: math.Float64frombits(t.progress.Load())}
 }
 
 // open starts to read a scene of the list, in place of any that is being read.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
-	"github.com/kiln-render/kiln/cmd/viewer/internal/window/overlay"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/window/panels"
 	"github.com/kiln-render/kiln/scene"
 )
 
@@ -117,11 +117,11 @@ func (p *playback) name() string {
 	}
 }
 
-func (p *playback) timeline() *overlay.Timeline {
+func (p *playback) timeline() *panels.Timeline {
 	if p.Instance == nil || !p.animated() {
 		return nil
 	}
-	return &overlay.Timeline{Name: p.name(), Time: p.Instance.Time(), Duration: p.Instance.Duration(), Playing: !p.paused}
+	return &panels.Timeline{Name: p.name(), Time: p.Instance.Time(), Duration: p.Instance.Duration(), Playing: !p.paused}
 }
 
 // nameOr gives something that has no name its number, as the flags count.

@@ -33,7 +33,7 @@ func (v *viewer) screenshot(int) {
 }
 
 func (s *stage) bareFrame(ctx context.Context) (*image.NRGBA, error) {
-	if err := s.overlay.Hide(); err != nil {
+	if err := s.panels.Hide(); err != nil {
 		return nil, err
 	}
 	if _, err := s.draw(ctx, 0); err != nil {

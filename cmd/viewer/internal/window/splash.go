@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/kiln-render/kiln/cmd/viewer/internal/window/overlay"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/window/panels"
 	"github.com/kiln-render/kiln/gpu"
 )
 
@@ -14,12 +14,12 @@ const splashInterval = 100 * time.Millisecond
 
 // splash fills the window until a renderer can. Presenting a texture needs no PSO.
 type splash struct {
-	painter overlay.Splash
+	painter panels.Splash
 	device  gpu.Device
 	texture gpu.Texture
 
 	desc     gpu.TextureDesc
-	progress overlay.Progress
+	progress panels.Progress
 	shownAt  time.Time
 }
 
@@ -39,7 +39,7 @@ func (v *viewer) showSplash() error {
 		s.release()
 	}
 	s.device, s.desc, s.progress, s.shownAt, v.exposed = v.device, desc, progress, time.Now(), false
-	picture := s.painter.Paint(&overlay.View{
+	picture := s.painter.Paint(&panels.View{
 		Width: desc.Width, Height: desc.Height, Scale: v.screen.scale(),
 		Title: filepath.Base(v.entries[v.cursor].name), Progress: &progress,
 	})

@@ -12,8 +12,9 @@ import (
 	"github.com/go-gl/mathgl/mgl32"
 
 	"github.com/kiln-render/kiln"
+	"github.com/kiln-render/kiln/camera"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
-	"github.com/kiln-render/kiln/cmd/viewer/internal/window/overlay"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/window/panels"
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/pso"
@@ -25,9 +26,9 @@ import (
 // so they get a new stage, which is made ready while the old one goes on drawing.
 type stage struct {
 	*kiln.Renderer
-	overlay *overlay.Overlay
-	lanes   *lanes
-	cold    bool
+	panels *panels.Panels
+	lanes  *lanes
+	cold   bool
 	// patient stages are not shown until the scene's own PSOs are built.
 	patient bool
 	// basics are the PSOs that an empty scene needs.
@@ -40,7 +41,7 @@ type stage struct {
 	source   app.Source
 	summary  string
 	playback playback
-	camera   camera
+	camera   viewpoint
 }
 
 // seeded keeps a second renderer from replacing the driver's pipeline cache, which
@@ -82,7 +83,6 @@ func (v *viewer) newStage(cold bool) (*stage, error) {
 	if s.Renderer, err = kiln.New(device, options); err != nil {
 		return nil, err
 	}
-	s.overlay = overlay.New(s.Overlay())
 	s.patient = !cold && (v.RequireWarm || v.WarmUp && s.Settings.Policy == kiln.Wait)
 	v.fit(s)
 	if err := v.startBasics(s); err != nil {
@@ -97,15 +97,15 @@ func inherit(user, own kiln.Settings) kiln.Settings {
 	return user
 }
 
-func (v *viewer) startBasics(s *stage) error {
-	if err := s.overlay.Prepare(v.screen.scale()); err != nil {
+func (v *viewer) startBasics(s *stage) (err error) {
+	if s.panels, err = panels.New(s.Renderer); err != nil {
 		return err
 	}
-	// This builds nothing. It uploads the overlay's atlas ahead of any model's textures.
-	return s.WarmUp(v.ctx, kiln.WarmUpOptions{BuildOptions: kiln.BuildOptions{Select: func(key pso.Key) bool {
-		s.basics[key] = true
-		return false
-	}}})
+	list, err := s.PSOs(false)
+	for _, p := range list {
+		s.basics[p.Key] = true
+	}
+	return err
 }
 
 // queueFirstFrame starts on the PSOs that the first frame would wait for.
@@ -177,7 +177,7 @@ func (s *stage) show(e entry, source app.Source) error {
 		err = s.playback.Instance.Remove()
 	}
 	s.entry, s.source, s.summary = e, source, summarise(content)
-	s.playback, s.camera = playback{Content: content}, camera{}
+	s.playback, s.camera = playback{Content: content}, viewpoint{}
 	return errors.Join(err, s.playback.start(e.flags, s.Scene()), s.stepDemo(), s.resetCamera())
 }
 
@@ -217,14 +217,13 @@ func (s *stage) draw(ctx context.Context, step time.Duration) (kiln.FrameStats, 
 		return kiln.FrameStats{}, err
 	}
 	switch c := &s.camera; {
-	case c.Scripted:
-		c.Orbit = s.playback.Demo.Camera(s.playback.clock)
-		c.goal = c.Orbit
-	case c.Placed != nil:
+	case c.shot.Scripted:
+		c.Cut(camera.FromOrbit(s.playback.Demo.Camera(s.playback.clock)))
+	case c.shot.Placed != nil:
 		// Ahead of the frame, or an animated camera would lag by one.
 		s.Scene().Animate(step.Seconds())
 		step = 0
 	}
-	s.camera.Aim(s.Renderer)
+	s.camera.aim(s.Renderer)
 	return s.Frame(ctx, step)
 }

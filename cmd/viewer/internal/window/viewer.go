@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/go-gl/glfw/v3.3/glfw"
-	"github.com/go-gl/mathgl/mgl32"
+	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
@@ -138,10 +138,10 @@ func (v *viewer) paint() (sleep time.Duration, err error) {
 
 	s.camera.bounds = s.Scene().Bounds()
 	thrust := v.keyboard.thrust()
-	s.camera.Aim(s.Renderer)
+	s.camera.aim(s.Renderer)
 	s.Settings.TintFallbacks = v.hud.tinted
 	v.watchProblems()
-	moving := s.playback.playing() || s.camera.moving() || s.camera.flying && thrust != (mgl32.Vec3{})
+	moving := s.playback.playing() || s.camera.Moving() || s.camera.flying && thrust != (mgl64.Vec3{})
 	if v.Frames > 0 || v.dirty || moving || v.behind() {
 		return 0, v.frame(thrust)
 	}
@@ -189,7 +189,7 @@ func (v *viewer) fit(s *stage) (visible bool) {
 	return true
 }
 
-func (v *viewer) frame(thrust mgl32.Vec3) error {
+func (v *viewer) frame(thrust mgl64.Vec3) error {
 	s, start := v.current, time.Now()
 	// After a rest, the camera starts as if one frame had passed, and animation as if none had.
 	elapsed, step := app.FrameStep, time.Duration(0)
@@ -200,7 +200,7 @@ func (v *viewer) frame(thrust mgl32.Vec3) error {
 		}
 	}
 	s.camera.advance(elapsed, thrust)
-	if err := s.overlay.Show(v.view()); err != nil {
+	if err := s.panels.Show(v.view()); err != nil {
 		return err
 	}
 	stats, err := s.draw(v.ctx, step)

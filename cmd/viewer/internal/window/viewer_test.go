@@ -13,7 +13,7 @@ import (
 
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
-	"github.com/kiln-render/kiln/cmd/viewer/internal/window/overlay"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/window/panels"
 )
 
 func writeFile(t *testing.T, dir, name, text string) string {
@@ -121,8 +121,8 @@ func TestColdStartBuildsNewShaders(t *testing.T) {
 	r := open(t, card(1).Write(t, "card.glb"), "--warmup=false", "--dump-shaders", dump)
 	r.send(wheel(1))
 	r.settle()
-	view := r.current.camera.goal
-	button, _ := r.find(overlay.SkipButton)
+	view := r.current.camera.Goal
+	button, _ := r.find(panels.SkipButton)
 	r.drag(primary, button, button)
 	for range 2 {
 		before := r.current
@@ -130,8 +130,8 @@ func TestColdStartBuildsNewShaders(t *testing.T) {
 		r.until("the new renderer", func() bool { return r.current != before })
 		r.settle()
 	}
-	if s := r.current; s.camera.goal != view || s.Settings.Policy != kiln.Skip || s.PSOStats().Missed == 0 {
-		t.Errorf("after a cold start: camera %+v, policy %v, PSOs %+v", s.camera.goal, s.Settings.Policy, s.PSOStats())
+	if s := r.current; s.camera.Goal != view || s.Settings.Policy != kiln.Skip || s.PSOStats().Missed == 0 {
+		t.Errorf("after a cold start: camera %+v, policy %v, PSOs %+v", s.camera.Goal, s.Settings.Policy, s.PSOStats())
 	}
 
 	lines := map[string]bool{}

@@ -1,4 +1,4 @@
-package overlay
+package panels
 
 import (
 	"time"

@@ -1,8 +1,10 @@
-package overlay
+package panels
+
+import "github.com/kiln-render/kiln/overlay"
 
 // helpTable is the list of controls, in columns.
 type helpTable struct {
-	style                   style
+	font                    overlay.Font
 	pitch, keysWidth, width float64
 
 	columns [][]HelpGroup
@@ -28,10 +30,10 @@ const helpGap = 6
 // help stands at the left, so that the keys can be tried while it is read. It takes
 // as few columns as it can, in small print if it must, and returns its width.
 func (c *canvas) help(groups []HelpGroup, free box) (width float64) {
-	t := helpTable{style: body, pitch: 18, keysWidth: 108, width: 330}
+	t := helpTable{font: body, pitch: 18, keysWidth: 108, width: 330}
 	t.arrange(groups, free.h-padding)
 	if float64(len(t.columns))*t.width > free.w {
-		t = helpTable{style: small, pitch: 15, keysWidth: 100}
+		t = helpTable{font: small, pitch: 15, keysWidth: 100}
 		t.arrange(groups, free.h-padding)
 		t.width = min(290, free.w/float64(len(t.columns)))
 	}
@@ -43,13 +45,13 @@ func (c *canvas) help(groups []HelpGroup, free box) (width float64) {
 		right := x + t.width - 2*padding
 		for _, group := range column {
 			y += t.pitch
-			c.text(x, y, t.style, ember, group.Name)
+			c.Text(x, y, t.font, ember, group.Name)
 			for _, row := range group.Rows {
 				y += t.pitch
 				c.keycaps(x, y, t.pitch-2, row.Keys)
-				end := c.text(x+t.keysWidth, y, t.style, dimInk, c.fit(t.style, row.Action, right-x-t.keysWidth))
+				end := c.Text(x+t.keysWidth, y, t.font, dimInk, c.Fit(t.font, row.Action, right-x-t.keysWidth))
 				if room := right - end - 8; room > 16 {
-					c.textRight(right, y, t.style, blue, c.fit(t.style, row.Value, room))
+					c.textRight(right, y, t.font, blue, c.Fit(t.font, row.Value, room))
 				}
 			}
 			y += helpGap
@@ -60,7 +62,7 @@ func (c *canvas) help(groups []HelpGroup, free box) (width float64) {
 
 func (c *canvas) keycaps(x, baseline, height float64, keys []string) {
 	for _, key := range keys {
-		b := box{x, baseline - 4 - height/2, max(c.measure(small, key)+8, 19), height}
+		b := box{x, baseline - 4 - height/2, max(c.Measure(small, key)+8, 19), height}
 		c.round(b, tightCorner, raised)
 		c.textCentre(b.x+b.w/2, baseline, small, ink, key)
 		x = b.right() + 3

@@ -1,4 +1,4 @@
-package overlay
+package panels
 
 import (
 	"fmt"
@@ -67,9 +67,9 @@ func (c *canvas) smallMonitor(m *Monitor, free box) (width float64) {
 		return 0
 	}
 	c.round(b, wideCorner, card)
-	end := c.text(b.x+padding, b.y+22, strong, ink, "Frame")
-	c.text(end+8, b.y+22, strong, blue, milliseconds(m.Frames[len(m.Frames)-1].Total))
-	c.text(b.x+padding, b.y+40, small, dimInk, c.fit(small, fmt.Sprintf("%s · %d pending", m.Policy, m.Pending), b.w-2*padding))
+	end := c.Text(b.x+padding, b.y+22, strong, ink, "Frame")
+	c.Text(end+8, b.y+22, strong, blue, milliseconds(m.Frames[len(m.Frames)-1].Total))
+	c.Text(b.x+padding, b.y+40, small, dimInk, c.Fit(small, fmt.Sprintf("%s · %d pending", m.Policy, m.Pending), b.w-2*padding))
 	return b.w + margin
 }
 
@@ -88,7 +88,7 @@ type swatch struct {
 func (c *canvas) legend(x, baseline float64, swatches ...swatch) {
 	for _, s := range swatches {
 		c.round(box{x, baseline - 7, 7, 7}, tightCorner, s.color)
-		x = c.text(x+11, baseline, small, dimInk, s.name) + 10
+		x = c.Text(x+11, baseline, small, dimInk, s.name) + 10
 	}
 }
 
@@ -108,9 +108,9 @@ func (c *canvas) graph(frames []Frame, b box) {
 	for _, f := range frames {
 		worst = max(worst, f.Total)
 	}
-	end := c.text(b.x, b.y+11, strong, ink, "Frame")
+	end := c.Text(b.x, b.y+11, strong, ink, "Frame")
 	if len(frames) > 0 {
-		c.text(end+8, b.y+11, strong, blue, milliseconds(frames[len(frames)-1].Total))
+		c.Text(end+8, b.y+11, strong, blue, milliseconds(frames[len(frames)-1].Total))
 		c.textRight(b.right(), b.y+11, small, dimInk, "worst "+milliseconds(worst))
 	}
 
@@ -152,7 +152,7 @@ func (c *canvas) lanes(m *Monitor, b box) {
 	if m.Serial {
 		heading = "Render thread (no workers)"
 	}
-	c.text(b.x, b.y+11, strong, ink, heading)
+	c.Text(b.x, b.y+11, strong, ink, heading)
 	c.textRight(b.right(), b.y+11, small, dimInk, fmt.Sprint(LaneTime.Seconds(), " s"))
 
 	pitch := (b.h - 36) / float64(len(m.Lanes))
@@ -198,18 +198,18 @@ func (c *canvas) counts(m *Monitor, b box) {
 }
 
 func (c *canvas) tiers(m *Monitor, b box) {
-	c.text(b.x, b.y+11, strong, ink, "Tiers")
+	c.Text(b.x, b.y+11, strong, ink, "Tiers")
 	c.textRight(b.right(), b.y+11, small, dimInk, "specialize "+m.Specialize.String())
 	if m.Tinted {
 		c.legend(b.x, b.bottom()-2, swatch{magenta, "general shader"}, swatch{yellow, "last rung"}, swatch{dimInk, "own: no tint"})
 	} else {
-		c.text(b.x, b.bottom()-2, small, dimInk, "I tints each item by what draws it")
+		c.Text(b.x, b.bottom()-2, small, dimInk, "I tints each item by what draws it")
 	}
 }
 
 func (c *canvas) policy(chosen kiln.Policy, b box) {
 	const width = 56.0
-	c.text(b.x, b.y+11, strong, ink, "While a PSO builds")
+	c.Text(b.x, b.y+11, strong, ink, "While a PSO builds")
 	row := box{b.x, b.y + 20, 3 * width, 22}
 	c.round(row, tightCorner, well)
 	for i, policy := range [...]kiln.Policy{kiln.Wait, kiln.Skip, kiln.Fallback} {
@@ -237,12 +237,12 @@ func (c *canvas) stall(s *kiln.Stall) section {
 	if len(s.Differences) > 0 {
 		text += " Differs from the nearest ready PSO in " + strings.Join(s.Differences, "; ")
 	}
-	lines := c.wrap(small, text, monitorWidth-2*padding, stallLines)
+	lines := c.Wrap(small, text, monitorWidth-2*padding, stallLines)
 	return section{16 + pitch*float64(len(lines)), func(b box) {
-		c.text(b.x, b.y+11, strong, ink, "Latest stall")
+		c.Text(b.x, b.y+11, strong, ink, "Latest stall")
 		c.textRight(b.right(), b.y+11, small, dimInk, fmt.Sprintf("%s, frame %d", s.Kind, s.Frame))
 		for i, line := range lines {
-			c.text(b.x, b.y+28+pitch*float64(i), small, dimInk, line)
+			c.Text(b.x, b.y+28+pitch*float64(i), small, dimInk, line)
 		}
 	}}
 }

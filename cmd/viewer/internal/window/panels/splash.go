@@ -1,9 +1,6 @@
-package overlay
+package panels
 
-import (
-	"image"
-	"image/draw"
-)
+import "image"
 
 // Splash paints a loading screen on the CPU, for the time before any PSO exists.
 // The zero value is ready to use.
@@ -15,24 +12,18 @@ type Splash struct {
 // Paint returns the view's title and progress as a picture, which the next call reuses.
 func (s *Splash) Paint(v *View) *image.RGBA {
 	c := &s.canvas
-	c.reset(v.Width, v.Height, v.Scale)
+	c.reset(v)
 	c.fill(box{0, 0, c.width, c.height}, backdrop)
 	centre, middle, width := c.width/2, c.height/2, min(280, c.width-2*margin)
-	c.textCentre(centre, middle-20, large, ink, c.fit(large, v.Title, c.width-2*margin))
+	c.textCentre(centre, middle-20, large, ink, c.Fit(large, v.Title, c.width-2*margin))
 	if v.Progress != nil {
 		c.bar(box{centre - width/2, middle - 3, width, 6}, v.Progress.Fraction)
-		c.textCentre(centre, middle+26, body, dimInk, c.fit(body, v.Progress.Label, c.width-2*margin))
+		c.textCentre(centre, middle+26, body, dimInk, c.Fit(body, v.Progress.Label, c.width-2*margin))
 	}
 
 	if bounds := image.Rect(0, 0, v.Width, v.Height); s.picture == nil || s.picture.Rect != bounds {
 		s.picture = image.NewRGBA(bounds)
 	}
-	for _, q := range c.quads {
-		var mask image.Image
-		if !q.solid {
-			mask = c.pixels
-		}
-		draw.DrawMask(s.picture, q.area, image.NewUniform(q.color), image.Point{}, mask, q.source, draw.Over)
-	}
+	c.Paint(s.picture)
 	return s.picture
 }

@@ -1,9 +1,8 @@
-package overlay
+package panels
 
 import (
 	"errors"
 	"flag"
-	"image"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kiln-render/kiln"
+	"github.com/kiln-render/kiln/gpu/null"
 	"github.com/kiln-render/kiln/pso"
 	"github.com/kiln-render/kiln/scene"
 )
@@ -31,11 +31,24 @@ func fullView(width, height int, scale float64, text string) *View {
 	}
 }
 
+func open(t testing.TB) (*Panels, *scene.Scene) {
+	r, err := kiln.New(null.Open(null.Options{}), kiln.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = r.Close() })
+	p, err := New(r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p, r.Overlay()
+}
+
 func TestAnyTextAtAnySize(t *testing.T) {
 	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
 		t.Fatal(err)
 	}
-	o := New(scene.New())
+	o, _ := open(t)
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Repeat(rapid.String().Draw(t, "text"), rapid.IntRange(0, 20).Draw(t, "times"))
 		view := fullView(rapid.IntRange(1, 2000).Draw(t, "width"), rapid.IntRange(1, 1200).Draw(t, "height"), 1, text)
@@ -45,46 +58,11 @@ func TestAnyTextAtAnySize(t *testing.T) {
 		if err := o.Show(view); err != nil {
 			t.Fatal(err)
 		}
-		for _, q := range o.canvas.quads {
-			if source := (image.Rectangle{q.source, q.source.Add(q.area.Size())}); !q.solid && !source.In(o.canvas.pixels.Rect) {
-				t.Fatalf("a quad reads %v, outside the atlas", source)
-			}
-		}
 	})
 }
 
-func TestWrapKeepsToTheWidthAndLosesNothing(t *testing.T) {
-	var c canvas
-	c.reset(100, 100, 1.5)
-	const text = "The file /a/very/long/path/with/no/spaces/in/it/modèle.gltf\nhas a mistake on line 3"
-	lines := c.wrap(body, text, 120, 100)
-	for _, line := range lines {
-		if width := c.measure(body, line); width > 120.5 {
-			t.Errorf("%q is %g wide", line, width)
-		}
-	}
-	if got, want := strings.Join(strings.Fields(strings.Join(lines, "")), ""), strings.Join(strings.Fields(text), ""); got != want {
-		t.Errorf("the lines are %q", lines)
-	}
-	if cut := c.wrap(body, text, 120, 2); len(cut) != 2 || !strings.HasSuffix(cut[1], "…") {
-		t.Errorf("two lines are %q", cut)
-	}
-}
-
-func TestGlyphs(t *testing.T) {
-	a := newAtlas(1)
-	unknown := a.glyph(body, replacement)
-	if unknown.bounds.Empty() || a.glyph(body, '图') != unknown || a.glyph(body, 'Ж') == unknown {
-		t.Error("only characters that the font lacks should be drawn as the replacement")
-	}
-	if single, double := a.glyph(body, 'H').bounds.Dy(), newAtlas(2).glyph(body, 'H').bounds.Dy(); double < 2*single-2 {
-		t.Errorf("H is %d pixels tall, and %d at twice the scale", single, double)
-	}
-}
-
 func TestAnUnchangedViewLeavesTheSceneIdle(t *testing.T) {
-	s := scene.New()
-	o := New(s)
+	o, s := open(t)
 	for i, text := range []string{"a", "a", "b"} {
 		if err := o.Show(fullView(800, 600, 1, text)); err != nil {
 			t.Fatal(err)
@@ -97,8 +75,8 @@ func TestAnUnchangedViewLeavesTheSceneIdle(t *testing.T) {
 }
 
 func BenchmarkShow(b *testing.B) {
-	s := scene.New()
-	o, view := New(s), fullView(1280, 720, 1, "some words of the usual length")
+	o, s := open(b)
+	view := fullView(1280, 720, 1, "some words of the usual length")
 	for b.Loop() {
 		view.Monitor.Pending++
 		if err := o.Show(view); err != nil {

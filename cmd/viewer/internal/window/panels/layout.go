@@ -1,8 +1,7 @@
-package overlay
+package panels
 
 import (
 	"fmt"
-	"image"
 	"image/color"
 )
 
@@ -34,12 +33,12 @@ const (
 )
 
 type button struct {
-	area    image.Rectangle
+	box
 	control Control
 }
 
 func (c *canvas) button(b box, control Control) {
-	c.buttons = append(c.buttons, button{c.area(b), control})
+	c.buttons = append(c.buttons, button{b, control})
 }
 
 // layOut places the panels. A small window loses the panels that do not fit.
@@ -65,7 +64,7 @@ func (c *canvas) layOut(v *View) {
 	// The rest stacks up from the bottom.
 	bottom := footOf(free, free.w, chipHeight)
 	used := 0.0
-	if v.Hint != "" && v.Help == nil && (v.Timeline == nil || free.w > c.measure(body, v.Hint)+300) {
+	if v.Hint != "" && v.Help == nil && (v.Timeline == nil || free.w > c.Measure(body, v.Hint)+300) {
 		used = c.hint(v.Hint, bottom) + margin
 	}
 	if v.Timeline != nil {
@@ -86,18 +85,18 @@ func (c *canvas) layOut(v *View) {
 }
 
 func (c *canvas) title(v *View, b box) {
-	title, subtitle := c.fit(strong, v.Title, b.w-2*padding), c.fit(small, v.Subtitle, b.w-2*padding)
-	b.w = max(c.measure(strong, title), c.measure(small, subtitle)) + 2*padding
+	title, subtitle := c.Fit(strong, v.Title, b.w-2*padding), c.Fit(small, v.Subtitle, b.w-2*padding)
+	b.w = max(c.Measure(strong, title), c.Measure(small, subtitle)) + 2*padding
 	c.round(b, wideCorner, card)
-	c.text(b.x+padding, b.y+22, strong, ink, title)
-	c.text(b.x+padding, b.y+40, small, dimInk, subtitle)
+	c.Text(b.x+padding, b.y+22, strong, ink, title)
+	c.Text(b.x+padding, b.y+40, small, dimInk, subtitle)
 }
 
 func (c *canvas) hint(text string, b box) (width float64) {
-	text = c.fit(body, text, b.w-2*padding)
-	b.w = c.measure(body, text) + 2*padding
+	text = c.Fit(body, text, b.w-2*padding)
+	b.w = c.Measure(body, text) + 2*padding
 	c.round(b, wideCorner, card)
-	c.text(b.x+padding, b.y+20, body, dimInk, text)
+	c.Text(b.x+padding, b.y+20, body, dimInk, text)
 	c.button(b, HelpButton)
 	return b.w
 }
@@ -115,15 +114,15 @@ func (c *canvas) timeline(t *Timeline, b box) {
 		c.fill(box{icon.x, icon.y, 3, icon.h}, ink)
 		c.fill(box{icon.right() - 4, icon.y, 3, icon.h}, ink)
 	} else {
-		c.triangle(c.area(icon))
+		c.triangle(icon)
 	}
 
 	left, clock := b.x+36, fmt.Sprintf("%.2f / %.2f s", t.Time, t.Duration)
 	if b.w > 360 {
-		left = c.text(left, b.y+20, body, ink, c.fit(body, t.Name, 140)) + padding
+		left = c.Text(left, b.y+20, body, ink, c.Fit(body, t.Name, 140)) + padding
 	}
 	// Room for the widest time, so that the track keeps its length.
-	right := b.right() - 2*padding - c.measure(small, fmt.Sprintf("%.2f / %.2[1]f s", t.Duration))
+	right := b.right() - 2*padding - c.Measure(small, fmt.Sprintf("%.2f / %.2[1]f s", t.Duration))
 	c.textRight(b.right()-padding, b.y+19, small, dimInk, clock)
 	if right > left && t.Duration > 0 {
 		fraction := min(max(t.Time/t.Duration, 0), 1)
@@ -134,10 +133,10 @@ func (c *canvas) timeline(t *Timeline, b box) {
 }
 
 // triangle points to the right.
-func (c *canvas) triangle(area image.Rectangle) {
-	for x := range area.Dx() {
-		inset := x * area.Dy() / (2 * area.Dx())
-		c.fillPixels(image.Rect(area.Min.X+x, area.Min.Y+inset, area.Min.X+x+1, area.Max.Y-inset), ink)
+func (c *canvas) triangle(b box) {
+	for x, pixel := 0.0, 1/c.Scale(); x < b.w; x += pixel {
+		inset := x / b.w * b.h / 2
+		c.fill(box{b.x + x, b.y + inset, pixel, b.h - 2*inset}, ink)
 	}
 }
 
@@ -149,16 +148,16 @@ func footOf(free box, width, height float64) box {
 func (c *canvas) progress(p *Progress, free box) (height float64) {
 	b := footOf(free, min(320, free.w), 46)
 	c.round(b, wideCorner, card)
-	c.text(b.x+padding, b.y+20, body, ink, c.fit(body, p.Label, b.w-2*padding))
+	c.Text(b.x+padding, b.y+20, body, ink, c.Fit(body, p.Label, b.w-2*padding))
 	c.bar(box{b.x + padding, b.y + 29, b.w - 2*padding, 6}, p.Fraction)
 	return b.h
 }
 
 // paragraph wraps text, and returns the width of its longest line.
 func (c *canvas) paragraph(text string, limit float64, most int) (lines []string, width float64) {
-	lines = c.wrap(body, text, limit, most)
+	lines = c.Wrap(body, text, limit, most)
 	for _, line := range lines {
-		width = max(width, c.measure(body, line))
+		width = max(width, c.Measure(body, line))
 	}
 	return lines, width
 }
@@ -174,14 +173,14 @@ func (c *canvas) notice(text string, free box) {
 
 func (c *canvas) errorCard(text string, free box) (height float64) {
 	const dismiss, indent = "Esc dismisses this", padding + 14
-	lines, width := c.paragraph(text, min(680, free.w)-indent-padding, min(int((free.h-40)/lineHeight), 10))
-	b := footOf(free, max(width, c.measure(small, dismiss))+indent+padding, 38+lineHeight*float64(len(lines)))
+	lines, width := c.paragraph(text, min(680, free.w)-indent-padding, min(max(int((free.h-40)/lineHeight), 1), 10))
+	b := footOf(free, max(width, c.Measure(small, dismiss))+indent+padding, 38+lineHeight*float64(len(lines)))
 	c.round(b, wideCorner, card)
 	c.round(box{b.x + 10, b.y + 10, 6, b.h - 20}, tightCorner, red)
 	for i, line := range lines {
-		c.text(b.x+indent, b.y+24+lineHeight*float64(i), body, ink, line)
+		c.Text(b.x+indent, b.y+24+lineHeight*float64(i), body, ink, line)
 	}
-	c.text(b.x+indent, b.bottom()-12, small, dimInk, dismiss)
+	c.Text(b.x+indent, b.bottom()-12, small, dimInk, dismiss)
 	c.button(b, ErrorCard)
 	return b.h
 }
