@@ -69,10 +69,14 @@ func (r *Renderer) describeFrame(ctx context.Context) {
 		Frame:  renderqueue.Frame{Context: ctx, Predict: !r.options.NoPrediction, ForceFallback: s.ForceFallback, LastFrame: busy},
 		Policy: s.Policy, Width: cmp.Or(s.Width, defaultWidth), Height: cmp.Or(s.Height, defaultHeight), Time: r.clock,
 		Camera: s.Camera, CameraWorld: s.CameraWorld,
-		Skybox: s.Skybox, Exposure: s.Exposure, ToneMap: shading.ToneMap(s.ToneMap),
+		Skybox: s.Skybox, Exposure: s.Exposure, MipBias: s.MipBias, ToneMap: shading.ToneMap(s.ToneMap),
 		Background: s.Background.Vec3().Mul(s.Background.W()).Vec4(s.Background.W()),
 		Debug:      shading.DebugView(s.DebugView), Wireframe: s.Wireframe, TintFallbacks: s.TintFallbacks,
 	}
+	if r.preExposes {
+		r.frame.PreExposure, r.frame.Exposure = shading.SplitExposure(s.Exposure)
+	}
+	r.tiers.SetFiltering(s.Anisotropy, s.MipBias)
 	if s.ForceFallback {
 		r.frame.Policy = Fallback
 	}

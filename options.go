@@ -105,6 +105,13 @@ type Settings struct {
 	Exposure float32
 	ToneMap  ToneMap
 
+	// Anisotropy is the most samples, up to 16, that a trilinear map takes where it is seen
+	// at a slant. The default is 8, or 1 on a software rasteriser, and selects no PSO. Any
+	// other value above 1 does, as if each samplerblock without one of its own had it.
+	Anisotropy int
+	// MipBias is added to the level at which maps are read. Below 0 is sharper, and shimmers.
+	MipBias float32
+
 	DebugView DebugView
 	Wireframe bool
 

@@ -17,6 +17,7 @@ import (
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/compose"
+	"github.com/kiln-render/kiln/internal/material"
 	"github.com/kiln-render/kiln/internal/residency"
 	"github.com/kiln-render/kiln/internal/thread"
 	"github.com/kiln-render/kiln/internal/tier"
@@ -55,6 +56,8 @@ type Renderer struct {
 	hlms           *hlms.Hlms
 	pool           *pso.Pool
 	serialReason   string
+	// preExposes says that every type applies pass.preExposure.
+	preExposes bool
 	// driverCache is the driver's pipeline cache, as it was loaded.
 	driverCache []byte
 	tiers       *tier.Tiers
@@ -157,6 +160,7 @@ func (r *Renderer) startThreads() error {
 	if err != nil {
 		return err
 	}
+	r.preExposes = !r.options.customTemplates() || material.PreExposes(hlmsOptions.Types)
 	observe, err := r.buildObserver()
 	if err != nil {
 		return err

@@ -115,6 +115,9 @@ type Caps struct {
 	Device  string `json:"device"`
 	Driver  string `json:"driver"`
 
+	// Software says that the device draws on the CPU.
+	Software bool `json:"software"`
+
 	// Fingerprint changes whenever a program binary might stop being valid.
 	Fingerprint string `json:"fingerprint"`
 	// CompilerFingerprint does the same for what Compiler.Compile returns.

@@ -78,17 +78,20 @@ func (p *Pass) bindTextures(look *tier.Look) {
 	slots := look.Handle.Request().State.Textures
 	for i := range slots {
 		var texture gpu.Texture
+		sampler := slots[i].Sampler
 		switch name := slots[i].Name; {
 		case i >= look.Inputs:
 			if texture = look.Texture(i - look.Inputs); texture == nil {
 				texture = p.engineTexture(look, name)
+			} else {
+				sampler = p.resources.tiers.Filtered(sampler)
 			}
 		case i < len(p.Desc.Textures) && p.Desc.Textures[i].Name == name:
 			texture = p.Inputs[i]
 		default:
 			texture = p.inputs[name]
 		}
-		p.resources.device.BindTexture(i, texture, slots[i].Sampler)
+		p.resources.device.BindTexture(i, texture, sampler)
 	}
 }
 

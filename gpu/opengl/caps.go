@@ -60,9 +60,10 @@ func (b *backend) describeDriver() error {
 	}
 
 	b.info.Caps = gpu.Caps{
-		Backend: "gl",
-		Device:  driver.renderer,
-		Driver:  driver.version,
+		Backend:  "gl",
+		Device:   driver.renderer,
+		Driver:   driver.version,
+		Software: driver.isSoftware(),
 		Fingerprint: strings.Join([]string{
 			"opengl", runtime.GOOS, runtime.GOARCH, driver.vendor, driver.renderer, driver.version, build,
 			fmt.Sprintf("formats %x", binaryFormats), b.extensions.preludeVersion(),

@@ -1,6 +1,7 @@
 package opengl
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/kiln-render/kiln/gpu"
@@ -27,6 +28,13 @@ func (d *driver) endsInLLVMpipe() bool { return strings.Contains(d.renderer, "ll
 // compilesInParallel is known only of llvmpipe 22, which is spared the time that another driver takes to open.
 func (d *driver) compilesInParallel() bool {
 	return d.isLLVMpipe() && strings.Contains(d.version, "Mesa 22.")
+}
+
+// isSoftware looks at the whole name, since Zink's holds that of the driver beneath it.
+func (d *driver) isSoftware() bool {
+	return slices.ContainsFunc([]string{"llvmpipe", "softpipe", "SwiftShader", "Software", "Basic Render"}, func(name string) bool {
+		return strings.Contains(d.renderer, name)
+	})
 }
 
 // workaround is a set of changes to what the back end does.

@@ -207,6 +207,7 @@ func (a *adapter) describe() hal.Info {
 			glslang.Version(), xxh3.HashString(glsl41+preludes[gpu.VertexStage]+glsl41+preludes[gpu.PixelStage])),
 		MaxTextureSize:  int(min(limits.maxImageDimension2D, limits.maxFramebufferWidth, limits.maxFramebufferHeight)),
 		ProgramBinaries: true,
+		Software:        a.properties.deviceType == C.VK_PHYSICAL_DEVICE_TYPE_CPU,
 		Quirks:          a.list(),
 		Formats:         a.formatUses(),
 		Features:        gpu.Compute | gpu.StorageBuffers | gpu.ExactDepth,

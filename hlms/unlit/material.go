@@ -15,4 +15,7 @@ type Material struct {
 	Alpha       hlms.AlphaMode
 	AlphaCutoff float32
 	DoubleSided bool
+	// SceneLinear makes the colour light, as for a glow: it may exceed 1, and is exposed,
+	// blended and tone mapped with the scene. Otherwise it is shown as given.
+	SceneLinear bool
 }

@@ -1,6 +1,8 @@
 package unlit
 
 import (
+	"github.com/go-gl/mathgl/mgl32"
+
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/material"
 )
@@ -13,12 +15,19 @@ func Type() hlms.Type {
 	return hlms.Type{
 		Name:       Name,
 		Templates:  material.Templates(Name),
-		Generalize: material.StandIn,
-		Covers:     material.NewVocabulary(nil, nil, []material.Slot{material.BaseColorSlot}).Covers,
+		Generalize: generalize,
+		Covers:     material.NewVocabulary([]string{material.SceneLinear}, nil, []material.Slot{material.BaseColorSlot}).Covers,
 		Caster: func(d *hlms.Datablock) *hlms.Datablock {
-			return material.Caster(d, func(string) bool { return false })
+			return material.Caster(d, func(property string) bool { return property == material.SceneLinear })
 		},
 	}
+}
+
+func generalize(d *hlms.Datablock) *hlms.Datablock {
+	standIn := material.StandIn(d)
+	standIn.SetProperty(material.SceneLinear, 1)
+	standIn.SetUniform("sceneLinear", mgl32.Vec4{float32(d.Properties[material.SceneLinear])})
+	return standIn
 }
 
 // Datablock returns a new datablock that draws the material. Its colour is the
@@ -26,5 +35,8 @@ func Type() hlms.Type {
 func (m Material) Datablock() *hlms.Datablock {
 	d := material.New(Name, m.Name, m.Color, m.Alpha, m.AlphaCutoff, m.DoubleSided)
 	material.BaseColorSlot.Bind(d, m.ColorMap)
+	if m.SceneLinear {
+		d.SetProperty(material.SceneLinear, 1)
+	}
 	return d
 }

@@ -57,14 +57,16 @@ type Frame struct {
 	// CameraWorld of zero frames the whole scene.
 	CameraWorld mgl32.Mat4
 
-	Environment   *ibl.Maps
-	Skybox        bool
-	Exposure      float32
-	ToneMap       shading.ToneMap
-	Background    mgl32.Vec4
-	Debug         shading.DebugView
-	Wireframe     bool
-	TintFallbacks bool
+	Environment *ibl.Maps
+	Skybox      bool
+	// Exposure and PreExposure are the parts of shading.SplitExposure.
+	Exposure, PreExposure float32
+	MipBias               float32
+	ToneMap               shading.ToneMap
+	Background            mgl32.Vec4
+	Debug                 shading.DebugView
+	Wireframe             bool
+	TintFallbacks         bool
 }
 
 // Compositor draws frames. Its methods belong to the render thread, between the

@@ -99,7 +99,7 @@ func (q *quadPass) upload() error {
 	frame := &q.compositor.frame
 	q.in = shading.PassInput{
 		Width: q.color.desc.Width, Height: q.color.desc.Height, Time: float32(frame.Time),
-		Exposure: frame.Exposure, ToneMap: frame.ToneMap, Background: frame.Background, Debug: frame.Debug,
+		Exposure: frame.Exposure, PreExposure: frame.PreExposure, ToneMap: frame.ToneMap, Background: frame.Background, Debug: frame.Debug,
 	}
 	for i, t := range q.inputs {
 		q.quad.Inputs[i] = t.texture()

@@ -71,10 +71,10 @@ func (s *scenePass) prepare(frame *Frame) error {
 	s.in = shading.PassInput{
 		View: &s.view, Width: size.Width, Height: size.Height, Lights: c.Scene.Lights(), Environment: frame.Environment,
 		ToneMap: shading.Linear, Time: float32(frame.Time), Debug: frame.Debug, TintFallbacks: frame.TintFallbacks,
-		Samples: c.Device.Caps().Samples(size.Samples),
+		Samples: c.Device.Caps().Samples(size.Samples), MipBias: frame.MipBias,
 	}
 	if size.Format == gpu.RGBA16F {
-		s.in.Exposure, s.in.ToneMap = frame.Exposure, frame.ToneMap
+		s.in.Exposure, s.in.PreExposure, s.in.ToneMap = frame.Exposure, frame.PreExposure, frame.ToneMap
 	}
 
 	items, desc := tier.Of(s.bindings), &s.bindings.Desc

@@ -1,6 +1,7 @@
 package material
 
 import (
+	"bytes"
 	"io/fs"
 	"regexp"
 	"slices"
@@ -40,6 +41,18 @@ func Adapt(o *hlms.Options) {
 	if !has(o.Common, samplingFile) {
 		o.Libraries = slices.Insert(o.Libraries, 0, template.Folder{Name: "Common", FS: samplingOnly{shaders.Common}})
 	}
+}
+
+// PreExposes reports whether every type applies pass.preExposure. Templates that were
+// written without it would be brighter than the rest.
+func PreExposes(types []hlms.Type) bool {
+	return !slices.ContainsFunc(types, func(t hlms.Type) bool {
+		files, _ := fs.Glob(t.Templates.FS, "*_ps.glsl") // loading reports what cannot be read
+		return !slices.ContainsFunc(files, func(file string) bool {
+			text, _ := fs.ReadFile(t.Templates.FS, file)
+			return bytes.Contains(text, []byte("preExposure"))
+		})
+	})
 }
 
 func has(folder template.Folder, file string) bool {

@@ -29,6 +29,9 @@ const (
 	EmissiveMap = "emissiveMap"
 )
 
+// SceneLinear is the property of an Unlit datablock whose colour is light.
+const SceneLinear = "scene_linear"
+
 // Templates returns the embedded folder of a built-in type.
 func Templates(typeName string) template.Folder {
 	folder, err := fs.Sub(shaders.FS, typeName)

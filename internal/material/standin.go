@@ -63,7 +63,7 @@ func (v Vocabulary) Covers(d *hlms.Datablock) bool {
 		}
 	}
 	for _, b := range d.Textures {
-		if !v.textures[b.Name] || b.Texture == nil || b.Samplerblock.Compare || b.Samplerblock.Anisotropy > 1 {
+		if !v.textures[b.Name] || b.Texture == nil || b.Samplerblock.Compare {
 			return false
 		}
 	}

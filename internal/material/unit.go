@@ -65,6 +65,9 @@ func (unit *Unit) Add(standIn *hlms.Datablock, f Fetch) {
 		mode = mgl32.Vec4{float32(f.sampler.WrapU), float32(f.sampler.WrapV), 0, nearestBits(f.sampler)}
 		if !own.NoMipmaps && f.sampler.Mip != gpu.NoMipmaps {
 			mode[2] = float32(bits.Len(uint(max(own.Width, own.Height))) - 1)
+			if mode[3] == 0 && f.sampler.Anisotropy > 1 {
+				mode[3] = 8 * float32(f.sampler.Anisotropy)
+			}
 		}
 	}
 	standIn.Uniforms = append(standIn.Uniforms,

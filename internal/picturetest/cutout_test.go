@@ -22,7 +22,7 @@ func TestADistantFenceKeepsItsCoverageAndColour(t *testing.T) {
 	})
 	r := newRig(t)
 	r.Settings.Background = mgl32.Vec4{0, 0, 1, 1}
-	for _, repeats := range []float32{4.3, 7, 11, 19, 30, 47} {
+	for _, repeats := range []float32{4.3, 7, 11, 19, 30, 47, 190} {
 		fence.Transform = &hlms.UVTransform{Scale: mgl32.Vec2{repeats, repeats}}
 		r.show((&unlit.Material{Color: mgl32.Vec4{1, 1, 1, 1}, ColorMap: fence, Alpha: hlms.Mask, AlphaCutoff: 0.5}).Datablock())
 		p, drawn := r.draw(), 0.0

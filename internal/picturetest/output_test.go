@@ -31,6 +31,27 @@ func TestToneCurves(t *testing.T) {
 	}
 }
 
+func TestExposureComesBeforeTheTarget(t *testing.T) {
+	r := newRig(t)
+	r.Settings.ToneMap = kiln.ACES
+	for _, strength := range []float32{1e7, 1e-7} {
+		r.clear()
+		r.Settings.Exposure = 1 / strength
+		glow := unlit.Material{Color: single(orange).Mul(strength).Vec4(1), SceneLinear: true}
+		for i, d := range []*hlms.Datablock{
+			glowing(orange.Mul(float64(strength))), glow.Datablock(), unlit.Material{Color: single(aces(orange)).Vec4(1)}.Datablock(),
+		} {
+			r.add(square(), d, scaled(scene.At(float32(i-1)/2, 0, 0), 0.25, 1, 1))
+		}
+		for _, r.Settings.Specialize = range []kiln.Specialize{kiln.SpecializeAlways, kiln.SpecializeNever} {
+			p := r.draw()
+			for i, what := range []string{"emission", "a glow", "unlit"} {
+				p.expect(fmt.Sprint(what, " at ", strength), float64(i-1)/2, 0, aces(orange), 1)
+			}
+		}
+	}
+}
+
 func TestUnlitSkipsTheCurve(t *testing.T) {
 	r := newRig(t)
 	r.Settings.Exposure = 3

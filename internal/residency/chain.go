@@ -30,6 +30,10 @@ type chain struct {
 }
 
 func newChain(whole gpu.TextureDesc, alpha mipmap.Alpha) *chain {
+	if alpha.Cutoff != 0 {
+		// A level of fewer texels could not keep a cut-out's coverage.
+		whole.Levels = min(whole.Levels, max(bits.Len(uint(max(whole.Width, whole.Height)/leastSide)), 2))
+	}
 	c := &chain{alpha: alpha}
 	for level, desc := 0, whole; ; {
 		c.descs, c.sizes = append(c.descs, desc), append(c.sizes, textureBytes(desc))

@@ -20,18 +20,21 @@ const (
 	ignoredArea = 0.05
 )
 
-// density returns how far a UV set runs along one unit of the mesh, where it is
-// stretched the most and so needs the finest level. It is 0 if that is unknown.
-func (m *Mesh) density(uvSet int) float32 {
+// density is how far a UV set runs along one unit of a mesh, or 0 if that is unknown,
+// and how many times further U runs than V.
+type density struct{ mean, aspect float32 }
+
+// density is measured where the set is stretched the most, and so needs the finest level.
+func (m *Mesh) density(uvSet int) density {
 	if !m.measured[uvSet] {
 		m.measured[uvSet], m.densities[uvSet] = true, measureDensity(m.source, uvSet)
 	}
 	return m.densities[uvSet]
 }
 
-func measureDensity(mesh *scene.Mesh, uvSet int) float32 {
+func measureDensity(mesh *scene.Mesh, uvSet int) density {
 	if mesh.Topology != gpu.Triangles {
-		return 0
+		return density{}
 	}
 	uv := func(i uint32) mgl32.Vec2 {
 		if uvSet > 0 && len(mesh.Extras) > 0 {
@@ -39,7 +42,7 @@ func measureDensity(mesh *scene.Mesh, uvSet int) float32 {
 		}
 		return mesh.Vertices[i].UV
 	}
-	type sample struct{ area, uvPerArea float32 }
+	type sample struct{ area, uvPerArea, aspect float32 }
 	samples, total := make([]sample, 0, densitySamples), float32(0)
 	triangles := len(mesh.Indices) / 3
 	for i := range min(triangles, densitySamples) {
@@ -49,18 +52,20 @@ func measureDensity(mesh *scene.Mesh, uvSet int) float32 {
 		}
 		a, b, c := mesh.Indices[3*at], mesh.Indices[3*at+1], mesh.Indices[3*at+2]
 		origin := mesh.Vertices[a].Position
-		area := mesh.Vertices[b].Position.Sub(origin).Cross(mesh.Vertices[c].Position.Sub(origin)).Len()
+		ab, ac := mesh.Vertices[b].Position.Sub(origin), mesh.Vertices[c].Position.Sub(origin)
+		area := ab.Cross(ac).Len()
 		u, v := uv(b).Sub(uv(a)), uv(c).Sub(uv(a))
 		if area > 0 {
-			samples, total = append(samples, sample{area, mgl32.Abs(u[0]*v[1]-u[1]*v[0]) / area}), total+area
+			aspect := ac.Mul(u[0]).Sub(ab.Mul(v[0])).Len() / ac.Mul(u[1]).Sub(ab.Mul(v[1])).Len()
+			samples, total = append(samples, sample{area, mgl32.Abs(u[0]*v[1]-u[1]*v[0]) / area, aspect}), total+area
 		}
 	}
 	slices.SortFunc(samples, func(a, b sample) int { return cmp.Compare(a.uvPerArea, b.uvPerArea) })
 	ignored := total * ignoredArea
 	for _, s := range samples {
 		if ignored -= s.area; ignored < 0 {
-			return float32(math.Sqrt(float64(s.uvPerArea)))
+			return density{float32(math.Sqrt(float64(s.uvPerArea))), s.aspect}
 		}
 	}
-	return 0
+	return density{}
 }

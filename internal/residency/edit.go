@@ -19,7 +19,7 @@ func (m *Mesh) outdate() {
 	m.cancel()
 	m.stale, m.edited = true, true
 	for i := range m.measured {
-		m.measured[i], m.densities[i] = true, 0 // not worth measuring for every frame
+		m.measured[i], m.densities[i] = true, density{} // not worth measuring for every frame
 	}
 }
 

@@ -1,6 +1,7 @@
 package residency
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -22,6 +23,8 @@ type use struct {
 	// texels is how many of level 0 lie along one unit of the UV set. It is 0 if
 	// the shader may read them anywhere.
 	texels float32
+	// aspect is how many times more of them lie along U than along V.
+	aspect float32
 	// literal says that the shader may count texels, as it does in a look-up
 	// table, so that a coarser level would be wrong and not just blurred.
 	literal bool
@@ -44,6 +47,7 @@ func (s *Set) Maps(d *hlms.Datablock) *Maps {
 		if whole := u.descs[0]; !u.literal {
 			area := math.Abs(float64(rowU[0]*rowV[1]-rowU[1]*rowV[0])) * float64(whole.Width) * float64(whole.Height)
 			u.texels, u.uvSet = float32(math.Sqrt(area)), min(max(int(rowU[3]), 0), uvSets-1)
+			u.aspect = rowU.Vec2().Len() * float32(whole.Width) / (rowV.Vec2().Len() * float32(whole.Height))
 		}
 		u.reading = reading{binding.Samplerblock, d.Properties["ubershader"] != 0}
 		if s.sizes.loads != nil && !slices.Contains(u.readings, u.reading) {
@@ -107,12 +111,24 @@ func (m *Maps) Need(mesh *Mesh, f Footprint) {
 		if u.literal {
 			scale = literalScale
 		} else if mesh != nil && f.Zoom > 0 {
-			if measured := f.Zoom / (u.texels * mesh.density(u.uvSet)); measured < scale { // NaN is not
+			if measured := f.Zoom / u.texelsAlong(mesh); measured < scale { // NaN is not
 				scale = measured
 			}
 		}
 		u.pixels, u.scale = u.pixels+f.Pixels, max(u.scale, scale)
 	}
+}
+
+// texelsAlong returns the texels along a unit of the mesh, as they count for the choice
+// of a level. Where they are stretched, anisotropic filtering goes by the sparser axis.
+func (u *use) texelsAlong(mesh *Mesh) float32 {
+	d := mesh.density(u.uvSet)
+	texels := float64(u.texels*d.mean) * math.Exp2(float64(u.set.MipBias))
+	root := math.Sqrt(float64(max(u.aspect*d.aspect, 1/(u.aspect*d.aspect))))
+	if finer := min(root, float64(cmp.Or(u.reading.sampler.Anisotropy, u.set.Anisotropy))/root); finer > 1 { // NaN is not
+		texels /= finer
+	}
+	return float32(texels)
 }
 
 // Drawable reports whether each texture has some levels.

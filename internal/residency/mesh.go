@@ -30,7 +30,7 @@ type Mesh struct {
 
 	neededAt  int
 	pixels    float32
-	densities [uvSets]float32
+	densities [uvSets]density
 	measured  [uvSets]bool
 }
 

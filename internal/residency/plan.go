@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// magnified is the scale from which level 0 is read: shaders have a LEVEL_BIAS of -1.
-	magnified = 0.5
+	// magnified is the scale from which level 0 is read.
+	magnified = 1
 	// literalScale keeps a literal texture whole until the others have lost four levels.
 	literalScale = magnified * 16
 	// lookAhead is how many levels finer than its need the view gets where there

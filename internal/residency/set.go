@@ -52,6 +52,10 @@ type Footprint struct {
 
 // Set holds one device's meshes and textures.
 type Set struct {
+	// MipBias and Anisotropy are how frames read maps, and so which levels they need.
+	MipBias    float32
+	Anisotropy uint8
+
 	device    gpu.Device
 	scheduler *schedule.Scheduler
 	log       *slog.Logger

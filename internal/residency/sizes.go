@@ -74,5 +74,5 @@ func (r reading) expression() string {
 	if r.general {
 		return "textureLod(map, uv * vec2(textureSize(map, 0)), textureQueryLod(map, uv).y)"
 	}
-	return "texture(map, uv, -1.0)"
+	return "texture(map, uv, uv.x)"
 }

@@ -102,10 +102,10 @@ func TestLevelFollowsSizeOnScreen(t *testing.T) {
 		pixels, uvScale, tiles float32
 		want                   int
 	}{
-		{"plain", 64, 1, 1, 3},
-		{"a little nearer", 65, 1, 1, 2},
-		{"a corner of an atlas", 64, 0.25, 1, 1},
-		{"tiled by its transform", 64, 1, 4, 5},
+		{"plain", 128, 1, 1, 3},
+		{"a little nearer", 129, 1, 1, 2},
+		{"a corner of an atlas", 128, 0.25, 1, 1},
+		{"tiled by its transform", 128, 1, 4, 5},
 		{"a palette", 8, 0, 1, 0},
 		{"not measured", 0, 1, 1, 0},
 	} {
@@ -119,6 +119,27 @@ func TestLevelFollowsSizeOnScreen(t *testing.T) {
 		r.must(r.Plan())
 		if got := m.uses[0].enough; got != c.want {
 			t.Errorf("%s: level %d, want %d", c.name, got, c.want)
+		}
+	}
+}
+
+func TestLevelFollowsFiltering(t *testing.T) {
+	for _, c := range []struct {
+		bias, stretch float32
+		anisotropy    uint8
+		want          int
+	}{{0, 1, 16, 3}, {-1, 1, 1, 2}, {2, 1, 1, 5}, {0, 4, 1, 3}, {0, 4, 16, 1}, {0, 0.25, 8, 2}} {
+		r := newRig(t, Options{TextureBudget: 8 * mib})
+		r.MipBias, r.Anisotropy = c.bias, c.anisotropy
+		r.maps(1, 1024)[0].Want()
+		d := mapped(r.texture(1024, 1024))
+		d.SetUniform("mapU", mgl32.Vec4{c.stretch, 0})
+		d.SetUniform("mapV", mgl32.Vec4{0, 1 / c.stretch})
+		m := r.Maps(d)
+		m.Need(r.Mesh(quad(1)), Footprint{Pixels: 1, Zoom: 120})
+		r.must(r.Plan())
+		if got := m.uses[0].enough; got != c.want {
+			t.Errorf("%+v: level %d", c, got)
 		}
 	}
 }

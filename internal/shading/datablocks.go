@@ -81,15 +81,17 @@ func Plain(d *hlms.Datablock, average func(*hlms.Texture) (mgl32.Vec4, bool)) *h
 		}
 		return color
 	}
-	var isUnlit float32
+	var unlitKind float32
 	if d.Type == unlit.Name {
-		isUnlit = 1
+		if unlitKind = 1; d.Properties[material.SceneLinear] != 0 {
+			unlitKind = 2
+		}
 	}
 	color := mapped(material.BaseColor, material.BaseColorSlot.Sampler, mgl32.Vec4{0.8, 0.8, 0.8, 1}, mgl32.Vec4{0.5, 0.5, 0.5, 1})
 	emissive := mapped(material.Emissive, material.EmissiveMap, mgl32.Vec4{}, mgl32.Vec4{})
 	plain := material.Blank(PlainName, d)
 	plain.SetProperty("plain_emissive", 1)
 	plain.SetUniform(material.BaseColor, color)
-	plain.SetUniform(material.Emissive, emissive.Vec3().Vec4(isUnlit))
+	plain.SetUniform(material.Emissive, emissive.Vec3().Vec4(unlitKind))
 	return plain
 }

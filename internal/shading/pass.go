@@ -50,8 +50,9 @@ type PassInput struct {
 	Environment *ibl.Maps
 	Shadows     *ShadowPlan
 
-	// Exposure of 0 means 1.
-	Exposure float32
+	// Exposure and PreExposure are the parts of [SplitExposure]. For each, 0 means 1.
+	Exposure, PreExposure float32
+	MipBias               float32
 	// ToneMap is the curve that will be applied to the pass's target. Unlit
 	// materials apply its inverse, so as to skip it.
 	ToneMap ToneMap
@@ -78,6 +79,7 @@ type passUniforms struct {
 	origin, relativeEye, relativeForward    mgl32.Vec4
 	relativeViewProjection                  mgl32.Mat4
 	reversedDepth                           mgl32.Vec4
+	preExposure, mipBias, _, _              float32
 }
 
 // PassBlockSize is the size of the uniform buffer that holds a PassBlock.
@@ -102,10 +104,7 @@ func (b *PassBlock) Set(in *PassInput) []byte {
 	u.viewport = mgl32.Vec4{width, height, 1 / width, 1 / height}
 	u.background, u.time = in.Background, in.Time
 	u.toneMap, u.debugView, u.samples = int32(in.ToneMap), int32(in.Debug), int32(max(in.Samples, 1))
-	u.exposure = 1
-	if in.Exposure > 0 {
-		u.exposure = in.Exposure
-	}
+	u.exposure, u.preExposure, u.mipBias = orOne(in.Exposure), orOne(in.PreExposure), in.MipBias
 	u.fallbackTint = mgl32.Vec4{}
 	if in.TintFallbacks {
 		u.fallbackTint = mgl32.Vec4{1, 0, 1, 0.25}

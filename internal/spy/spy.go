@@ -19,6 +19,7 @@ type Draw struct {
 	State     *gpu.PipelineState
 	Raster    gpu.Raster
 	Instances []gpu.Instance
+	Samplers  [gpu.MaxTextures]gpu.Sampler
 }
 
 // Device is a gpu.Device. Set its fields before a renderer uses it.
@@ -36,6 +37,7 @@ type Device struct {
 	pipelineBinds int
 	bound         *pipeline
 	raster        gpu.Raster
+	samplers      [gpu.MaxTextures]gpu.Sampler
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -150,6 +152,12 @@ func (d *Device) SetRaster(raster gpu.Raster) {
 	d.Device.SetRaster(raster)
 }
 
+// BindTexture implements gpu.Encoder.
+func (d *Device) BindTexture(slot int, texture gpu.Texture, sampler gpu.Sampler) {
+	d.samplers[slot] = sampler
+	d.Device.BindTexture(slot, texture, sampler)
+}
+
 // BindMesh implements gpu.Encoder.
 func (d *Device) BindMesh(mesh *gpu.Mesh) {
 	inner := *mesh
@@ -171,7 +179,7 @@ func (d *Device) Draw(instances gpu.Buffer, first, count int) {
 	data := instances.(*buffer).data
 	all := unsafe.Slice((*gpu.Instance)(unsafe.Pointer(&data[0])), len(data)/gpu.InstanceStream.Stride())
 	d.mu.Lock()
-	d.draws = append(d.draws, Draw{d.bound.source, d.bound.state, d.raster, slices.Clone(all[first : first+count])})
+	d.draws = append(d.draws, Draw{d.bound.source, d.bound.state, d.raster, slices.Clone(all[first : first+count]), d.samplers})
 	d.mu.Unlock()
 	d.Device.Draw(unwrap(instances), first, count)
 }

@@ -16,9 +16,11 @@ import (
 type material struct {
 	source *hlms.Datablock
 	users  int
-	// version is the source's, when own was copied from it.
-	version uint64
-	own     *params
+	// copied is the source's version, and anisotropy the renderer's, when own was made.
+	// version counts those times.
+	copied, version uint64
+	anisotropy      anisotropy
+	own             *params
 	// These are made on demand. covered says that standIn looks the same as own.
 	standIn, plain, caster derived
 	covered                bool
@@ -66,12 +68,14 @@ func (t *Tiers) releaseMaterial(m *material) {
 	}
 }
 
-func (m *material) outdated() bool { return m.version != m.source.Version() }
+func (m *material) outdated() bool { return m.copied != m.source.Version() }
 
 // refresh copies the source, so that the shader, the uniforms and the textures
 // agree whenever the owner edits it, and whether or not Changed follows.
 func (m *material) refresh(t *Tiers) {
-	m.own, m.version = m.own.revised(t, clone(m.source)), m.source.Version()
+	m.own = m.own.revised(t, filtered(clone(m.source), t.anisotropy.asked))
+	m.copied, m.anisotropy = m.source.Version(), t.anisotropy
+	m.version++
 	m.standIn.known, m.plain.known, m.caster.known = false, false, false
 }
 
@@ -107,7 +111,7 @@ func (m *material) general(t *Tiers) *params {
 		var standIn *hlms.Datablock
 		d := m.own.datablock
 		if kind := t.hlms.Type(d.Type); kind != nil && kind.Generalize != nil {
-			standIn = kind.Generalize(d)
+			standIn = kind.Generalize(filtered(d, t.anisotropy.used))
 			if m.covered = len(d.Pieces) == 0; kind.Covers != nil {
 				m.covered = kind.Covers(d)
 			}

@@ -66,8 +66,9 @@ type Tiers struct {
 	// Presenting is how long the last frame took to show. A driver may do its drawing then.
 	Presenting time.Duration
 
-	hlms      *hlms.Hlms
-	materials map[*hlms.Datablock]*material
+	hlms       *hlms.Hlms
+	materials  map[*hlms.Datablock]*material
+	anisotropy anisotropy
 	// revision rises when a datablock changes.
 	revision uint64
 	shaders  map[*pso.Handle]*shader
@@ -105,7 +106,7 @@ func (t *Tiers) StartFrame(frame Frame) {
 	// Warm-ups finish no frame, so they would pile up.
 	t.sweep(func(b *Binding) bool { return b.Look.rung != nil })
 	for _, m := range t.materials {
-		if m.outdated() {
+		if m.outdated() || m.anisotropy != t.anisotropy {
 			t.forget(failureKey{invalid: m})
 			m.refresh(t)
 			t.revision++

@@ -1,12 +1,7 @@
 SAMPLE( name ) reads one of a material's maps, through the UV transform in the
 uniforms nameU and nameV. The first ends in the number of the UV set.
 
-Maps are read one level finer than the default. A bilinear fetch spans two texels,
-so the default blurs over two to four pixels, and dark print on white fades.
-
 @piece( kiln_maps )
-const float LEVEL_BIAS = -1.0;
-
 vec2 mapUV( vec4 u, vec4 v )
 {
 @property( hlms_vertex_extra )

@@ -17,7 +17,7 @@ layout( std140 ) uniform PassBlock
 	vec4 viewport; // width, height and their reciprocals
 	vec4 background;
 	vec4 fallbackTint;
-	float exposure;
+	float exposure; // what is left to apply to the target, after preExposure
 	float time;
 	float environmentLastLevel;
 	float reserved;
@@ -35,7 +35,10 @@ layout( std140 ) uniform PassBlock
 	vec4 relativeForward;
 	mat4 relativeViewProjection;
 	vec4 reversedDepth; // the row of that matrix for w - z, with no digits lost
+	float preExposure; // a target holds scene light times this, so that half floats suffice
+	float mipBias;
 } pass;
+#define LEVEL_BIAS pass.mipBias
 @end
 
 A zero vector stays zero, where normalize would give NaN.

@@ -45,12 +45,13 @@ void main()
 @property( ubershader )
 	radiance = mix( radiance, pass.fallbackTint.rgb, pass.fallbackTint.a );
 @end
-	outColor = vec4( min( radiance, 65000.0 ), 1.0 ); // the target holds half floats
+	outColor = vec4( radiance, 1.0 );
 @property( hlms_alphablend )
 	outColor.a = clamp( pixel.baseColor.a, 0.0, 1.0 );
 @end
 	@insertpiece( custom_ps_posExecution )
 @insertpiece( kiln_caster_end )
+	outColor.rgb = min( outColor.rgb * pass.preExposure, 65000.0 ); // the target holds half floats
 @property( hlms_debug_view )
 	outColor.rgb = debugView( pixel.normal, pixel.baseColor.rgb, pixel.roughness, pixel.metallic, pixel.occlusion, pixel.emissive );
 @end

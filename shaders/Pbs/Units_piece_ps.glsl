@@ -1,5 +1,5 @@
 An ubershader reads all its texture units first, two or three in each loop over
-the levels. On llvmpipe, a loop for each unit or one for all takes longer to compile.
+the taps. On llvmpipe, a loop for each unit or one for all takes longer to compile.
 So does hoisting more out of the loops, as each value must then outlive the fetches.
 
 The extensions' maps outnumber the units, so they share six spare ones and that of
@@ -12,9 +12,9 @@ occlusion. The uniform nameUnit says which holds a map, as in hlms/pbs/units.go.
 #define COMMON_SPARES( DO ) DO( spareMap0 ) DO( spareMap1 ) DO( spareMap4 )
 #define RARE_SPARES( DO ) DO( spareMap2 ) DO( spareMap3 ) DO( spareMap5 )
 #define DECLARE( map ) vec4 map##Texel = vec4( 1.0 );
-#define LEVEL( map ) float map##Level = mapLevel( map, MAP_UV( map ) );
-#define READ( map ) weight = max( weight, readLevel( map##Texel, map, MAP_UV( map ), material.map##Size, material.map##Mode, map##Level, coarser ) );
-#define READ_ALL( UNITS ) { float weight = 0.0, coarser = 0.0; UNITS( LEVEL ) do { UNITS( READ ) } while( coarser++ < weight ); }
+#define MEASURE( map ) vec3 map##Footprint = mapFootprint( map, MAP_UV( map ), material.map##Mode, taps );
+#define READ( map ) weight = max( weight, readTap( map##Texel, map, MAP_UV( map ), material.map##Size, material.map##Mode, map##Footprint, taps, turn ) );
+#define READ_ALL( UNITS ) { float weight = 0.0, taps = 1.0, turn = 0.0; UNITS( MEASURE ) do { UNITS( READ ) } while( ++turn < taps + taps * ceil( weight ) ); }
 
 COMMON_UNITS( DECLARE ) RARE_UNITS( DECLARE )
 @property( ubershader_extended )

@@ -9,10 +9,11 @@ void main()
 @property( hlms_vertex_extra )
 	outColor *= vColor;
 @end
-	vec3 lit = outColor.rgb * ( 0.3 + 0.5 * abs( dot( unit( vNormal ), pass.forward.xyz ) ) );
+	vec3 lit = outColor.rgb * ( 0.3 + 0.5 * abs( dot( unit( vNormal ), pass.forward.xyz ) ) ) / pass.exposure;
 @property( plain_emissive )
-	// The fourth number marks a material that ignores light.
-	lit = material.emissive.w > 0.0 ? skipToneMap( outColor.rgb ) : lit + material.emissive.rgb;
+	// The fourth number marks a material that ignores light: 1 if it skips the curve, and 2 if not.
+	lit = material.emissive.w > 1.0 ? outColor.rgb * pass.preExposure : lit + material.emissive.rgb * pass.preExposure;
+	lit = material.emissive.w == 1.0 ? skipToneMap( outColor.rgb ) : min( lit, 65000.0 );
 @end
 	// Yellow, where a general shader is magenta.
 	outColor.rgb = mix( lit, pass.fallbackTint.rbg, pass.fallbackTint.a );

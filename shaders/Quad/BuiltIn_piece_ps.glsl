@@ -100,7 +100,7 @@ uniform sampler2D skyMap;
 vec4 shade( vec2 uv )
 {
 	vec3 direction = pass.forward.xyz + pass.right.xyz * ( 2.0 * uv.x - 1.0 ) + pass.up.xyz * ( 1.0 - 2.0 * uv.y );
-	return vec4( textureLod( skyMap, latLong( unit( direction ) ), 0.0 ).rgb, 1.0 );
+	return vec4( textureLod( skyMap, latLong( unit( direction ) ), 0.0 ).rgb * pass.preExposure, 1.0 );
 }
 @end
 @end

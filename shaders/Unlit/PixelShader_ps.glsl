@@ -32,6 +32,14 @@ void main()
 	pixel.baseColor.rgb = mix( pixel.baseColor.rgb, pass.fallbackTint.rgb, pass.fallbackTint.a );
 @end
 	outColor = vec4( skipToneMap( pixel.baseColor.rgb ), 1.0 );
+@property( scene_linear )
+	vec3 glow = min( pixel.baseColor.rgb * pass.preExposure, 65000.0 );
+@property( ubershader )
+	outColor.rgb = material.sceneLinear.x > 0.0 ? glow : outColor.rgb;
+@else
+	outColor.rgb = glow;
+@end
+@end
 @property( hlms_alphablend )
 	outColor.a = clamp( pixel.baseColor.a, 0.0, 1.0 );
 @end

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kiln-render/kiln"
+	"github.com/kiln-render/kiln/gpu"
 )
 
 // UsageError is a mistake on the command line. It makes the exit status 2.
@@ -48,6 +49,7 @@ type Flags struct {
 	Scene          int
 	Variant        string
 	Specialize     Choice
+	Anisotropy     int
 
 	orbit, target triple
 	FOV           float64
@@ -56,6 +58,7 @@ type Flags struct {
 	Skybox        bool
 	ToneMap       Choice
 	Exposure      float64
+	MipBias       float64
 	background    background
 	Time          float64
 	Animation     string
@@ -139,6 +142,7 @@ func (f *Flags) addScene(set *pflag.FlagSet) {
 	set.Var(&f.Size, "size", "picture size in pixels")
 	set.IntSliceVar(&f.Samples, "msaa", nil, "antialias with `N` samples; 1 for none (default 4)")
 	set.BoolVar(&f.Shadows, "shadows", false, "draw shadow maps (default: only for a demo)")
+	set.IntVar(&f.Anisotropy, "anisotropy", 0, "filter slanted textures with up to `N` samples (default 8, or 1 on a software rasteriser)")
 	set.Var(&f.Specialize, "specialize", "which materials get a PSO of their own; a window's default is auto")
 	set.IntVar(&f.Scene, "scene", -1, "show the file's scene with this `INDEX`; -1 for its default")
 	set.BoolVar(&f.AllowOutside, "allow-outside", false, "let a model read files outside its own folder")
@@ -156,6 +160,7 @@ func (f *Flags) addView(set *pflag.FlagSet) {
 	set.BoolVar(&f.Skybox, "skybox", false, "draw the environment behind the scene")
 	set.Var(&f.ToneMap, "tonemap", "tone curve")
 	set.Float64Var(&f.Exposure, "exposure", 1, "multiply the light by `FACTOR`")
+	set.Float64Var(&f.MipBias, "mip-bias", 0, "read textures so many `LEVELS` coarser; below 0 is sharper, and shimmers")
 	set.Var(&f.background, "background", "what is behind the scene (default: dark grey)")
 }
 
@@ -191,6 +196,10 @@ func (f *Flags) check() error {
 		return Usagef("--fov must be between 0 and 180 degrees")
 	case !finite(f.Exposure) || f.Exposure <= 0:
 		return Usagef("--exposure must be above 0")
+	case f.Given("anisotropy") && (f.Anisotropy < 1 || f.Anisotropy > gpu.MaxAnisotropy):
+		return Usagef("--anisotropy must be from 1 to %d", gpu.MaxAnisotropy)
+	case !(f.MipBias >= -16 && f.MipBias <= 16):
+		return Usagef("--mip-bias must be from -16 to 16")
 	case !finite(f.Time) || f.Time < 0:
 		return Usagef("--time must be 0 or more seconds")
 	case f.orbit.value.Z() < 0:
