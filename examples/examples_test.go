@@ -42,6 +42,11 @@ var checks = map[string]func(*testing.T, *program){
 		find(t, picture, orange)
 		find(t, picture, func(outline color.NRGBA) bool { return outline == color.NRGBA{A: 255} })
 	},
+	"grass": func(t *testing.T, p *program) {
+		// The walker has trodden a patch right of the middle.
+		picture, _ := p.picture(t)
+		wantLeftOf(t, picture, green, orange)
+	},
 	"graphnode": func(t *testing.T, p *program) {
 		// Copies that were never moved would lie on each other.
 		picture, _ := p.picture(t)

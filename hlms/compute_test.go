@@ -14,32 +14,21 @@ import (
 func TestComputeRequest(t *testing.T) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	h, err := hlms.New(hlms.Options{Types: []hlms.Type{{Name: "Job", Templates: template.Folder{FS: fstest.MapFS{
+	h := must(hlms.New(hlms.Options{Types: []hlms.Type{{Name: "Job", Templates: template.Folder{FS: fstest.MapFS{
 		"ComputeShader_cs.glsl": {Data: []byte("side @value( side ) @insertpiece( shared ).")},
 		"Shared_piece_cs.glsl":  {Data: []byte("@piece( shared )and more@end")},
-	}}}}})
-	must(err)
+	}}}}}))
 	pass := hlms.Pass{Compute: true, Images: []gpu.ImageSlot{{Name: "image"}}, Buffers: []string{"Counts"}}
-	passHash, err := h.HashPass(&pass, nil)
-	must(err)
-	job, err := h.HashRenderable(hlms.Renderable{Datablock: &hlms.Datablock{
+	passHash := must(h.HashPass(&pass, nil))
+	job := must(h.HashRenderable(hlms.Renderable{Datablock: &hlms.Datablock{
 		Type: "Job", Properties: map[string]int32{"side": 8}, Blendblock: hlms.AlphaBlend(),
-	}})
-	must(err)
-	request, err := h.Merge(passHash, job)
-	must(err)
+	}}))
+	request := must(h.Merge(passHash, job))
 	if want := (gpu.PipelineState{Compute: true, Images: pass.Images, Buffers: pass.Buffers}); !reflect.DeepEqual(request.State, want) {
 		t.Errorf("the state is %+v", request.State)
 	}
 
-	generator, err := h.Load()
-	must(err)
+	generator := must(h.Load())
 	generator.Attach(0)
 	if text, err := generator.Generate(0, request); err != nil || text != [2]string{"side 8 and more."} {
 		t.Errorf("the text is %q, %v", text, err)

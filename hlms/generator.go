@@ -64,13 +64,16 @@ func (g *Generator) Attach(tid int) {
 	g.hlms.slots[tid+1].owner.Store(uint64(thread.Current()))
 }
 
-// Fingerprint hashes the request's templates and its listeners' cache keys.
+// Fingerprint hashes the request's templates, and the cache keys of its type and listeners.
 func (g *Generator) Fingerprint(r *pso.Request) (pso.Key, error) {
 	set := g.sets[r.Hlms]
 	if set == nil {
 		return pso.Key{}, fmt.Errorf("its Hlms type %q is %w", r.Hlms, pso.ErrUnavailable)
 	}
 	text := fmt.Appendf(nil, "%d %x", generatorVersion, set.Hash())
+	if kind := g.hlms.Type(r.Hlms); kind.PreGenerate != nil {
+		text = fmt.Appendf(text, " type %q", kind.CacheKey)
+	}
 	for _, name := range r.Listeners {
 		l := g.hlms.listener(name)
 		if l == nil {
@@ -142,13 +145,8 @@ func (g *Generator) expand(tid Tid, r *pso.Request, last gpu.Stage, use func(gpu
 	s := &g.hlms.slots[tid+1]
 	s.reset()
 	s.load(r)
-	for _, name := range r.Listeners {
-		if l := g.hlms.listener(name); l.PropertiesMergedPreGenerationStep != nil {
-			err := l.call("PropertiesMergedPreGenerationStep", func() { l.PropertiesMergedPreGenerationStep(g.hlms, r.Hlms, tid) })
-			if err != nil {
-				return err
-			}
-		}
+	if err := g.hlms.preGenerate(tid, r); err != nil {
+		return err
 	}
 	first := gpu.VertexStage
 	if r.State.Compute {
@@ -162,4 +160,26 @@ func (g *Generator) expand(tid Tid, r *pso.Request, last gpu.Stage, use func(gpu
 		use(stage, out)
 	}
 	return nil
+}
+
+// preGenerate runs the hooks that come before the templates, the type's first.
+func (h *Hlms) preGenerate(tid Tid, r *pso.Request) (err error) {
+	var halves Halves
+	kind := h.Type(r.Hlms)
+	if h.needsHalves(kind, r.Listeners) {
+		halves = h.slots[tid+1].takeHalves(r)
+	}
+	if kind.PreGenerate != nil {
+		err = kind.call("PreGenerate", func() { kind.PreGenerate(h, halves, tid) })
+	}
+	for _, name := range r.Listeners {
+		l := h.listener(name)
+		if err == nil && l.PropertiesMergedPreGenerationStep != nil {
+			err = l.call("PropertiesMergedPreGenerationStep", func() { l.PropertiesMergedPreGenerationStep(h, r.Hlms, tid) })
+		}
+		if err == nil && l.PreGenerate != nil {
+			err = l.call("PreGenerate", func() { l.PreGenerate(h, halves, tid) })
+		}
+	}
+	return err
 }

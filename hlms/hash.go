@@ -12,6 +12,7 @@ import (
 const (
 	JointMap      = "jointMap"
 	RefractionMap = "refractionMap"
+	ItemMap       = "itemMap"
 )
 
 var (
@@ -99,7 +100,8 @@ func (hash *Hash) describes(pass *Pass, s *slot) bool {
 // HashRenderable runs the listeners and returns a renderable's half of a request.
 func (h *Hlms) HashRenderable(r Renderable) (*Hash, error) {
 	d := r.Datablock
-	if h.Type(d.Type) == nil {
+	kind := h.Type(d.Type)
+	if kind == nil {
 		return nil, fmt.Errorf("its Hlms type %q is %w", d.Type, pso.ErrUnavailable)
 	}
 	declarations, slots, err := declareMaterial(d)
@@ -123,6 +125,12 @@ func (h *Hlms) HashRenderable(r Renderable) (*Hash, error) {
 	// A stand-in that sets the property shares its PSO with those that refract.
 	refraction := d.Refracts || d.Properties["hlms_refraction"] != 0
 	s.flag("hlms_refraction", refraction)
+	s.flag("hlms_item_data", kind.ItemData > 0)
+	if kind.PrepareRenderableHash != nil {
+		if err := kind.call("PrepareRenderableHash", func() { kind.PrepareRenderableHash(h, r) }); err != nil {
+			return nil, err
+		}
+	}
 	for i := range h.options.Listeners {
 		if l := &h.options.Listeners[i]; l.PrepareRenderableHash != nil && !r.Internal {
 			if err := l.call("PrepareRenderableHash", func() { l.PrepareRenderableHash(h, r) }); err != nil {
@@ -133,6 +141,9 @@ func (h *Hlms) HashRenderable(r Renderable) (*Hash, error) {
 
 	if r.Layout&gpu.WithSkin != 0 {
 		slots = append(slots, jointSlot)
+	}
+	if kind.ItemData > 0 {
+		slots = append(slots, gpu.TextureSlot{Name: ItemMap, Shape: jointSlot.Shape, Sampler: jointSlot.Sampler})
 	}
 	if refraction {
 		slots = append(slots, refractionSlot)
@@ -153,13 +164,17 @@ func (h *Hlms) Merge(pass, renderable *Hash) (*pso.Request, error) {
 	s.reset()
 	s.load(&pass.half)
 	s.load(&renderable.half)
-	r := &s.snapshot().half
-	r.Hlms, r.State = renderable.half.Hlms, renderable.half.State
+	var listeners []string
 	for i := range h.options.Listeners {
 		if l := &h.options.Listeners[i]; l.hasWorkerHooks() && !pass.internal && !renderable.internal {
-			r.Listeners = append(r.Listeners, l.Name)
+			listeners = append(listeners, l.Name)
 		}
 	}
+	if h.needsHalves(h.Type(renderable.half.Hlms), listeners) {
+		s.markHalves(pass.half.Properties, renderable.half.Properties)
+	}
+	r := &s.snapshot().half
+	r.Hlms, r.Listeners, r.State = renderable.half.Hlms, listeners, renderable.half.State
 
 	state := &r.State
 	state.Target = pass.half.State.Target
@@ -201,12 +216,17 @@ func (s *slot) load(r *pso.Request) {
 
 func (s *slot) snapshot() *Hash {
 	hash := new(Hash)
-	hash.half.Properties = make([]pso.Property, 0, s.properties.Len())
-	for name, value := range s.properties.All() {
-		hash.half.Properties = append(hash.half.Properties, pso.Property{Name: name, Value: value})
-	}
+	hash.half.Properties = s.listProperties()
 	for _, piece := range s.pieces {
 		hash.half.Pieces = append(hash.half.Pieces, pso.Piece(piece))
 	}
 	return hash
+}
+
+func (s *slot) listProperties() []pso.Property {
+	list := make([]pso.Property, 0, s.properties.Len())
+	for name, value := range s.properties.All() {
+		list = append(list, pso.Property{Name: name, Value: value})
+	}
+	return list
 }

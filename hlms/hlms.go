@@ -17,6 +17,7 @@ import (
 
 	"github.com/kiln-render/kiln/hlms/template"
 	"github.com/kiln-render/kiln/internal/thread"
+	"github.com/kiln-render/kiln/pso"
 )
 
 // Threading says where shaders are generated and compiled.
@@ -73,6 +74,11 @@ func New(options Options) (*Hlms, error) {
 	if err := checkNames("listener", options.Listeners, func(l Listener) string { return l.Name }); err != nil {
 		return nil, err
 	}
+	for i := range options.Types {
+		if err := options.Types[i].check(); err != nil {
+			return nil, err
+		}
+	}
 	// Workers read these, and the caller may reuse its own.
 	options.Types, options.Listeners = slices.Clone(options.Types), slices.Clone(options.Listeners)
 	h := &Hlms{options: options, slots: make([]slot, 1+max(options.Tids, 1))}
@@ -122,10 +128,27 @@ func (h *Hlms) UnsetProperty(name string, tid Tid) { h.slot(tid).properties.Unse
 // SetPiece sets a piece of tid, for both stages.
 func (h *Hlms) SetPiece(name, text string, tid Tid) { h.slot(tid).setPiece(name, text) }
 
+// Piece returns a piece of tid: one from a datablock, a hook or the engine, and not from a file.
+func (h *Hlms) Piece(name string, tid Tid) (text string, ok bool) {
+	s := h.slot(tid)
+	if at, found := s.findPiece(name); found {
+		return s.pieces[at].Text, true
+	}
+	return "", false
+}
+
+// Pieces lists those pieces by name, as they are at the call.
+func (h *Hlms) Pieces(tid Tid) []template.Piece { return slices.Clone(h.slot(tid).pieces) }
+
+// Properties lists the properties of tid by name, as they are at the call.
+func (h *Hlms) Properties(tid Tid) []pso.Property { return h.slot(tid).listProperties() }
+
+func (s *slot) findPiece(name string) (at int, found bool) {
+	return slices.BinarySearchFunc(s.pieces, name, func(p template.Piece, name string) int { return cmp.Compare(p.Name, name) })
+}
+
 func (s *slot) setPiece(name, text string) {
-	at, found := slices.BinarySearchFunc(s.pieces, name, func(p template.Piece, name string) int {
-		return cmp.Compare(p.Name, name)
-	})
+	at, found := s.findPiece(name)
 	if !found {
 		s.pieces = slices.Insert(s.pieces, at, template.Piece{Name: name})
 	}

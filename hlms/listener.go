@@ -26,26 +26,30 @@ type Listener struct {
 
 	// PropertiesMergedPreGenerationStep runs on a worker, just before the
 	// templates of the named type are expanded. It must be a pure function of the
-	// properties, for it is skipped when the text is cached, and run again to trace
-	// a compile error.
+	// properties and pieces, for it is skipped when the text is cached, and run again
+	// to trace a compile error.
 	PropertiesMergedPreGenerationStep func(h *Hlms, hlmsType string, tid Tid)
+	// PreGenerate is that hook, and is told what the pass and the renderable each gave.
+	PreGenerate func(h *Hlms, halves Halves, tid Tid)
 	// ShaderCreated runs on the same worker just after, with the final properties.
 	ShaderCreated func(h *Hlms, shader Shader, tid Tid)
 }
 
 func (l *Listener) hasWorkerHooks() bool {
-	return l.PropertiesMergedPreGenerationStep != nil || l.ShaderCreated != nil
+	return l.PropertiesMergedPreGenerationStep != nil || l.PreGenerate != nil || l.ShaderCreated != nil
 }
 
 // call runs a hook, and turns its panic into an error that names the listener.
-func (l *Listener) call(hook string, run func()) (err error) {
+func (l *Listener) call(hook string, run func()) error { return call("listener", l.Name, hook, run) }
+
+func call(kind, name, hook string, run func()) (err error) {
 	defer func() {
 		switch value := recover().(type) {
 		case nil:
 		case error:
-			err = fmt.Errorf("listener %q panicked in %s: %w", l.Name, hook, value)
+			err = fmt.Errorf("%s %q panicked in %s: %w", kind, name, hook, value)
 		default:
-			err = fmt.Errorf("listener %q panicked in %s: %v", l.Name, hook, value)
+			err = fmt.Errorf("%s %q panicked in %s: %v", kind, name, hook, value)
 		}
 	}()
 	run()

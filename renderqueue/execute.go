@@ -50,7 +50,7 @@ func (q *Queue) Execute(first, end int) {
 		if look != previous {
 			previous = look
 			r.bind(look)
-			p.bindTextures(look)
+			q.bindTextures(look)
 		}
 		r.device.SetRaster(gpu.Raster{Cull: look.Cull, Mirrored: d.mirrored})
 		if took, slow := r.draw(look.Handle, q.instanceBuffer.Buffer, d.first, d.count); slow {
@@ -74,15 +74,15 @@ func (r *Resources) bind(look *tier.Look) {
 	r.device.BindMesh(look.Mesh)
 }
 
-func (p *Pass) bindTextures(look *tier.Look) {
-	slots := look.Handle.Request().State.Textures
+func (q *Queue) bindTextures(look *tier.Look) {
+	p, slots := q.pass, look.Handle.Request().State.Textures
 	for i := range slots {
 		var texture gpu.Texture
 		sampler := slots[i].Sampler
 		switch name := slots[i].Name; {
 		case i >= look.Inputs:
 			if texture = look.Texture(i - look.Inputs); texture == nil {
-				texture = p.engineTexture(look, name)
+				texture = q.engineTexture(look, name)
 			} else {
 				sampler = p.resources.tiers.Filtered(sampler)
 			}
@@ -95,8 +95,11 @@ func (p *Pass) bindTextures(look *tier.Look) {
 	}
 }
 
-func (p *Pass) engineTexture(look *tier.Look, name string) gpu.Texture {
+func (q *Queue) engineTexture(look *tier.Look, name string) gpu.Texture {
+	p := q.pass
 	switch {
+	case name == hlms.ItemMap:
+		return q.itemData.table.Texture
 	case name == hlms.JointMap:
 		return p.stage.Joints.Texture
 	case look.Refracts():

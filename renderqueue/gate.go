@@ -177,7 +177,7 @@ func (q *Queue) choose() error {
 // count settles between each draw's binding and its former one, and counts the items.
 func (q *Queue) count() (err error) {
 	counts := &q.pass.resources.counts
-	q.shownVersion, q.rigid = q.sceneVersion, false
+	q.shownVersion, q.rigid, q.itemData.wanted = q.sceneVersion, false, false
 	for i := range q.draws {
 		d := &q.draws[i]
 		if d.shown = d.binding; d.former != nil {
@@ -186,6 +186,7 @@ func (q *Queue) count() (err error) {
 			}
 		}
 		q.rigid = q.rigid || d.shown.Look.Rigid
+		q.itemData.wanted = q.itemData.wanted || d.shown.Look.Filler() != nil
 		switch standing := d.binding.Standing(); {
 		case !d.binding.Drawn() || q.pass.Desc.Caster:
 		case d.shown != d.binding || standing == tier.StoodIn:

@@ -48,7 +48,8 @@ type Queue struct {
 	gather    func(chunk int)
 	uploaded  bool
 	// rigid says that some skinned item is drawn without its joints.
-	rigid bool
+	rigid    bool
+	itemData itemData
 
 	instanceBuffer residency.Buffer
 	block          passBlock
@@ -184,13 +185,24 @@ func (q *Queue) Upload(block []byte) error {
 	if q.rigid {
 		q.stiffen()
 	}
-	if !q.uploaded {
-		if err := q.instanceBuffer.Write(p.resources.tiers.Residency, gpu.VertexBuffer|gpu.PerFrame, gpu.Bytes(q.instances)); err != nil {
-			return err
-		}
-		q.uploaded = true
+	if err := q.uploadInstances(); err != nil {
+		return err
 	}
 	return q.block.write(p.resources, block)
+}
+
+func (q *Queue) uploadInstances() (err error) {
+	instances := q.instances
+	if q.itemData.wanted {
+		instances, err = q.fillItems()
+	} else if q.uploaded {
+		return nil
+	}
+	if err == nil {
+		err = q.instanceBuffer.Write(q.pass.resources.tiers.Residency, gpu.VertexBuffer|gpu.PerFrame, gpu.Bytes(instances))
+	}
+	q.uploaded = err == nil && !q.itemData.wanted
+	return err
 }
 
 // stiffen has the rigid draws follow their first joints, for this frame.
@@ -209,6 +221,7 @@ func (q *Queue) stiffen() {
 // Release frees the queue's buffers.
 func (q *Queue) Release() {
 	q.instanceBuffer.Release()
+	q.itemData.table.Release()
 	q.block.Release()
 	q.uploaded = false
 }

@@ -11,6 +11,10 @@ import (
 // Item is a handle to a mesh drawn with a datablock at a node. The zero Item is stale.
 type Item struct{ index, generation uint32 }
 
+// Index tells the item from the scene's others while it lives. Indices are small, and
+// are used again, so one can index a slice of the caller's.
+func (i Item) Index() int { return int(i.index) }
+
 // DefaultQueue is the render queue of an item that names none.
 const DefaultQueue = 10
 

@@ -147,8 +147,8 @@ func (u *passUniforms) setOrigin(origin mgl32.Vec3) {
 
 // reversedDepth returns the plane whose distance, over a position's w, is 1 at Near and 0 at Far.
 func reversedDepth(v *scene.View) mgl32.Vec4 {
-	if v.Far <= v.Near {
-		return mgl32.Vec4{}
+	if p := &v.Projection; v.Far <= v.Near || p[2] != 0 || p[6] != 0 { // a mirror tilts the near plane
+		return v.View.Transpose().Mul4x1(p.Row(3).Sub(p.Row(2)))
 	}
 	scale := 1 / (v.Far - v.Near)
 	if !v.Ortho {

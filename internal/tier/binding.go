@@ -107,6 +107,9 @@ func (b *Binding) Datablock() *hlms.Datablock {
 // Queue returns the surface's render queue.
 func (b *Binding) Queue() uint8 { return b.drawable.surface.Queue }
 
+// Tag returns the surface's.
+func (b *Binding) Tag() uint64 { return b.drawable.surface.Tag }
+
 // Key groups draws. It does not depend on which builds have finished.
 func (b *Binding) Key() pso.Key {
 	switch {

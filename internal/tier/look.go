@@ -39,6 +39,14 @@ func (l *Look) Texture(slot int) gpu.Texture {
 // Datablock returns what is drawn, given a Handle. It must not be changed.
 func (l *Look) Datablock() *hlms.Datablock { return l.params.datablock }
 
+// Filler returns the type that has data for each of the draw's items, or nil.
+func (l *Look) Filler() *hlms.Type {
+	if l.Handle == nil {
+		return nil
+	}
+	return l.params.filler
+}
+
 // Refracts reports that the draw reads the opaque picture.
 func (l *Look) Refracts() bool { return l.Handle != nil && l.params.datablock.Refracts }
 

@@ -36,9 +36,11 @@ type derived struct {
 // its shader, nor its textures, so whoever holds it can go on drawing with it.
 type params struct {
 	datablock *hlms.Datablock
-	users     int
-	uniforms  residency.Buffer
-	written   bool
+	// filler is the datablock's type, if that has data for each item.
+	filler   *hlms.Type
+	users    int
+	uniforms residency.Buffer
+	written  bool
 	// maps is nil until the textures are asked for. needed is the last frame that did.
 	maps   *residency.Maps
 	needed int
@@ -163,6 +165,9 @@ func (p *params) revised(t *Tiers, d *hlms.Datablock) *params {
 		return p
 	default:
 		next = &params{datablock: d, users: 1}
+		if kind := t.hlms.Type(d.Type); kind != nil && kind.ItemData > 0 {
+			next.filler = kind
+		}
 	}
 	p.release()
 	return next

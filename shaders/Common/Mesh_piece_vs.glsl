@@ -15,9 +15,24 @@ layout( location = 0 ) in vec3 inPosition;
 layout( location = 1 ) in vec3 inNormal;
 layout( location = 2 ) in vec4 inTangent;
 layout( location = 3 ) in vec2 inUV;
+@property( hlms_item_data )
+layout( location = 4 ) in vec4 inItem;
+
+uniform sampler2D itemMap;
+
+vec4 itemData( int i )
+{
+	int texel = int( inItem.y ) + 3 + i;
+	return texelFetch( itemMap, ivec2( texel & 1023, texel >> 10 ), 0 );
+}
+#define inRow0 itemData( -3 )
+#define inRow1 itemData( -2 )
+#define inRow2 itemData( -1 )
+@else
 layout( location = 4 ) in vec4 inRow0;
 layout( location = 5 ) in vec4 inRow1;
 layout( location = 6 ) in vec4 inRow2;
+@end
 @property( hlms_vertex_extra )
 layout( location = 7 ) in vec4 inColor;
 layout( location = 8 ) in vec4 inUV12;
