@@ -77,6 +77,9 @@ type Settings struct {
 	// Samples is the MSAA count: 1 for none. The default is 4.
 	Samples int
 	Shadows bool
+	// ShadowDistance is how far from the camera shadows fade out; the nearer, the sharper.
+	// With 0 they reach as far as it sees, and are coarse in the distance.
+	ShadowDistance float32
 
 	// Policy is what a frame does about a pending PSO, unless its pass has its own.
 	Policy Policy

@@ -213,4 +213,6 @@ type Light struct {
 	// InnerCone and OuterCone are a spot light's half angles, in radians.
 	InnerCone, OuterCone float32
 	NoShadows            bool
+	// Mask must share a bit with a pass's light_visibility_mask. 0 means all bits.
+	Mask uint32
 }

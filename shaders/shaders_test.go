@@ -115,7 +115,7 @@ func randomMaterial(r *rand.Rand) pbs.Material {
 
 var (
 	meshProperties = []string{"hlms_skeleton", "hlms_vertex_extra", "hlms_points"}
-	passProperties = []string{"hlms_shadows", "hlms_environment", "hlms_refraction", "hlms_debug_view", "hlms_alphablend"}
+	passProperties = []string{"hlms_light_map", "hlms_shadows", "hlms_environment", "hlms_refraction", "hlms_debug_view", "hlms_alphablend"}
 )
 
 func someOf(r *rand.Rand, names ...[]string) []string {

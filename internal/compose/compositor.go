@@ -67,6 +67,8 @@ type Frame struct {
 	Debug                 shading.DebugView
 	Wireframe             bool
 	TintFallbacks         bool
+	// ShadowDistance of 0 is as far as the camera sees.
+	ShadowDistance float32
 }
 
 // Compositor draws frames. Its methods belong to the render thread, between the

@@ -24,6 +24,7 @@ type scenePass struct {
 	queue    *renderqueue.Queue
 	in       shading.PassInput
 	block    shading.PassBlock
+	lights   lightMap
 
 	// Each of these may be nil.
 	shadows    *shadowPass
@@ -69,7 +70,7 @@ func (s *scenePass) prepare(frame *Frame) error {
 	c, size := s.compositor, s.pass.color.desc
 	s.view = s.camera.view(c, s.pass.color.aspect, s.pass.depth)
 	s.in = shading.PassInput{
-		View: &s.view, Width: size.Width, Height: size.Height, Lights: c.Scene.Lights(), Environment: frame.Environment,
+		View: &s.view, Width: size.Width, Height: size.Height, Lights: c.Scene.LightsFrom(s.view.Origin), Environment: frame.Environment,
 		ToneMap: shading.Linear, Time: float32(frame.Time), Debug: frame.Debug, TintFallbacks: frame.TintFallbacks,
 		Samples: c.Device.Caps().Samples(size.Samples), MipBias: frame.MipBias,
 	}
@@ -79,7 +80,7 @@ func (s *scenePass) prepare(frame *Frame) error {
 
 	items, desc := tier.Of(s.bindings), &s.bindings.Desc
 	items.Width, items.Height, items.KeepsInputs = size.Width, size.Height, true
-	desc.Flags, desc.Textures = desc.Flags[:0], desc.Textures[:0]
+	desc.Flags, desc.Textures = append(desc.Flags[:0], lightMapFlag), append(desc.Textures[:0], lightMapSlot)
 	if frame.Environment != nil {
 		desc.Flags = append(desc.Flags, "hlms_environment")
 		desc.Textures = appendSlots(desc.Textures, frame.Environment.Lighting...)
@@ -132,9 +133,15 @@ func (s *scenePass) views(yield func(*hlms.Pass, bool) bool) {
 }
 
 func (s *scenePass) items() *renderqueue.Pass       { return s.bindings }
-func (s *scenePass) cull(parallel scene.Parallel)   { s.queue.Cull(&s.view, parallel) }
 func (s *scenePass) sort()                          { s.queue.Sort() }
 func (s *scenePass) record(parallel scene.Parallel) { s.queue.Record(parallel) }
+
+func (s *scenePass) cull(parallel scene.Parallel) {
+	s.queue.Cull(&s.view, parallel)
+	if !s.pass.overlay {
+		s.lights.texels = s.block.SetLights(&s.in)
+	}
+}
 
 func (s *scenePass) resolve() {
 	s.bindings.RefractionPending = s.defersRefraction()
@@ -165,7 +172,10 @@ func (s *scenePass) gate() error {
 
 func (s *scenePass) upload() error {
 	c := s.compositor
-	s.bindings.Inputs = s.bindings.Inputs[:0]
+	if err := s.lights.upload(c.tiers.Residency); err != nil {
+		return err
+	}
+	s.bindings.Inputs = append(s.bindings.Inputs[:0], s.lights.texture)
 	if s.in.Environment != nil {
 		var err error
 		if s.bindings.Inputs, err = c.environment.shown.appendLighting(s.bindings.Inputs); err != nil {
@@ -232,6 +242,7 @@ func (s *scenePass) collect(cover coverage, visit func(renderqueue.Use)) {
 func (s *scenePass) release() {
 	s.queue.Release()
 	s.bindings.Release()
+	s.lights.release()
 	s.sky.release()
 	s.refraction.release()
 }

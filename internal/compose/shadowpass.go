@@ -22,7 +22,7 @@ type shadowPass struct {
 	contents atlasContents
 
 	bindings *renderqueue.Pass
-	queues   [shading.MaxShadowMaps]*renderqueue.Queue
+	queues   []*renderqueue.Queue
 	in       shading.PassInput
 	block    shading.PassBlock
 }
@@ -47,9 +47,6 @@ func (b *instantiator) addShadowPass(n *node, owner *scenePass, declared *script
 	s := &shadowPass{owner: owner, pass: p}
 	s.bindings = b.compositor.stage.NewPass(scene.Filter{Mask: declared.Mask(), Casters: true})
 	s.bindings.Desc = hlms.Pass{Name: n.label(p), Target: p.state(), Caster: true}
-	for i := range s.queues {
-		s.queues[i] = s.bindings.NewQueue()
-	}
 	p.work, p.load = s, load{depth: gpu.Clear, clearDepth: 1}
 
 	// Ahead of the passes on the owner's target, so that those can still be fused.
@@ -73,7 +70,13 @@ func (s *shadowPass) inUse() []*renderqueue.Queue { return s.queues[:len(s.plan.
 func (s *shadowPass) prepare(frame *Frame) error {
 	c := s.owner.compositor
 	view := s.owner.camera.view(c, s.owner.pass.color.aspect, s.owner.pass.depth)
-	s.plan.Fit(&view, c.Scene.Lights(), c.Scene.Bounds())
+	in := shading.PassInput{
+		View: &view, Lights: c.Scene.LightsFrom(view.Origin), Environment: frame.Environment, Exposure: frame.Exposure, PreExposure: frame.PreExposure,
+	}
+	s.plan.Fit(&in, c.Scene.BoundsFrom(view.Origin), frame.ShadowDistance)
+	for len(s.queues) < len(s.plan.Maps) {
+		s.queues = append(s.queues, s.bindings.NewQueue())
+	}
 	items := tier.Of(s.bindings)
 	items.Width, items.Height = 0, 0
 	for _, m := range s.plan.Maps {

@@ -44,6 +44,8 @@ type Maps struct {
 	Lighting []Texture
 	// Sky is the unblurred picture.
 	Sky Texture
+	// Key is the part of the light that can cast a shadow.
+	Key Key
 }
 
 // Load prepares the Radiance .hdr file in data. The costly part is kept in
@@ -68,10 +70,10 @@ func Load(ctx context.Context, name string, data []byte, store pso.Store) (*Maps
 		mirrorTexels = mirror.halfFloats()
 	}
 	levels := append([][]byte{mirrorTexels}, filtered...)
-	return newMaps(sky.width, skyTexels, mirror.width, levels), nil
+	return newMaps(sky.width, skyTexels, mirror, levels), nil
 }
 
-func newMaps(skyWidth int, sky []byte, width int, levels [][]byte) *Maps {
+func newMaps(skyWidth int, sky []byte, mirror *picture, levels [][]byte) *Maps {
 	texture := func(name string, width int, levels [][]byte, mip gpu.Filter) Texture {
 		return Texture{
 			Name:    name,
@@ -81,8 +83,9 @@ func newMaps(skyWidth int, sky []byte, width int, levels [][]byte) *Maps {
 		}
 	}
 	return &Maps{
-		Lighting: []Texture{texture("environmentMap", width, levels, gpu.Linear)},
+		Lighting: []Texture{texture("environmentMap", mirror.width, levels, gpu.Linear)},
 		Sky:      texture("skyMap", skyWidth, [][]byte{sky}, gpu.NoMipmaps),
+		Key:      findKey(mirror),
 	}
 }
 

@@ -30,12 +30,13 @@ var softboxes = [...]softbox{
 // drawn with the lights spread out by as much as its lobe would spread them.
 func newStudio() *Maps {
 	last := lastLevel(minMirrorWidth)
-	levels := make([][]byte, last+1)
-	for level := range levels {
+	sharp := drawStudio(minMirrorWidth, 0)
+	levels := [][]byte{sharp.halfFloats()}
+	for level := 1; level <= last; level++ {
 		alpha := float32(math.Pow(levelRoughness(level, last), 2))
-		levels[level] = drawStudio(minMirrorWidth>>level, 1.25*alpha/(alpha+0.1)*min(2*alpha, 1)).halfFloats()
+		levels = append(levels, drawStudio(minMirrorWidth>>level, 1.25*alpha/(alpha+0.1)*min(2*alpha, 1)).halfFloats())
 	}
-	return newMaps(minMirrorWidth, levels[0], minMirrorWidth, levels)
+	return newMaps(minMirrorWidth, levels[0], sharp, levels)
 }
 
 func drawStudio(width int, spread float32) *picture {

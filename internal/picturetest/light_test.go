@@ -3,6 +3,7 @@ package picturetest
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/go-gl/mathgl/mgl32"
@@ -57,6 +58,49 @@ func TestLightsAddUpAndBuildNoPSO(t *testing.T) {
 	if after := r.PSOStats(); after != before {
 		t.Errorf("PSOs went from %+v to %+v", before, after)
 	}
+}
+
+func TestAThousandSmallLightsAllShowOnOneItem(t *testing.T) {
+	r := newRig(t)
+	r.show(matte(1).Datablock())
+	r.draw()
+	before := r.PSOStats()
+	// One over every other pixel each way, which reaches no other.
+	const pixel, side = 2.0 / size, size / 2
+	place := func(i int) (x, y float64) {
+		return (float64(i%side)*2+1.5)*pixel - 1, (float64(i/side)*2+1.5)*pixel - 1
+	}
+	lux := func(i int) float64 { return 1 + float64(i%7)/4 }
+	for i := range side * side {
+		x, y := place(i)
+		r.light(scene.Light{Kind: scene.Point, Intensity: float32(lux(i) * pixel * pixel / 4), Range: pixel}, vec{x, y, pixel / 2})
+	}
+	for _, lens := range []scene.Camera{{OrthoHeight: 1}, {FOV: float32(2 * math.Atan(0.2))}} {
+		r.Settings.Camera = lens
+		p := r.draw()
+		for i := 0; i < side*side && !t.Failed(); i++ {
+			x, y := place(i)
+			p.expect("under a light", x, y, grey(lux(i)*15/16/math.Pi), 1)
+			p.expect("beside it", x+pixel, y, vec{}, 0)
+		}
+	}
+	if after := r.PSOStats(); after != before {
+		t.Errorf("PSOs went from %+v to %+v", before, after)
+	}
+}
+
+func TestPiecesReadLightsFromThePassBlock(t *testing.T) {
+	r, d := newRig(t), matte(1).Datablock()
+	d.SetPiece("custom_ps_posExecution", `{ vec3 L; outColor.rgb = vec3(0.0);
+		for (int i = 0; i < pass.lightCount; i++) outColor.rgb += incomingLight(i, vPosition, L) * pass.lights[3 * i].z; }`)
+	r.Settings.Shadows = true
+	r.show(d)
+	r.add(square(), d, scene.At(-1, 3, 3))
+	r.light(scene.Light{Intensity: 0.25, NoShadows: true}, vec{0, 0, 1})
+	r.light(scene.Light{Intensity: 0.5 * math.Sqrt2}, vec{0, 1, 1})
+	p := r.draw()
+	p.expect("in the shadow", -0.5, 0, grey(0.25), 1)
+	p.expect("in the open", 0.5, 0, grey(0.75), 1)
 }
 
 func TestWhiteFurnace(t *testing.T) {
@@ -147,6 +191,7 @@ func TestShadows(t *testing.T) {
 	r.Settings.Shadows = true
 	sun := scene.Light{Kind: scene.Directional, Intensity: 2}
 	spot := scene.Light{Kind: scene.Spot, Intensity: 40, InnerCone: 0.5, OuterCone: 0.6}
+	bulb := scene.Light{Kind: scene.Point, Intensity: 40}
 	// The light is up to the right, so the shadow falls down to the left.
 	from := vec{2, 2, 4}
 	build := func(blocker pbs.Material, floorSize float32, lights ...scene.Light) {
@@ -171,6 +216,7 @@ func TestShadows(t *testing.T) {
 		"spot":                {matte(1), 1, []scene.Light{spot}, 0},
 		"cascades":            {matte(1), 100, []scene.Light{sun}, 0},
 		"every map":           {matte(1), 100, []scene.Light{spot, spot, sun, spot, spot}, 0},
+		"every kind":          {matte(1), 100, slices.Repeat([]scene.Light{sun, spot, bulb, sun}, 4), 0},
 		"one light of two":    {matte(1), 1, []scene.Light{shadowless, sun}, 0.5},
 		"no light that casts": {matte(1), 1, []scene.Light{shadowless}, 1},
 		"masked away":         {hole, 1, []scene.Light{sun}, 1},

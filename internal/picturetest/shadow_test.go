@@ -97,3 +97,47 @@ func TestLibrariesDiscardInShadows(t *testing.T) {
 		t.Errorf("the halves let through %.3f and %.3f, want 1 and 0", left, right)
 	}
 }
+
+func TestPointLightsCastEveryWay(t *testing.T) {
+	r, white := newRig(t), matte(1).Datablock()
+	r.Settings.Shadows = true
+	// The light is low over the wall, so the picture has five faces of its cube.
+	blocked := [][2]float32{{0, 0}, {0.7, 0}, {-0.7, 0}, {0, 0.7}, {0, -0.7}}
+	r.show(white)
+	for _, at := range blocked {
+		r.add(square(), white, scaled(scene.At(at[0]/4, at[1]/4, 0.3), 0.04, 0.04, 1))
+	}
+	r.light(scene.Light{Kind: scene.Point, Intensity: 0.4}, vec{0, 0, 0.4})
+	p := r.draw()
+	for _, at := range [][2]float64{{0.1, 0.1}, {0.7, 0}, {-0.7, 0}, {0, 0.7}, {0, -0.7}} {
+		p.expect("in the shadow", at[0], at[1], vec{}, 0)
+	}
+	for x := 0.3; x < 1; x += 0.03 { // along the seam of two faces
+		x := centre(x)
+		p.expect("in the open", x, -x, grey(0.4*0.4/math.Pi/math.Pow(2*x*x+0.16, 1.5)), 1)
+	}
+
+	r.Settings.ShadowDistance = 4.9
+	if got := r.draw().at(0.7, 0); got.G < 50 {
+		t.Errorf("beyond the shadow distance, the wall is %v", got)
+	}
+}
+
+func TestTheEnvironmentCastsAShadowWhereNoLightDoes(t *testing.T) {
+	r, white := newRig(t), matte(1).Datablock()
+	sun := vec{0, 1, 1}.Normalize()
+	r.surround(func(d vec) vec { return grey(0.2 + 2000*max(d.Dot(sun)-0.985, 0)) })
+	r.show(white)
+	r.add(square(), white, scene.At(-1, 3, 3))
+	open := r.draw()
+	r.Settings.Shadows = true
+	p := r.draw()
+	p.expect("in the shadow", -0.5, 0, grey(0.2), 8)
+	if got, want := p.at(0.5, 0), open.at(0.5, 0); got != want || got.G < 180 {
+		t.Errorf("the open wall is %v, and %v without shadows", got, want)
+	}
+	r.light(scene.Light{Intensity: 1e-6, NoShadows: true}, vec{0, 0, 1})
+	if got, want := r.draw().at(-0.5, 0), open.at(-0.5, 0); got != want {
+		t.Errorf("with a light, the shadow is %v, want %v", got, want)
+	}
+}

@@ -10,60 +10,187 @@ import (
 	"github.com/kiln-render/kiln/scene"
 )
 
-// MaxLights is how many lights a pass shades with. Of more, it takes those that
-// are brightest at the camera.
-const MaxLights = 128
+const (
+	// MaxLights is how many lights in view a pass shades with. Of more, it takes those
+	// that are brightest at the camera.
+	MaxLights = 4096
+	// blockLights is how many of them are in the pass's block too, for users' shaders.
+	blockLights = 128
+
+	// LightMapWidth is in texels of RGBA32F. The templates know it too.
+	LightMapWidth = 256
+)
 
 // lightUniforms is a light as Common/Lights_piece_ps.glsl reads it.
 type lightUniforms struct {
 	position, color, cone mgl32.Vec4
 }
 
-type rankedLight struct {
-	index     int
-	relevance float32
+// black stands where there is no light, since shaders read at least one.
+var black = lightUniforms{position: mgl32.Vec4{1}}
+
+// chosenLight is a light that a pass shades with.
+type chosenLight struct {
+	lightUniforms
+	volume
+	importance float32
+	index      int
 }
 
-// setLights puts the lights that have shadows first, in the order of their maps.
-func (b *PassBlock) setLights(lights []scene.PlacedLight, shadows *ShadowPlan, view *scene.View) {
-	var shadowed []int
-	if shadows != nil {
-		shadowed = shadows.lights
+// lightMap holds the texels of kilnLightMap, and what it takes to fill them.
+type lightMap struct {
+	// lights starts with those of the shadow plan, in its order.
+	lights   []chosenLight
+	clusters clusters
+	texels   []mgl32.Vec4
+}
+
+// SetLights sorts in's lights into clusters, for the Sets that follow. It returns whole
+// rows of the light map, which are valid until the next call. Steady use allocates nothing.
+func (b *PassBlock) SetLights(in *PassInput) []mgl32.Vec4 {
+	m, u := &b.lightMap, &b.uniforms
+	plan := cmp.Or(in.Shadows, &noShadows)
+	m.choose(in, plan)
+	m.clusters.fit(in.View, m.lights)
+	m.fill(plan)
+
+	u.lights[0], u.lightCount = black, int32(min(max(len(m.lights), 1), blockLights))
+	for i := range min(len(m.lights), blockLights) {
+		u.lights[i] = m.lights[i].lightUniforms
 	}
-	b.ranking = b.ranking[:0]
-	for i := range lights {
-		if r := relevance(&lights[i], view.Eye); r > 0 && !slices.Contains(shadowed, i) {
-			b.ranking = append(b.ranking, rankedLight{i, r})
+	u.clusters, u.clusterDepth = m.clusters.uniforms(in.View)
+	u.setShadows(plan)
+	return m.texels
+}
+
+func (m *lightMap) choose(in *PassInput, plan *ShadowPlan) {
+	faintest := faintestIlluminance(in.Lights, in.exposure())
+	chosen := func(i int) chosenLight {
+		if i == keyLight || i >= len(in.Lights) || !shines(&in.Lights[i], in.HiddenLights) {
+			return chosenLight{lightUniforms: black, volume: everywhere}
+		}
+		l := in.Lights[i]
+		if l.Range <= 0 && faintest > 0 {
+			l.Range = reach(&l, faintest)
+		}
+		return chosenLight{encodeLight(&l), volumeOf(&l, in.View), importance(&l, in.View.Eye), i}
+	}
+
+	m.lights = m.lights[:0]
+	for _, s := range plan.shadows {
+		m.lights = append(m.lights, chosen(s.light))
+		if s.light == keyLight { // it is black, since the environment has its light
+			m.lights[0].position = plan.key.Direction.Vec4(0)
 		}
 	}
-	if room := MaxLights - len(shadowed); len(b.ranking) > room {
-		slices.SortFunc(b.ranking, func(x, y rankedLight) int {
-			return cmp.Or(cmp.Compare(y.relevance, x.relevance), x.index-y.index)
+	for i := range in.Lights {
+		if l := chosen(i); l.importance > 0 && l.meets(in.View) && plan.shadowOf(i) == nil {
+			m.lights = append(m.lights, l)
+		}
+	}
+	if len(m.lights) > blockLights {
+		slices.SortFunc(m.lights[len(plan.shadows):], func(a, b chosenLight) int {
+			if a.position[3] != b.position[3] { // directional ones first
+				return cmp.Compare(a.position[3], b.position[3])
+			}
+			return cmp.Or(cmp.Compare(b.importance, a.importance), a.index-b.index)
 		})
-		b.ranking = b.ranking[:room]
+		m.lights = m.lights[:min(len(m.lights), MaxLights)]
 	}
-
-	encoded := b.uniforms.lights[:0]
-	for _, i := range shadowed {
-		encoded = append(encoded, encodeLight(&lights[i]))
-	}
-	for _, ranked := range b.ranking {
-		encoded = append(encoded, encodeLight(&lights[ranked.index]))
-	}
-	if len(encoded) == 0 { // shaders read at least one, so there is a black one
-		encoded = append(encoded, lightUniforms{position: mgl32.Vec4{1}})
-	}
-	b.uniforms.lightCount = int32(len(encoded))
 }
 
-// relevance is about how much a light matters near the eye. It is above 0 for
-// any light that shines.
-func relevance(l *scene.PlacedLight, eye mgl32.Vec3) float32 {
-	power := l.Intensity * max(l.Color[0], l.Color[1], l.Color[2])
-	if l.Kind == scene.Directional {
-		return power * 1e6
+// fill pushes the lights onto their clusters' lists, from the last to the first. The
+// lists share their tail: the lights without shadows that reach everywhere.
+func (m *lightMap) fill(plan *ShadowPlan) {
+	count := 1 + m.clusters.count()
+	m.texels = slices.Grow(m.texels[:0], count)[:count]
+	m.texels = append(m.texels, black.position, black.color, black.cone)
+	for i := range m.lights {
+		l := &m.lights[i]
+		m.texels = append(m.texels, l.position, l.color, l.cone)
 	}
-	return power / (1 + l.Position.Sub(eye).LenSqr())
+	var shadowTexels [MaxShadowedLights + 1]float32
+	for i := range plan.shadows {
+		shadowTexels[i] = float32(len(m.texels))
+		m.texels = plan.appendTexels(m.texels, &plan.shadows[i])
+	}
+
+	empty := mgl32.Vec4{float32(count), MaxShadowedLights}
+	push := func(cluster, light int) {
+		shadow := MaxShadowedLights
+		if light < len(plan.shadows) {
+			shadow = light
+		}
+		link := mgl32.Vec4{float32(count + 3 + 3*light), float32(shadow), shadowTexels[shadow]}
+		if head := m.texels[cluster]; head[0] != empty[0] {
+			link[3], m.texels = float32(len(m.texels)), append(m.texels, head)
+		}
+		m.texels[cluster] = link
+	}
+	shared := func(light int) bool { return light >= len(plan.shadows) && m.lights[light].volume == everywhere }
+
+	m.texels[0], m.texels[1] = empty, empty
+	for light := range slices.Backward(m.lights) {
+		if shared(light) {
+			push(1, light)
+		}
+	}
+	for cluster := 2; cluster < count; cluster++ {
+		m.texels[cluster] = m.texels[1]
+	}
+	for _, s := range slices.Backward(m.clusters.spans) {
+		if shared(s.light) {
+			continue
+		}
+		for y := s.Min.Y; y < s.Max.Y; y++ {
+			for x := s.Min.X; x < s.Max.X; x++ {
+				push(1+m.clusters.index(x, y, s.slice), s.light)
+			}
+		}
+	}
+	for len(m.texels)%LightMapWidth != 0 {
+		m.texels = append(m.texels, mgl32.Vec4{})
+	}
+}
+
+// faintestIlluminance returns where to cut off lights that have no range. A few are never
+// cut off, and all that is lost of many adds up to less than a quarter of an exposed lux.
+func faintestIlluminance(lights []scene.PlacedLight, exposure float32) float32 {
+	var unlimited float32
+	for i := range lights {
+		if lights[i].Kind != scene.Directional && lights[i].Range <= 0 {
+			unlimited++
+		}
+	}
+	if unlimited <= blockLights {
+		return 0
+	}
+	return (1 - blockLights/unlimited) / (4 * unlimited * exposure)
+}
+
+// exposure returns all that multiplies the light.
+func (in *PassInput) exposure() float32 { return orOne(in.Exposure) * orOne(in.PreExposure) }
+
+// reach returns the distance at which a light has fallen to an illuminance.
+func reach(l *scene.PlacedLight, illuminance float32) float32 { return sqrt(power(l) / illuminance) }
+
+func sqrt(v float32) float32 { return float32(math.Sqrt(float64(v))) }
+
+func power(l *scene.PlacedLight) float32 {
+	return l.Intensity * max(l.Color[0], l.Color[1], l.Color[2])
+}
+
+// shines reports that a light gives some to a pass that hides these bits of its mask.
+func shines(l *scene.PlacedLight, hidden uint32) bool {
+	return power(l) > 0 && cmp.Or(l.Mask, math.MaxUint32)&^hidden != 0
+}
+
+// importance is about a light's illuminance times the share of the picture that it lights.
+func importance(l *scene.PlacedLight, eye mgl32.Vec3) float32 {
+	if l.Kind == scene.Directional {
+		return power(l) * 16
+	}
+	return max(power(l)/(1+l.Position.Sub(eye).LenSqr()), math.SmallestNonzeroFloat32)
 }
 
 func encodeLight(l *scene.PlacedLight) lightUniforms {

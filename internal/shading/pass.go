@@ -45,7 +45,9 @@ type PassInput struct {
 	// Samples is the device's sample count for a scene pass's target, or for a quad's input0.
 	Samples int
 
-	Lights []scene.PlacedLight
+	// Lights are relative to the view's origin. Those with no bit outside HiddenLights are left out.
+	Lights       []scene.PlacedLight
+	HiddenLights uint32
 	// Environment and Shadows are nil for none. Shadows was fitted to Lights.
 	Environment *ibl.Maps
 	Shadows     *ShadowPlan
@@ -74,12 +76,15 @@ type passUniforms struct {
 	lightCount, toneMap, debugView, samples int32
 	cascadeEnds                             mgl32.Vec2
 	lastCascade, shadowedLights             int32
-	shadowMaps                              [MaxShadowMaps]shadowUniforms
-	lights                                  [MaxLights]lightUniforms
+	shadowMaps                              [7]shadowUniforms
+	lights                                  [blockLights]lightUniforms
 	origin, relativeEye, relativeForward    mgl32.Vec4
 	relativeViewProjection                  mgl32.Mat4
 	reversedDepth                           mgl32.Vec4
 	preExposure, mipBias, _, _              float32
+	clusters, clusterDepth                  mgl32.Vec4
+	shadowDepth, shadowFade                 mgl32.Vec4
+	keyDirection, keyLight                  mgl32.Vec4
 }
 
 // PassBlockSize is the size of the uniform buffer that holds a PassBlock.
@@ -89,10 +94,11 @@ const PassBlockSize = int(unsafe.Sizeof(passUniforms{}))
 // one goroutine at a time.
 type PassBlock struct {
 	uniforms passUniforms
-	ranking  []rankedLight
+	lightMap lightMap
 }
 
-// Set encodes in, and returns the block. The bytes are valid until the next Set. Steady use allocates nothing.
+// Set encodes in, but for its lights, and returns the block. The bytes are valid until
+// the next Set. Steady use allocates nothing.
 func (b *PassBlock) Set(in *PassInput) []byte {
 	u := &b.uniforms
 	view := in.View
@@ -112,8 +118,6 @@ func (b *PassBlock) Set(in *PassInput) []byte {
 	if in.Environment != nil { // or it stays, for items that keep their former PSO for a while
 		u.environmentLastLevel = float32(len(in.Environment.Lighting[0].Levels) - 1)
 	}
-	u.setShadows(in.Shadows)
-	b.setLights(in.Lights, in.Shadows, view)
 	return unsafe.Slice((*byte)(unsafe.Pointer(u)), PassBlockSize)
 }
 

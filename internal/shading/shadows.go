@@ -1,23 +1,24 @@
 package shading
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/go-gl/mathgl/mgl32"
 
+	"github.com/kiln-render/kiln/internal/ibl"
 	"github.com/kiln-render/kiln/scene"
 )
 
 const (
-	maxCascades = 3
-	maxSpotMaps = 4
-
-	// MaxShadowMaps is the most maps in a plan.
-	MaxShadowMaps = maxCascades + maxSpotMaps
-	// ShadowAtlasSize is the width and height of the Depth32F texture that holds them.
+	// MaxShadowedLights is how many lights of a pass have shadows. The templates know it too.
+	MaxShadowedLights = 16
+	// ShadowAtlasSize is the width and height of the Depth32F texture that holds their maps.
 	ShadowAtlasSize = 2048
 
-	quadrant = ShadowAtlasSize / 2
+	// keyLight is the index that stands for the environment's key light.
+	keyLight = -1
 )
 
 // ShadowMap is a square of the atlas, with its origin at the top left, and the
@@ -32,178 +33,191 @@ type ShadowMap struct {
 type ShadowPlan struct {
 	Maps []ShadowMap
 
-	// lights are the indices of those that have maps. Only the first can have several.
-	lights []int
-	// cascadeEnds holds the view depth at which each cascade gives way to the next.
-	cascadeEnds mgl32.Vec3
+	shadows, candidates []shadow
+	// claims are indexed like Maps.
+	claims []claim
+	key    ibl.Key
+	// depth is the camera's plane, and distance that at which shadows end, or 0.
+	depth    mgl32.Vec4
+	distance float32
 }
 
-// Fit plans cascades for the first directional light that casts shadows, and one
-// map for each of the first four spot lights that do. Steady use allocates nothing.
-func (p *ShadowPlan) Fit(camera *scene.View, lights []scene.PlacedLight, bounds scene.Box) {
-	p.Maps, p.lights, p.cascadeEnds = p.Maps[:0], p.lights[:0], mgl32.Vec3{}
+var noShadows ShadowPlan
+
+// shadow is a light's run of maps.
+type shadow struct {
+	light      int
+	importance float32
+	kind       shadowKind
+	// maps indexes the plan's, by cascade or by face. A face that sees nothing has -1.
+	maps  [6]int
+	count int
+	// ends holds the view depth at which each cascade gives way to the next.
+	ends mgl32.Vec3
+}
+
+type shadowKind uint8
+
+const (
+	cascades shadowKind = iota
+	cone
+	cube
+)
+
+// Fit plans shadows for the most important of in's lights that cast them, or if there
+// are no lights, for its environment's key. They end at a distance from the camera,
+// unless that is 0. Steady use allocates nothing.
+func (p *ShadowPlan) Fit(in *PassInput, bounds scene.Box, distance float32) {
+	p.Maps, p.claims, p.key = p.Maps[:0], p.claims[:0], ibl.Key{}
 	if bounds.Empty() || bounds.Radius() == 0 {
+		p.shadows = p.shadows[:0]
 		return
 	}
-	for i := range lights {
-		if castsShadows(&lights[i], scene.Directional) {
-			p.lights = append(p.lights, i)
-			p.fitCascades(camera, direction(&lights[i]), bounds)
-			break
+	camera := *in.View
+	if p.depth, p.distance = camera.View.Row(2).Mul(-1), 0; distance > 0 {
+		p.distance, camera.Far = distance, min(camera.Far, distance)
+	}
+	p.choose(in, &camera)
+	for i := range p.shadows {
+		s := &p.shadows[i]
+		s.ends = mgl32.Vec3{math.MaxFloat32, math.MaxFloat32, math.MaxFloat32}
+		if s.light == keyLight {
+			p.addCascades(s, &camera, p.key.Direction.Mul(-1), bounds)
+			continue
+		}
+		switch l := &in.Lights[s.light]; s.kind {
+		case cascades:
+			p.addCascades(s, &camera, direction(l), bounds)
+		case cone:
+			p.add(s, lightView(l, direction(l), outerCone(l), bounds, in.exposure()), largestMap, 1)
+		case cube:
+			p.addCube(s, l, bounds, in.exposure())
 		}
 	}
-	cascades := len(p.Maps)
-	for i := range lights {
-		if castsShadows(&lights[i], scene.Spot) && len(p.Maps) < cascades+maxSpotMaps {
-			p.lights = append(p.lights, i)
-			p.Maps = append(p.Maps, ShadowMap{View: spotView(&lights[i], bounds)})
-		}
-	}
-	p.place(cascades)
-}
-
-func castsShadows(l *scene.PlacedLight, kind scene.LightKind) bool {
-	return l.Kind == kind && !l.NoShadows && relevance(l, l.Position) > 0
-}
-
-// place gives each map a quadrant. If they are too few, the spot lights share the last.
-func (p *ShadowPlan) place(cascades int) {
+	p.place()
 	for i := range p.Maps {
-		m := &p.Maps[i]
-		m.X, m.Y, m.Size = i%2*quadrant, i/2*quadrant, quadrant
-		if spot := i - cascades; spot >= 0 && len(p.Maps) > 4 {
-			m.X, m.Y, m.Size = quadrant+spot%2*quadrant/2, quadrant+spot/2*quadrant/2, quadrant/2
+		p.Maps[i].View.Origin = camera.Origin
+	}
+}
+
+func (p *ShadowPlan) choose(in *PassInput, camera *scene.View) {
+	chosen := p.candidates[:0]
+	for i := range in.Lights {
+		l := &in.Lights[i]
+		if l.NoShadows || !shines(l, in.HiddenLights) || !volumeOf(l, camera).meets(camera) {
+			continue
+		}
+		s := shadow{light: i, importance: importance(l, camera.Eye), kind: shadowKindOf(l)}
+		// So that lights which flicker do not trade their maps at every frame.
+		if held := p.shadowOf(i); held != nil && s.importance < 2*held.importance && held.importance < 2*s.importance {
+			s.importance = held.importance
+		}
+		chosen = append(chosen, s)
+	}
+	if len(in.Lights) == 0 && in.Environment != nil && in.Environment.Key != (ibl.Key{}) {
+		p.key, chosen = in.Environment.Key, append(chosen, shadow{light: keyLight, importance: 1})
+	}
+	slices.SortFunc(chosen, func(a, b shadow) int { return cmp.Or(cmp.Compare(b.importance, a.importance), a.light-b.light) })
+	chosen = chosen[:min(len(chosen), MaxShadowedLights)]
+	// The pass's block can describe a directional light's shadow, and then spot lights'.
+	slices.SortStableFunc(chosen, func(a, b shadow) int { return cmp.Compare(a.kind, b.kind) })
+	p.shadows, p.candidates = chosen, p.shadows
+}
+
+func shadowKindOf(l *scene.PlacedLight) shadowKind {
+	const widest = 70 * math.Pi / 180 // beyond it, one map has too few texels for its middle
+	switch {
+	case l.Kind == scene.Directional:
+		return cascades
+	case l.Kind == scene.Spot && outerCone(l) <= widest:
+		return cone
+	default:
+		return cube
+	}
+}
+
+// shadowOf returns the shadow of the light with an index, or nil.
+func (p *ShadowPlan) shadowOf(light int) *shadow {
+	for i := range p.shadows {
+		if p.shadows[i].light == light {
+			return &p.shadows[i]
 		}
 	}
+	return nil
 }
 
-// fitCascades splits the view by depth. Each cascade covers its slice's bounding
-// sphere and moves by whole texels, so that shadows do not shimmer as the camera turns.
-func (p *ShadowPlan) fitCascades(camera *scene.View, toward mgl32.Vec3, bounds scene.Box) {
-	rotation := lookAlong(mgl32.Vec3{}, toward)
-	casters, seen := transformBox(rotation, bounds), transformBox(camera.View, bounds)
-	sceneRadius := max(casters.Max[0]-casters.Min[0], casters.Max[1]-casters.Min[1], bounds.Radius()/100) / 2
-	near := max(camera.Near, -seen.Max[2], -seen.Min[2]*1e-4) // the camera's own may be next to nothing
-	far := max(min(camera.Far, -seen.Min[2]), near)
-	toLight := rotation.Mul4(camera.View.Inv())
-
-	start := near
-	for cascade := range maxCascades {
-		end := splitDepth(near, far, float64(cascade+1)/maxCascades, camera.Ortho)
-		centre, radius := sliceSphere(camera, start, end)
-		centre = mgl32.TransformCoordinate(centre, toLight)
-		whole := !(radius > 0 && radius < sceneRadius)
-		if whole {
-			centre, radius = casters.Center(), sceneRadius
-		}
-		p.Maps = append(p.Maps, ShadowMap{View: cascadeView(rotation, centre, radius, casters)})
-		p.cascadeEnds[cascade] = end
-		if whole { // a further cascade would be the same
-			return
-		}
-		start = end
-	}
+// add gives a shadow its next map, which may turn out smaller than size. The view
+// needs no border, and share is the map's part in the light's importance.
+func (p *ShadowPlan) add(s *shadow, view scene.View, size int, share float32) {
+	s.maps[s.count], s.count = len(p.Maps), s.count+1
+	p.Maps = append(p.Maps, ShadowMap{View: view, Size: size})
+	p.claims = append(p.claims, claim(sqrt(s.importance)*share))
 }
 
-// splitDepth blends an even split with a geometric one, which suits perspective.
-func splitDepth(near, far float32, t float64, ortho bool) float32 {
-	even := near + (far-near)*float32(t)
-	if ortho || far <= 0 {
-		return even
-	}
-	from := max(near, far/200)
-	return 0.2*even + 0.8*from*float32(math.Pow(float64(far/from), t))
-}
-
-// sliceSphere bounds, in view space, what the camera sees between two depths.
-func sliceSphere(camera *scene.View, near, far float32) (centre mgl32.Vec3, radius float32) {
-	corner := mgl32.Vec2{1 / camera.Projection[0], 1 / camera.Projection[5]}.Len()
-	depth, farCorner := (near+far)/2, corner
-	if !camera.Ortho {
-		depth, farCorner = min(depth*(1+corner*corner), far), corner*far
-	}
-	return mgl32.Vec3{0, 0, -depth}, mgl32.Vec2{farCorner, far - depth}.Len()
-}
-
-// cascadeView looks at a circle in the light's space, and is deep enough for every caster.
-func cascadeView(rotation mgl32.Mat4, centre mgl32.Vec3, radius float32, casters scene.Box) scene.View {
-	// The radius grows in steps, and leaves a border for the filter and the snapping.
-	radius = float32(math.Exp2(math.Ceil(8*math.Log2(float64(radius)*1.02)) / 8))
-	texel := 2 * radius / quadrant
-	snap := func(v float32) float32 { return float32(math.Round(float64(v/texel))) * texel }
-	margin := 0.02 * casters.Radius()
-	eye := mgl32.Vec3{snap(centre[0]), snap(centre[1]), casters.Max[2] + margin}
-	depth := eye[2] - casters.Min[2] + margin
-	return scene.View{
-		View:       mgl32.Translate3D(-eye[0], -eye[1], -eye[2]).Mul4(rotation),
-		Projection: mgl32.Diag4(mgl32.Vec4{1 / radius, 1 / radius, -1 / depth, 1}),
-		Eye:        mgl32.TransformCoordinate(eye, rotation.Transpose()),
-		Far:        depth,
-		Ortho:      true,
-	}
-}
-
-func spotView(l *scene.PlacedLight, bounds scene.Box) scene.View {
-	view := lookAlong(l.Position, direction(l))
-	seen := transformBox(view, bounds)
-	far := max(-seen.Min[2], bounds.Radius()/100) * 1.01
-	if l.Range > 0 {
-		far = min(far, l.Range)
-	}
-	near := min(max(-0.9*seen.Max[2], far/500), far/2)
-	const widest = 80 * math.Pi / 180 // beyond it, too few texels are left for the middle
-	focal := float32(1 / (1.02 * math.Tan(min(outerCone(l), widest))))
-	return scene.View{
-		View:       view,
-		Projection: mgl32.Mat4{0: focal, 5: focal, 10: far / (near - far), 11: -1, 14: near * far / (near - far)},
-		Eye:        l.Position,
-		Near:       near,
-		Far:        far,
-	}
-}
-
-func lookAlong(eye, toward mgl32.Vec3) mgl32.Mat4 {
-	up := mgl32.Vec3{0, 1, 0}
-	if mgl32.Abs(toward[1]) > 0.99 {
-		up = mgl32.Vec3{0, 0, -1}
-	}
-	return mgl32.LookAtV(mgl32.Vec3{}, toward, up).Mul4(mgl32.Translate3D(-eye[0], -eye[1], -eye[2]))
-}
-
-func transformBox(m mgl32.Mat4, box scene.Box) scene.Box {
-	centre := mgl32.TransformCoordinate(box.Center(), m)
-	extent := m.Mat3().Abs().Mul3x1(box.Max.Sub(box.Min).Mul(0.5))
-	return scene.Box{Min: centre.Sub(extent), Max: centre.Add(extent)}
-}
-
-// shadowUniforms is a shadow map as Common/Lights_piece_ps.glsl reads it.
+// shadowUniforms is a shadow map as Common/Lights_piece_ps.glsl reads it. The zero value hides nothing.
 type shadowUniforms struct {
-	fromWorld   mgl32.Mat4
+	toAtlas     mgl32.Mat4
 	area, texel mgl32.Vec4
 }
 
-func (u *passUniforms) setShadows(plan *ShadowPlan) {
-	if plan == nil {
-		plan = &ShadowPlan{}
+func (p *ShadowPlan) uniforms(index int) shadowUniforms {
+	if index < 0 {
+		return shadowUniforms{}
 	}
-	u.cascadeEnds, u.shadowMaps = plan.cascadeEnds.Vec2(), [MaxShadowMaps]shadowUniforms{}
-	u.lastCascade, u.shadowedLights = int32(len(plan.Maps)-len(plan.lights)), int32(len(plan.lights))
-	for i := range plan.Maps {
-		u.shadowMaps[i] = plan.Maps[i].uniforms()
-	}
-}
-
-func (m *ShadowMap) uniforms() shadowUniforms {
 	const texel, border = 1.0 / ShadowAtlasSize, 1.5 / ShadowAtlasSize
+	m := &p.Maps[index]
 	x, y, size := float32(m.X)*texel, float32(m.Y)*texel, float32(m.Size)*texel
-	toAtlas := mgl32.Translate3D(x+size/2, y+size/2, 0).Mul4(mgl32.Scale3D(size/2, -size/2, 1))
+	toArea := mgl32.Translate3D(x+size/2, y+size/2, 0).Mul4(mgl32.Scale3D(size/2, -size/2, 1))
 	u := shadowUniforms{
-		fromWorld: toAtlas.Mul4(m.View.Projection).Mul4(m.View.View),
-		area:      mgl32.Vec4{x + border, y + border, x + size - border, y + size - border},
-		texel:     mgl32.Vec4{1: 2 / (m.View.Projection[0] * float32(m.Size)), 2: texel},
+		toAtlas: toArea.Mul4(m.View.Projection).Mul4(m.View.View),
+		area:    mgl32.Vec4{x + border, y + border, x + size - border, y + size - border},
+		texel:   mgl32.Vec4{1: 2 / (m.View.Projection[0] * float32(m.Size)), 2: texel},
 	}
 	if m.View.Ortho {
 		u.texel[0], u.texel[1] = u.texel[1], 0
 	}
 	return u
+}
+
+func (p *ShadowPlan) appendTexels(texels []mgl32.Vec4, s *shadow) []mgl32.Vec4 {
+	kind := s.ends.Vec4(0)
+	if s.kind == cube {
+		kind[3] = 1
+	}
+	texels = append(texels, kind)
+	for _, index := range s.maps[:s.count] {
+		u := p.uniforms(index)
+		x, y, z, w := u.toAtlas.Cols()
+		texels = append(texels, x, y, z, w, u.area, u.texel)
+	}
+	return texels
+}
+
+func (u *passUniforms) setShadows(p *ShadowPlan) {
+	u.shadowDepth, u.shadowFade = p.depth, mgl32.Vec4{1}
+	if p.distance > 0 { // over the last tenth
+		u.shadowFade = mgl32.Vec4{10, -10 / p.distance}
+	}
+	// A shadow keeps some of the mean light, where the prefiltering has lost the rest in the key.
+	u.keyDirection, u.keyLight = p.key.Direction.Vec4(p.key.Width/2+1e-4), p.key.Illuminance.Vec4(p.key.Ambient/2)
+	u.setBlockShadows(p)
+}
+
+// setBlockShadows fills the members that users' copies of older templates read: up to
+// three cascades of light 0, and one map for each of the next four.
+func (u *passUniforms) setBlockShadows(p *ShadowPlan) {
+	u.cascadeEnds, u.lastCascade, u.shadowedLights = mgl32.Vec2{}, 0, 0
+	maps := u.shadowMaps[:0]
+	for i := range p.shadows[:min(len(p.shadows), 5)] {
+		s := &p.shadows[i]
+		if s.kind == cube || i > 0 && s.count > 1 {
+			break
+		}
+		for _, index := range s.maps[:min(s.count, 3)] {
+			maps = append(maps, p.uniforms(index))
+		}
+		if u.shadowedLights++; i == 0 {
+			u.cascadeEnds, u.lastCascade = s.ends.Vec2(), int32(len(maps)-1)
+		}
+	}
 }

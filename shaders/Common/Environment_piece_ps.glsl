@@ -13,15 +13,18 @@ What internal/ibl prepared. Both functions return 1 in an environment that is 1 
 @piece( kiln_environment )
 uniform sampler2D environmentMap;
 @insertpiece( kiln_lat_long )
+#ifndef KILN_KEY_SHADOW
+#define kilnKeyShadow( radiance, direction, roughness ) radiance
+#endif
 vec3 environmentRadiance( vec3 direction, float roughness )
 {
 	float level = pass.environmentLastLevel * roughness * ( 1.5 - 0.5 * roughness );
-	return textureLod( environmentMap, latLong( direction ), level ).rgb;
+	return kilnKeyShadow( textureLod( environmentMap, latLong( direction ), level ).rgb, direction, roughness );
 }
 
 // Divided by pi. The lobe of roughness 1 is a cosine lobe, so the last level holds it.
 vec3 environmentIrradiance( vec3 normal )
 {
-	return textureLod( environmentMap, latLong( normal ), pass.environmentLastLevel ).rgb;
+	return kilnKeyShadow( textureLod( environmentMap, latLong( normal ), pass.environmentLastLevel ).rgb, normal, 1.0 );
 }
 @end

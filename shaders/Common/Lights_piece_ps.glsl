@@ -1,39 +1,82 @@
 KHR_lights_punctual. One formula serves all three kinds, without a branch.
 
-A light is three vectors of pass.lights:
+The view is cut into clusters, and kilnLightMap has a linked list of the lights that
+reach each. The clusters' first links start at texel 1. No list is empty, and lights
+with shadows come first. Texel 0 links to a black light, since lavapipe 22.3 goes on
+adding up for a pixel whose list has ended. Positions are relative to pass.origin.
+
+A link is one texel: the light's, its shadow's number or 16, the shadow's texel or 0,
+and the next link's or 0. A light is three, here as in pass.lights:
 
 	0  its position and 1, or for a directional light the direction to it and 0
 	1  its colour times its intensity, and 1 / range^2
 	2  the cone, whose falloff is dot( cone, vec4( toLight, 1 ) )
 
-Those with shadows come first. Light 0 has the shadow maps up to pass.lastCascade,
-and the others one each. A shadow map is six vectors of pass.shadowMaps:
+A shadow is one texel, with the depths at which its cascades end, and 1 for a cube.
+Six follow for each cascade or face:
 
-	0-3  the matrix from the world to atlas coordinates and depth
+	0-3  the matrix to atlas coordinates and depth
 	4    its corners in the atlas, less the filter's reach
 	5    a texel's size, which is x + y * distance in the world and z in the atlas
 
-With hlms_shadows, call findShadows once, with the mesh's own normal. Then
-incomingLight gives the illuminance of light i on a surface that faces it.
+With hlms_shadows, call kilnFindShadows once, with the mesh's own normal. Then:
 
-@piece( kiln_lights )
-@property( hlms_shadows )
+	int link = kilnFirstLink( vRelative );
+	do { vec3 L, illuminance = kilnNextLight( link, vRelative, L ); } while( link != 0 );
+
+findShadows and incomingLight take positions in the world. The latter reads
+pass.lights, which has only the pass.lightCount lights that matter most.
+
+@piece( kiln_light_lists )
+@property( hlms_light_map )
+uniform sampler2D kilnLightMap;
+#define kilnLightTexel( i ) texelFetch( kilnLightMap, ivec2( ( i ) & 255, ( i ) >> 8 ), 0 )
+@else
+#define kilnLightTexel( i ) vec4( 0.0 )
+@end
+
+int kilnFirstLink( vec3 position )
+{
+	vec4 clip = pass.relativeViewProjection * vec4( position, 1.0 );
+	vec2 across = clip.xy * ( 0.5 / clip.w ) + 0.5;
+	float deep = log2( max( dot( pass.clusterDepth, vec4( position, 1.0 ) ), 1.0 ) ) * pass.clusters.w;
+	ivec3 counts = ivec3( pass.clusters.xyz );
+	ivec3 cluster = max( min( ivec3( vec3( across, deep ) * pass.clusters.xyz ), counts - 1 ), 0 );
+	return 1 + ( cluster.z * counts.y + cluster.y ) * counts.x + cluster.x;
+}
+@end
+
+@piece( kiln_shadows )
 uniform sampler2DShadow shadowMap;
 
-// For each light that can have a shadow, and then for all the rest.
-float unshadowed[6] = float[]( 1.0, 1.0, 1.0, 1.0, 1.0, 1.0 );
+// A byte for each shadow: how much of its light is hidden.
+uvec4 kilnHidden = uvec4( 0u );
 
-float sampleShadow( int map, vec4 light, vec3 position, vec3 normal )
+uvec4 kilnByteOf( int shadow )
 {
-	int first = 6 * map;
-	mat4 fromWorld = mat4( pass.shadowMaps[first], pass.shadowMaps[first + 1], pass.shadowMaps[first + 2], pass.shadowMaps[first + 3] );
-	vec4 area = pass.shadowMaps[first + 4], texel = pass.shadowMaps[first + 5];
+	return uvec4( equal( ivec4( shadow >> 2 ), ivec4( 0, 1, 2, 3 ) ) ) * ( 1u << uint( 8 * ( shadow & 3 ) ) );
+}
+
+float kilnUnshadowed( int shadow )
+{
+	uvec4 bytes = kilnHidden & ( kilnByteOf( shadow ) * 255u );
+	return 1.0 - float( ( bytes.x | bytes.y | bytes.z | bytes.w ) >> uint( 8 * ( shadow & 3 ) ) ) / 255.0;
+}
+
+float kilnSampleShadow( int first, vec4 light, vec3 position, vec3 normal, float depth )
+{
+	vec4 kind = kilnLightTexel( first );
+	vec3 offset = light.xyz - position * light.w, toLight = unit( offset ), far = abs( offset );
+	vec3 faces = vec3( 0.0, 2.0, 4.0 ) + step( 0.0, offset );
+	float face = far.x > max( far.y, far.z ) ? faces.x : far.y > far.z ? faces.y : faces.z;
+	int map = first + 1 + 6 * int( face * kind.w + dot( step( kind.xyz, vec3( depth ) ), vec3( 1.0 ) ) );
+	mat4 toAtlas = mat4( kilnLightTexel( map ), kilnLightTexel( map + 1 ), kilnLightTexel( map + 2 ), kilnLightTexel( map + 3 ) );
+	vec4 area = kilnLightTexel( map + 4 ), texel = kilnLightTexel( map + 5 );
 
 	// The filter reaches 1.5 texels each way, so a sloping surface needs that much room.
-	vec3 offset = light.xyz - position * light.w, toLight = unit( offset );
-	float sine = length( cross( normal, toLight ) );
-	position += ( normal * ( 2.2 * sine ) + toLight ) * ( texel.x + texel.y * length( offset ) );
-	vec4 clip = fromWorld * vec4( position, 1.0 );
+	float room = length( cross( normal, toLight ) ) * ( dot( normal, toLight ) < 0.0 ? -2.2 : 2.2 );
+	position += ( normal * room + toLight ) * ( texel.x + texel.y * length( offset ) );
+	vec4 clip = toAtlas * vec4( position, 1.0 );
 	vec3 at = clip.xyz / max( clip.w, 1e-20 );
 	at = vec3( clamp( at.xy, area.xy, area.zw ), min( at.z, 1.0 ) );
 
@@ -42,30 +85,78 @@ float sampleShadow( int map, vec4 light, vec3 position, vec3 normal )
 	                textureLod( shadowMap, at + d.yxz, 0.0 ) + textureLod( shadowMap, at + d.yyz, 0.0 ) );
 }
 
-void findShadows( vec3 position, vec3 normal )
+// Apart from the loop that shades, since a software rasteriser would sample for every light.
+void kilnFindShadows( vec3 position, vec3 normal )
 {
-	float depth = dot( pass.forward, vec4( position, 1.0 ) );
-	int i = 0, map = min( int( depth > pass.cascadeEnds.x ) + int( depth > pass.cascadeEnds.y ), pass.lastCascade );
+	float depth = dot( pass.shadowDepth, vec4( position, 1.0 ) );
+	float strength = 255.0 * clamp( pass.shadowFade.x + pass.shadowFade.y * depth, 0.0, 1.0 );
+	int first = kilnFirstLink( position );
+	vec4 link = kilnLightTexel( first );
+	ivec4 at;
 	do
 	{
-		float lit = sampleShadow( map, pass.lights[3 * i], position, normal );
-		unshadowed[i] = i < pass.shadowedLights ? lit : 1.0;
-		map = pass.lastCascade + ++i;
-	} while( i < pass.shadowedLights );
+		at = ivec4( link );
+		float lit = kilnSampleShadow( at.z, kilnLightTexel( at.x ), position, normal, depth );
+		kilnHidden |= kilnByteOf( at.y ) * uint( ( 1.0 - lit ) * strength + 0.5 );
+		link = kilnLightTexel( at.w );
+	} while( at.w != 0 && link.z != 0.0 );
+}
+
+void findShadows( vec3 position, vec3 normal )
+{
+	kilnFindShadows( position - pass.origin.xyz, normal );
 }
 @end
-vec3 incomingLight( int i, vec3 position, out vec3 toLight )
+
+An environment's key light has shadow 0. In it, the key's share is taken out of what the
+environment gives, so all else is as bright as without shadows. The lobe is exact at
+roughness 1 and generous below, so that no highlight is left.
+
+@piece( kiln_key_shadow )
+#undef kilnKeyShadow
+#define KILN_KEY_SHADOW
+vec3 kilnKeyShadow( vec3 radiance, vec3 direction, float roughness )
 {
-	vec4 place = pass.lights[3 * i], color = pass.lights[3 * i + 1], cone = pass.lights[3 * i + 2];
+	float cosine = max( dot( direction, pass.keyDirection.xyz ), 0.0 ), alpha = roughness * roughness;
+	float width = min( alpha * alpha + pass.keyDirection.w, 1.0 ), spread = mix( 0.5 - 0.5 * cosine, 1.0, width );
+	float lobe = cosine * width * ( 1.0 + width ) / max( 2.0 * PI * spread * spread, 1e-12 );
+	vec3 rest = max( radiance - pass.keyLight.rgb * lobe, min( radiance, pass.keyLight.a ) );
+	return mix( rest, radiance, kilnUnshadowed( 0 ) );
+}
+@end
+
+@piece( kiln_lights )
+@insertpiece( kiln_light_lists )
+@property( hlms_shadows )
+@insertpiece( kiln_shadows )
+@else
+#define kilnUnshadowed( shadow ) 1.0
+@end
+@property( hlms_shadows && hlms_environment )
+@insertpiece( kiln_key_shadow )
+@end
+
+vec3 kilnIlluminance( vec4 place, vec4 color, vec4 cone, vec3 position, out vec3 toLight )
+{
 	vec3 offset = place.xyz - position * place.w;
 	float squared = max( dot( offset, offset ), 1e-12 );
 	toLight = offset * inversesqrt( squared );
 	float reach = squared * color.w;
 	float spot = clamp( dot( cone.xyz, toLight ) + cone.w, 0.0, 1.0 );
-	float falloff = max( 1.0 - reach * reach, 0.0 ) * spot * spot / squared;
-@property( hlms_shadows )
-	falloff *= unshadowed[min( i, 5 )];
-@end
-	return color.rgb * falloff;
+	return color.rgb * ( max( 1.0 - reach * reach, 0.0 ) * spot * spot / squared );
+}
+
+vec3 kilnNextLight( inout int link, vec3 position, out vec3 toLight )
+{
+	ivec4 at = ivec4( kilnLightTexel( link ) );
+	link = at.w;
+	return kilnIlluminance( kilnLightTexel( at.x ), kilnLightTexel( at.x + 1 ), kilnLightTexel( at.x + 2 ), position, toLight ) *
+	       kilnUnshadowed( at.y );
+}
+
+vec3 incomingLight( int i, vec3 position, out vec3 toLight )
+{
+	return kilnIlluminance( pass.lights[3 * i], pass.lights[3 * i + 1], pass.lights[3 * i + 2], position - pass.origin.xyz, toLight ) *
+	       kilnUnshadowed( i );
 }
 @end

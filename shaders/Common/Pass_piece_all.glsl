@@ -2,7 +2,8 @@ What every shader knows of its pass. Text outside pieces, such as this, is dropp
 
 The layout is that of PassBlock in internal/shading. Lights and shadow maps are
 runs of vec4, not structs: a linker lists each member of each element, which
-took 3 ms a program. Lights_piece_ps.glsl says what they hold.
+took 3 ms a program. Lights_piece_ps.glsl says what they hold. Kiln's own shaders read
+kilnLightMap instead, which has room for all.
 
 @piece( kiln_pass_decl )
 const float PI = 3.14159265;
@@ -37,6 +38,12 @@ layout( std140 ) uniform PassBlock
 	vec4 reversedDepth; // the row of that matrix for w - z, with no digits lost
 	float preExposure; // a target holds scene light times this, so that half floats suffice
 	float mipBias;
+	vec4 clusters;     // how many across, up and deep, and a scale for the last
+	vec4 clusterDepth;
+	vec4 shadowDepth;  // as relativeForward, for the camera that the shadows were fitted to
+	vec4 shadowFade;   // their strength is x + y * that depth
+	vec4 keyDirection; // to the environment's key light, and how wide that is
+	vec4 keyLight;     // its illuminance, and the least radiance in its shadow
 } pass;
 #define LEVEL_BIAS pass.mipBias
 @end

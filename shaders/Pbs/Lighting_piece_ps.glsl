@@ -110,14 +110,11 @@ A software rasteriser runs the body of a for loop once more than it needs, with
 every lane masked off. So the test is at the end, and there is always one light.
 
 @piece( pbs_punctual )
-@property( hlms_shadows )
-	findShadows( vPosition, meshNormal );
-@end
-	int i = 0;
+	int link = kilnFirstLink( vRelative );
 	do
 	{
 		vec3 L;
-		vec3 light = incomingLight( i, vPosition, L );
+		vec3 light = kilnNextLight( link, vRelative, L );
 		vec3 H = unit( L + V );
 		float NoL = clamp( dot( N, L ), 0.0, 1.0 ), NoH = dot( N, H );
 		float grazing = schlick( dot( V, H ) );
@@ -151,7 +148,7 @@ every lane masked off. So the test is at the end, and there is always one light.
 		float coatNoL = clamp( dot( pixel.clearcoatNormal, L ), 0.0, 1.0 );
 		coat += light * coatNoL * ggx( dot( pixel.clearcoatNormal, H ), coatNoL, coatNoV, toAlpha( coatRoughness ) );
 @end
-	} while( ++i < pass.lightCount );
+	} while( link != 0 );
 @end
 
 @piece( pbs_layers )
@@ -187,6 +184,9 @@ vec3 behind( vec3 position, float roughness )
 @end
 vec3 shade( Pixel pixel, vec3 meshNormal, vec3 V )
 {
+@property( hlms_shadows )
+	kilnFindShadows( vRelative, meshNormal );
+@end
 @insertpiece( pbs_prepare )
 @insertpiece( pbs_ambient )
 @insertpiece( pbs_punctual )

@@ -63,6 +63,8 @@ type Flags struct {
 	Time          float64
 	Animation     string
 
+	ShadowDistance float32
+
 	Policy        Choice
 	Deadline      time.Duration
 	ForceFallback bool
@@ -158,6 +160,7 @@ func (f *Flags) addView(set *pflag.FlagSet) {
 	set.Float64Var(&f.Time, "time", 0, "play the animation from `SECONDS`; without it, render shows the rest pose")
 	set.StringVar(&f.Environment, "env", "", "light the scene with `FILE.hdr` (default: a generated studio)")
 	set.BoolVar(&f.Skybox, "skybox", false, "draw the environment behind the scene")
+	set.Float32Var(&f.ShadowDistance, "shadow-distance", 0, "end shadows `METRES` from the camera, which sharpens them (default: no end)")
 	set.Var(&f.ToneMap, "tonemap", "tone curve")
 	set.Float64Var(&f.Exposure, "exposure", 1, "multiply the light by `FACTOR`")
 	set.Float64Var(&f.MipBias, "mip-bias", 0, "read textures so many `LEVELS` coarser; below 0 is sharper, and shimmers")
@@ -200,6 +203,8 @@ func (f *Flags) check() error {
 		return Usagef("--anisotropy must be from 1 to %d", gpu.MaxAnisotropy)
 	case !(f.MipBias >= -16 && f.MipBias <= 16):
 		return Usagef("--mip-bias must be from -16 to 16")
+	case !finite(float64(f.ShadowDistance)) || f.ShadowDistance < 0:
+		return Usagef("--shadow-distance must be 0 or more")
 	case !finite(f.Time) || f.Time < 0:
 		return Usagef("--time must be 0 or more seconds")
 	case f.orbit.value.Z() < 0:

@@ -51,7 +51,7 @@ func (f *Flags) OpenCache(options diskcache.Options) (*diskcache.Cache, error) {
 func (f *Flags) Options(cache *diskcache.Cache, log *slog.Logger) (kiln.Options, error) {
 	options := kiln.Options{
 		Settings: kiln.Settings{
-			Width: f.Size.Width, Height: f.Size.Height, Shadows: f.Shadows,
+			Width: f.Size.Width, Height: f.Size.Height, Shadows: f.Shadows, ShadowDistance: f.ShadowDistance,
 			Policy:     [...]kiln.Policy{kiln.Wait, kiln.Skip, kiln.Fallback}[f.Policy.Index()],
 			Specialize: [...]kiln.Specialize{kiln.SpecializeAlways, kiln.SpecializeAuto, kiln.SpecializeNever}[f.Specialize.Index()],
 			Deadline:   f.Deadline, ForceFallback: f.ForceFallback,
