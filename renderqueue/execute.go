@@ -116,7 +116,7 @@ func (r *Resources) makeNothingBehind() (err error) {
 	if r.nothingBehind, err = r.device.NewTexture(gpu.TextureDesc{Format: gpu.RGBA16F, Width: 2, Height: 1, Levels: 2}); err != nil {
 		return err
 	}
-	var black [16]byte
+	black := [16]byte{7: 0x3c, 15: 0x3c} // opaque, in half floats
 	r.nothingBehind.Write(0, 0, black[:])
 	r.nothingBehind.Write(1, 0, black[:8])
 	return nil

@@ -101,15 +101,18 @@ func randomMaterial(r *rand.Rand) pbs.Material {
 	m := func() hlms.Map { return hlms.Map{Texture: textures[r.IntN(len(textures))]} }
 	return pbs.Material{
 		BaseColorMap: m(), MetallicRoughnessMap: m(), NormalMap: m(), OcclusionMap: m(), EmissiveMap: m(),
-		Alpha:              hlms.AlphaMode(r.IntN(3)),
-		Specular:           maybe(r, pbs.Specular{Map: m(), ColorMap: m()}),
-		Clearcoat:          maybe(r, pbs.Clearcoat{Map: m(), RoughnessMap: m(), NormalMap: m()}),
-		Sheen:              maybe(r, pbs.Sheen{ColorMap: m(), RoughnessMap: m()}),
-		Transmission:       maybe(r, pbs.Transmission{Map: m()}),
-		Volume:             maybe(r, pbs.Volume{ThicknessMap: m()}),
-		Iridescence:        maybe(r, pbs.Iridescence{Map: m(), ThicknessMap: m()}),
-		Anisotropy:         maybe(r, pbs.Anisotropy{Map: m()}),
-		SpecularGlossiness: maybe(r, pbs.SpecularGlossiness{Map: m()}),
+		Alpha:               hlms.AlphaMode(r.IntN(3)),
+		Specular:            maybe(r, pbs.Specular{Map: m(), ColorMap: m()}),
+		Clearcoat:           maybe(r, pbs.Clearcoat{Map: m(), RoughnessMap: m(), NormalMap: m()}),
+		Sheen:               maybe(r, pbs.Sheen{ColorMap: m(), RoughnessMap: m()}),
+		Transmission:        maybe(r, pbs.Transmission{Map: m()}),
+		Volume:              maybe(r, pbs.Volume{ThicknessMap: m()}),
+		Iridescence:         maybe(r, pbs.Iridescence{Map: m(), ThicknessMap: m()}),
+		Anisotropy:          maybe(r, pbs.Anisotropy{Map: m()}),
+		DiffuseTransmission: maybe(r, pbs.DiffuseTransmission{Map: m(), ColorMap: m()}),
+		Dispersion:          maybe(r, pbs.Dispersion{}),
+		FlatNormals:         r.IntN(4) == 0,
+		SpecularGlossiness:  maybe(r, pbs.SpecularGlossiness{Map: m()}),
 	}
 }
 

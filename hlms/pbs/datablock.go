@@ -9,29 +9,39 @@ import (
 	"github.com/kiln-render/kiln/internal/material"
 )
 
-// The properties that turn extensions on. All but specularGlossiness name a uniform too.
+// The properties that turn extensions on. Those of one word name a uniform too.
 const (
-	specular           = "specular"
-	specularGlossiness = "specular_glossiness"
-	clearcoat          = "clearcoat"
-	sheen              = "sheen"
-	transmission       = "transmission"
-	volume             = "volume"
-	iridescence        = "iridescence"
-	anisotropy         = "anisotropy"
+	specular            = "specular"
+	specularGlossiness  = "specular_glossiness"
+	clearcoat           = "clearcoat"
+	sheen               = "sheen"
+	transmission        = "transmission"
+	volume              = "volume"
+	iridescence         = "iridescence"
+	anisotropy          = "anisotropy"
+	dispersion          = "dispersion"
+	diffuseTransmission = "diffuse_transmission"
 )
 
-var extensions = []string{specular, specularGlossiness, clearcoat, sheen, transmission, volume, iridescence, anisotropy}
+const flatNormals = "flat_normals"
+
+var extensions = []string{
+	specular, specularGlossiness, clearcoat, sheen, transmission, volume, iridescence, anisotropy, dispersion, diffuseTransmission,
+}
+
+// properties are all that are not a map's or the alpha mode's.
+var properties = append([]string{flatNormals}, extensions...)
 
 // The other uniforms.
 const (
-	metallicUniform           = "metallic"
-	roughnessUniform          = "roughness"
-	iorUniform                = "ior"
-	emissiveUniform           = material.Emissive
-	normalScaleUniform        = "normalScale"
-	occlusionStrengthUniform  = "occlusionStrength"
-	specularGlossinessUniform = "specularGlossiness"
+	metallicUniform            = "metallic"
+	roughnessUniform           = "roughness"
+	iorUniform                 = "ior"
+	emissiveUniform            = material.Emissive
+	normalScaleUniform         = "normalScale"
+	occlusionStrengthUniform   = "occlusionStrength"
+	specularGlossinessUniform  = "specularGlossiness"
+	diffuseTransmissionUniform = "diffuseTransmission"
 )
 
 // Datablock returns a new datablock that draws the material. Only the alpha
@@ -48,6 +58,9 @@ func (m Material) Datablock() *hlms.Datablock {
 	}
 	if m.OcclusionMap.Texture != nil {
 		d.SetUniform(occlusionStrengthUniform, mgl32.Vec4{m.OcclusionStrength})
+	}
+	if m.FlatNormals {
+		d.SetProperty(flatNormals, 1)
 	}
 	m.addExtensions(d)
 	m.bindMaps(d)
@@ -73,9 +86,15 @@ func (m *Material) addExtensions(d *hlms.Datablock) {
 	if e := m.Transmission; e != nil {
 		add(transmission, transmission, mgl32.Vec4{e.Factor})
 		d.Refracts = true
-		if e := m.Volume; e != nil {
-			add(volume, volume, e.absorption().Vec4(e.Thickness))
-		}
+	}
+	if e := m.DiffuseTransmission; e != nil {
+		add(diffuseTransmission, diffuseTransmissionUniform, e.Color.Vec4(e.Factor))
+	}
+	if e := m.Volume; m.hasVolume() {
+		add(volume, volume, e.absorption().Vec4(e.Thickness))
+	}
+	if e := m.Dispersion; e != nil && m.Transmission != nil && m.Volume != nil {
+		add(dispersion, dispersion, mgl32.Vec4{e.Strength})
 	}
 	if e := m.Iridescence; e != nil {
 		add(iridescence, iridescence, mgl32.Vec4{e.Factor, e.IOR, e.MinThickness, e.MaxThickness})
@@ -83,6 +102,10 @@ func (m *Material) addExtensions(d *hlms.Datablock) {
 	if e := m.Anisotropy; e != nil {
 		add(anisotropy, anisotropy, mgl32.Vec4{e.Strength, e.Rotation})
 	}
+}
+
+func (m *Material) hasVolume() bool {
+	return m.Volume != nil && (m.Transmission != nil || m.DiffuseTransmission != nil)
 }
 
 // absorption returns the coefficients of Beer's law, per unit of world distance.

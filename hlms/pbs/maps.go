@@ -18,6 +18,8 @@ const (
 	occlusionMap
 	transmissionMap
 	thicknessMap
+	diffuseTransmissionColorMap
+	diffuseTransmissionMap
 	clearcoatMap
 	clearcoatRoughnessMap
 	sheenColorMap
@@ -34,24 +36,26 @@ const (
 )
 
 var slots = [roles]material.Slot{
-	baseColorMap:            material.BaseColorSlot,
-	metallicRoughnessMap:    {Sampler: "metallicRoughnessMap", Property: "metallic_roughness_map"},
-	specularGlossinessMap:   {Sampler: "specularGlossinessMap", Property: "specular_glossiness_map"},
-	normalMap:               {Sampler: "normalMap", Property: "normal_map"},
-	emissiveMap:             {Sampler: material.EmissiveMap, Property: "emissive_map"},
-	occlusionMap:            {Sampler: "occlusionMap", Property: "occlusion_map"},
-	transmissionMap:         {Sampler: "transmissionMap", Property: "transmission_map"},
-	thicknessMap:            {Sampler: "thicknessMap", Property: "thickness_map"},
-	clearcoatMap:            {Sampler: "clearcoatMap", Property: "clearcoat_map"},
-	clearcoatRoughnessMap:   {Sampler: "clearcoatRoughnessMap", Property: "clearcoat_roughness_map"},
-	sheenColorMap:           {Sampler: "sheenColorMap", Property: "sheen_color_map"},
-	sheenRoughnessMap:       {Sampler: "sheenRoughnessMap", Property: "sheen_roughness_map"},
-	iridescenceMap:          {Sampler: "iridescenceMap", Property: "iridescence_map"},
-	iridescenceThicknessMap: {Sampler: "iridescenceThicknessMap", Property: "iridescence_thickness_map"},
-	anisotropyMap:           {Sampler: "anisotropyMap", Property: "anisotropy_map"},
-	specularColorMap:        {Sampler: "specularColorMap", Property: "specular_color_map"},
-	specularMap:             {Sampler: "specularMap", Property: "specular_map"},
-	clearcoatNormalMap:      {Sampler: "clearcoatNormalMap", Property: "clearcoat_normal_map"},
+	baseColorMap:                material.BaseColorSlot,
+	metallicRoughnessMap:        {Sampler: "metallicRoughnessMap", Property: "metallic_roughness_map"},
+	specularGlossinessMap:       {Sampler: "specularGlossinessMap", Property: "specular_glossiness_map"},
+	normalMap:                   {Sampler: "normalMap", Property: "normal_map"},
+	emissiveMap:                 {Sampler: material.EmissiveMap, Property: "emissive_map"},
+	occlusionMap:                {Sampler: "occlusionMap", Property: "occlusion_map"},
+	transmissionMap:             {Sampler: "transmissionMap", Property: "transmission_map"},
+	thicknessMap:                {Sampler: "thicknessMap", Property: "thickness_map"},
+	diffuseTransmissionColorMap: {Sampler: "diffuseTransmissionColorMap", Property: "diffuse_transmission_color_map"},
+	diffuseTransmissionMap:      {Sampler: "diffuseTransmissionMap", Property: "diffuse_transmission_map"},
+	clearcoatMap:                {Sampler: "clearcoatMap", Property: "clearcoat_map"},
+	clearcoatRoughnessMap:       {Sampler: "clearcoatRoughnessMap", Property: "clearcoat_roughness_map"},
+	sheenColorMap:               {Sampler: "sheenColorMap", Property: "sheen_color_map"},
+	sheenRoughnessMap:           {Sampler: "sheenRoughnessMap", Property: "sheen_roughness_map"},
+	iridescenceMap:              {Sampler: "iridescenceMap", Property: "iridescence_map"},
+	iridescenceThicknessMap:     {Sampler: "iridescenceThicknessMap", Property: "iridescence_thickness_map"},
+	anisotropyMap:               {Sampler: "anisotropyMap", Property: "anisotropy_map"},
+	specularColorMap:            {Sampler: "specularColorMap", Property: "specular_color_map"},
+	specularMap:                 {Sampler: "specularMap", Property: "specular_map"},
+	clearcoatNormalMap:          {Sampler: "clearcoatNormalMap", Property: "clearcoat_normal_map"},
 }
 
 // partners gives, for a map that glTF lets share an image with an earlier one,
@@ -59,6 +63,7 @@ var slots = [roles]material.Slot{
 var partners = map[role]role{
 	occlusionMap:            metallicRoughnessMap,
 	thicknessMap:            transmissionMap,
+	diffuseTransmissionMap:  diffuseTransmissionColorMap,
 	clearcoatRoughnessMap:   clearcoatMap,
 	sheenRoughnessMap:       sheenColorMap,
 	iridescenceThicknessMap: iridescenceMap,
@@ -79,9 +84,12 @@ func (m *Material) maps() (maps [roles]hlms.Map) {
 	}
 	if e := m.Transmission; e != nil {
 		maps[transmissionMap] = e.Map
-		if e := m.Volume; e != nil {
-			maps[thicknessMap] = e.ThicknessMap
-		}
+	}
+	if e := m.DiffuseTransmission; e != nil {
+		maps[diffuseTransmissionMap], maps[diffuseTransmissionColorMap] = e.Map, e.ColorMap
+	}
+	if m.hasVolume() {
+		maps[thicknessMap] = m.Volume.ThicknessMap
 	}
 	if e := m.Clearcoat; e != nil {
 		maps[clearcoatMap], maps[clearcoatRoughnessMap], maps[clearcoatNormalMap] = e.Map, e.RoughnessMap, e.NormalMap

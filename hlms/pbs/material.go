@@ -29,17 +29,22 @@ type Material struct {
 	AlphaCutoff float32
 	DoubleSided bool
 
+	// FlatNormals shades each triangle by its own plane, however it has been skinned or morphed.
+	FlatNormals bool
+
 	IOR float32
 
 	// Each extension is off while nil.
-	Specular           *Specular
-	Clearcoat          *Clearcoat
-	Sheen              *Sheen
-	Transmission       *Transmission
-	Volume             *Volume
-	Iridescence        *Iridescence
-	Anisotropy         *Anisotropy
-	SpecularGlossiness *SpecularGlossiness
+	Specular            *Specular
+	Clearcoat           *Clearcoat
+	Sheen               *Sheen
+	Transmission        *Transmission
+	Volume              *Volume
+	Iridescence         *Iridescence
+	Anisotropy          *Anisotropy
+	SpecularGlossiness  *SpecularGlossiness
+	DiffuseTransmission *DiffuseTransmission
+	Dispersion          *Dispersion
 }
 
 // Default returns glTF's default material: white, fully metallic and rough.
@@ -76,7 +81,20 @@ type Transmission struct {
 	Map    hlms.Map
 }
 
-// Volume is KHR_materials_volume.
+// DiffuseTransmission is KHR_materials_diffuse_transmission.
+type DiffuseTransmission struct {
+	Factor        float32
+	Color         mgl32.Vec3
+	Map, ColorMap hlms.Map
+}
+
+// Dispersion is KHR_materials_dispersion. It needs Transmission and Volume.
+type Dispersion struct {
+	// Strength is 20 divided by the Abbe number.
+	Strength float32
+}
+
+// Volume is KHR_materials_volume. It needs Transmission or DiffuseTransmission.
 type Volume struct {
 	Thickness    float32
 	ThicknessMap hlms.Map

@@ -13,9 +13,10 @@ import (
 // There are two ubershaders: the core one, and the extended one for a material
 // with any extension. Each more would add to a cold start of a mixed scene.
 
-var vocabulary = material.NewVocabulary(extensions, []string{
+var vocabulary = material.NewVocabulary(properties, []string{
 	metallicUniform, roughnessUniform, iorUniform, emissiveUniform, normalScaleUniform, occlusionStrengthUniform,
 	specularGlossinessUniform, specular, clearcoat, sheen, transmission, volume, iridescence, anisotropy,
+	dispersion, diffuseTransmissionUniform,
 }, slots[:])
 
 func covers(d *hlms.Datablock) bool {
@@ -37,11 +38,12 @@ func generalize(d *hlms.Datablock) *hlms.Datablock {
 	keep(roughnessUniform, defaults.Roughness)
 	keep(iorUniform, defaults.IOR)
 	keep(emissiveUniform, 0)
-	keep(normalScaleUniform, defaults.NormalScale)
 	keep(occlusionStrengthUniform, defaults.OcclusionStrength)
-	if maps[normalMap].Texture == nil {
-		standIn.SetUniform(normalScaleUniform, mgl32.Vec4{})
+	normals := mgl32.Vec4{1: float32(d.Properties[flatNormals])}
+	if maps[normalMap].Texture != nil {
+		normals[0] = material.Uniform(d, normalScaleUniform, mgl32.Vec4{defaults.NormalScale}).X()
 	}
+	standIn.SetUniform(normalScaleUniform, normals)
 
 	routes, _ := route(&maps)
 	for i, r := range coreMaps {
@@ -75,6 +77,11 @@ func extend(standIn, d *hlms.Datablock, maps *fetches) {
 	standIn.SetUniform(transmission, value(transmission, mgl32.Vec4{}))
 	standIn.SetUniform(volume, value(volume, mgl32.Vec4{}))
 	standIn.SetUniform(iridescence, value(iridescence, mgl32.Vec4{1: 1}))
+	standIn.SetUniform(dispersion, value(dispersion, mgl32.Vec4{}))
+	standIn.SetUniform(diffuseTransmissionUniform, mgl32.Vec4{})
+	if d.Properties[diffuseTransmission] != 0 {
+		standIn.SetUniform(diffuseTransmissionUniform, material.Uniform(d, diffuseTransmissionUniform, mgl32.Vec4{}))
+	}
 
 	// An absent map reads as white, which is neither a flat normal nor the direction +U.
 	coat, grain := value(clearcoat, mgl32.Vec4{1: 1}), value(anisotropy, mgl32.Vec4{})

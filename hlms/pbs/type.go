@@ -17,7 +17,7 @@ func Type() hlms.Type {
 
 func caster(d *hlms.Datablock) *hlms.Datablock {
 	return material.Caster(d, func(property string) bool {
-		return slices.Contains(extensions, property) ||
+		return slices.Contains(properties, property) ||
 			slices.ContainsFunc(slots[:], func(s material.Slot) bool { return s.Property == property })
 	})
 }

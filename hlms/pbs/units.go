@@ -20,7 +20,7 @@ var (
 	}()
 )
 
-// spareUnits are all that are left for the extensions' twelve maps, which take
+// spareUnits are all that are left for the extensions' fourteen maps, which take
 // them as they come. Pbs/Units_piece_ps.glsl agrees.
 var spareUnits = [...]material.Unit{
 	material.NewUnit("spareMap0", false), material.NewUnit("spareMap1", false),

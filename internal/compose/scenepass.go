@@ -76,6 +76,7 @@ func (s *scenePass) prepare(frame *Frame) error {
 	}
 	if size.Format == gpu.RGBA16F {
 		s.in.Exposure, s.in.PreExposure, s.in.ToneMap = frame.Exposure, frame.PreExposure, frame.ToneMap
+		s.in.Background = frame.Background
 	}
 
 	items, desc := tier.Of(s.bindings), &s.bindings.Desc

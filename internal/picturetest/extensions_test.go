@@ -56,6 +56,7 @@ func TestUbershaderDrawsEveryExtension(t *testing.T) {
 		"specular and sheen, without tangents": func(m *pbs.Material) {
 			m.Specular = &pbs.Specular{Factor: 0.9, Color: tint.Mul(8), Map: data(), ColorMap: colors()}
 			m.Sheen = &pbs.Sheen{Color: tint, Roughness: 0.8, ColorMap: colors(), RoughnessMap: data()}
+			m.DiffuseTransmission = &pbs.DiffuseTransmission{Factor: 1, Color: tint, Map: data(), ColorMap: colors()}
 		},
 		"clearcoat and anisotropy": func(m *pbs.Material) {
 			m.Clearcoat = &pbs.Clearcoat{Factor: 1, Roughness: 0.6, NormalScale: 0.5, Map: data(), RoughnessMap: data(), NormalMap: data()}
@@ -69,11 +70,11 @@ func TestUbershaderDrawsEveryExtension(t *testing.T) {
 			m.Iridescence = &pbs.Iridescence{Factor: 1, IOR: 1.8, MinThickness: 200, MaxThickness: 500, Map: data(), ThicknessMap: data()}
 			m.Clearcoat = &pbs.Clearcoat{Factor: 1, Roughness: 0.5, Map: data(), RoughnessMap: data()}
 			m.Sheen = &pbs.Sheen{Color: tint, Roughness: 0.5, ColorMap: colors()}
-			m.MetallicRoughnessMap = data()
+			m.MetallicRoughnessMap, m.Dispersion = data(), &pbs.Dispersion{Strength: 10}
 			m.OcclusionMap = m.MetallicRoughnessMap
 		},
 		"no maps": func(m *pbs.Material) {
-			m.Metallic, m.Transmission = 0.5, &pbs.Transmission{Factor: 0.5}
+			m.Metallic, m.Transmission, m.FlatNormals = 0.5, &pbs.Transmission{Factor: 0.5}, true
 			m.Clearcoat, m.Anisotropy = &pbs.Clearcoat{Factor: 1, NormalScale: 1}, &pbs.Anisotropy{Strength: 0.9, Rotation: 1}
 			m.Iridescence = &pbs.Iridescence{Factor: 1, IOR: 1.8, MinThickness: 100, MaxThickness: 400}
 		},

@@ -120,6 +120,21 @@ func TestSkin(t *testing.T) {
 	}
 }
 
+func TestFlatNormals(t *testing.T) {
+	r, mesh, m := newRig(t), square(), matte(1)
+	r.Settings.DebugView, m.FlatNormals, m.DoubleSided = kiln.DebugNormals, true, true
+	for i := range mesh.Vertices {
+		mesh.Vertices[i].Position[2] = -mesh.Vertices[i].Position[0]
+	}
+	r.add(mesh, m.Datablock(), scene.Transform{})
+	for _, r.Settings.Specialize = range []kiln.Specialize{kiln.SpecializeAlways, kiln.SpecializeNever} {
+		for _, from := range []float64{0, 180} {
+			r.lookFrom(from)
+			r.draw().expectNormal("a sheared square", 0, 0, tilted(45+from))
+		}
+	}
+}
+
 func TestMorph(t *testing.T) {
 	r, mesh := newRig(t), square()
 	r.Settings.DebugView = kiln.DebugNormals

@@ -130,6 +130,7 @@ func TestIridescence(t *testing.T) {
 
 func TestTransmissionAndVolume(t *testing.T) {
 	r, glass := newRig(t), material(vec{1, 0.5, 1}, 0, 0)
+	r.Settings.Background = mgl32.Vec4{3: 1}
 	backdrop := func(x float32) {
 		r.add(square(), unlit.Material{Color: mgl32.Vec4{0.8, 0.8, 0.8, 1}}.Datablock(), scene.At(x, 0, -0.01))
 	}
@@ -157,11 +158,33 @@ func TestTransmissionAndVolume(t *testing.T) {
 	p = r.draw()
 	p.expect("before the edge", edge-0.08, 0, vec{}, 1)
 	p.expect("after the edge", edge+0.08, 0, passed, 2)
+
+	// Red has an index of 1.1 and blue of 1.9, so blue is bent further.
+	glass.Dispersion = &pbs.Dispersion{Strength: 32}
+	r.show(glass.Datablock())
+	backdrop(1)
+	p = r.draw()
+	p.expect("the blue fringe", edge-0.05, 0, vec{2: passed[2]}, 2)
+	p.expect("before the red", edge+0.1, 0, vec{0, passed[1], passed[2]}, 2)
+}
+
+func TestDiffuseTransmission(t *testing.T) {
+	r, leaf := newRig(t), matte(0.8)
+	leaf.DiffuseTransmission = &pbs.DiffuseTransmission{Factor: 0.5, Color: single(orange), Map: solid(false, 0, 0, 0, 153)}
+	d := leaf.Datablock()
+	for degrees, want := range map[float64]vec{60: grey(0.8 * 0.7), 120: orange.Mul(0.3)} {
+		r.show(d)
+		r.light(scene.Light{Intensity: 2 * math.Pi}, tilted(degrees))
+		r.draw().expect(fmt.Sprint("lit from ", degrees), 0, 0, want, 1)
+	}
+	r.show(d)
+	r.surround(func(d vec) vec { return grey(max(-math.Copysign(1, d[2]), 1e-4)) })
+	r.draw().expect("a bright world behind", 0, 0, orange.Mul(0.3), 3)
 }
 
 func TestRoughTransmission(t *testing.T) {
 	r, glass := newRig(t), material(orange, 0, 0.7)
-	glass.Transmission = &pbs.Transmission{Factor: 1}
+	glass.Transmission, r.Settings.Background = &pbs.Transmission{Factor: 1}, mgl32.Vec4{3: 1}
 	r.show(glass.Datablock())
 	r.light(scene.Light{Intensity: 2}, tilted(160))
 	// A thin wall's BTDF is its BRDF for the light's mirror image.

@@ -68,7 +68,9 @@ type materialKey struct {
 	index int // -1 for the default material
 	// noNormals marks points and lines that cannot be lit.
 	noNormals bool
-	slots     uvSlots
+	// flat marks triangles that have no normals, and bend away from those that are made for them.
+	flat  bool
+	slots uvSlots
 }
 
 func (l *loader) material(key materialKey) (*material, error) {
@@ -114,15 +116,15 @@ type materialBuilder struct {
 func (b *materialBuilder) datablock() *hlms.Datablock {
 	m := b.surface()
 	if b.desc.Extensions.Unlit != nil || b.noNormals {
-		flat := unlit.Material{
+		plain := unlit.Material{
 			Name: m.Name, Color: m.BaseColor, ColorMap: m.BaseColorMap,
 			Alpha: m.Alpha, AlphaCutoff: m.AlphaCutoff, DoubleSided: m.DoubleSided,
 		}
 		// Without normals the colour is base plus emissive, which one factor can express if neither has a map.
 		if b.desc.Extensions.Unlit == nil && b.desc.EmissiveTexture == nil && m.BaseColorMap.Texture == nil {
-			flat.Color = flat.Color.Add(m.Emissive.Vec4(0))
+			plain.Color = plain.Color.Add(m.Emissive.Vec4(0))
 		}
-		return flat.Datablock()
+		return plain.Datablock()
 	}
 	b.addLighting(&m)
 	b.addExtensions(&m)
@@ -173,7 +175,7 @@ func (b *materialBuilder) addLighting(m *pbs.Material) {
 		m.OcclusionMap, m.OcclusionStrength = b.bind(info, dataRole), info.Strength.or(1)
 	}
 	m.EmissiveMap = b.bind(desc.EmissiveTexture, emissiveRole)
-	m.IOR = desc.Extensions.IOR.IOR.or(m.IOR)
+	m.IOR, m.FlatNormals = desc.Extensions.IOR.IOR.or(m.IOR), b.flat
 }
 
 // addExtensions leaves out layers whose factor is zero. Exporters write many,
@@ -205,7 +207,16 @@ func (b *materialBuilder) addExtensions(m *pbs.Material) {
 	if e := all.Transmission; e != nil && b.shows(e.TransmissionFactor > 0, "transmission/transmissionFactor") {
 		m.Transmission = &pbs.Transmission{Factor: e.TransmissionFactor.float(), Map: b.bind(e.TransmissionTexture, dataRole)}
 	}
-	if e := all.Volume; e != nil && m.Transmission != nil {
+	if e := all.DiffuseTransmission; e != nil && b.shows(e.DiffuseTransmissionFactor > 0, "diffuse_transmission/diffuseTransmissionFactor") {
+		m.DiffuseTransmission = &pbs.DiffuseTransmission{
+			Factor: e.DiffuseTransmissionFactor.float(), Color: e.DiffuseTransmissionColorFactor.or3(1, 1, 1),
+			Map: b.bind(e.DiffuseTransmissionTexture, dataRole), ColorMap: b.bind(e.DiffuseTransmissionColorTexture, colorRole),
+		}
+	}
+	if e := all.Dispersion; e != nil && b.shows(e.Dispersion > 0, "dispersion/dispersion") {
+		m.Dispersion = &pbs.Dispersion{Strength: e.Dispersion.float()}
+	}
+	if e := all.Volume; e != nil && (m.Transmission != nil || m.DiffuseTransmission != nil) {
 		m.Volume = &pbs.Volume{
 			Thickness: e.ThicknessFactor.float(), ThicknessMap: b.bind(e.ThicknessTexture, dataRole),
 			AttenuationDistance: finiteDistance(e.AttenuationDistance.float()), AttenuationColor: e.AttenuationColor.or3(1, 1, 1),

@@ -55,6 +55,20 @@ func TestMaterialFactorsAndDefaults(t *testing.T) {
 				m.Alpha, m.AlphaCutoff, m.DoubleSided = hlms.Mask, 0, true
 			},
 		},
+		"diffuse transmission in a volume": {
+			object{"extensions": object{
+				"KHR_materials_diffuse_transmission": object{"diffuseTransmissionFactor": 0.5}, "KHR_materials_volume": object{"thicknessFactor": 2},
+			}},
+			func(m *pbs.Material) {
+				m.DiffuseTransmission, m.Volume = &pbs.DiffuseTransmission{Factor: 0.5, Color: ones}, &pbs.Volume{Thickness: 2}
+			},
+		},
+		"dispersion": {
+			object{"extensions": glass(object{}).Child("extensions").With("KHR_materials_dispersion", object{"dispersion": 2})},
+			func(m *pbs.Material) {
+				m.Transmission, m.Volume, m.Dispersion = &pbs.Transmission{Factor: 0.5}, &pbs.Volume{}, &pbs.Dispersion{Strength: 2}
+			},
+		},
 		"blend": {object{"alphaMode": "BLEND"}, func(m *pbs.Material) { m.Alpha = hlms.Blend }},
 		"emissive strength": {
 			khr("emissive_strength", object{"emissiveStrength": 4}).With("emissiveFactor", []float32{1, 0.5, 0}),
@@ -139,6 +153,8 @@ var mapCases = []struct {
 	{"iridescence", "iridescenceTexture", "iridescenceMap", false, white},
 	{"iridescence", "iridescenceThicknessTexture", "iridescenceThicknessMap", false, white},
 	{"anisotropy", "anisotropyTexture", "anisotropyMap", false, color.NRGBA{255, 128, 255, 255}},
+	{"diffuse_transmission", "diffuseTransmissionTexture", "diffuseTransmissionMap", false, white},
+	{"diffuse_transmission", "diffuseTransmissionColorTexture", "diffuseTransmissionColorMap", true, white},
 	{"pbrSpecularGlossiness", "diffuseTexture", "baseColorMap", true, white},
 	{"pbrSpecularGlossiness", "specularGlossinessTexture", "specularGlossinessMap", true, white},
 }
@@ -149,6 +165,7 @@ func layered() (material object, set func(extension, key string, info object)) {
 		"KHR_materials_clearcoat": object{"clearcoatFactor": 1}, "KHR_materials_sheen": object{"sheenColorFactor": []int{1, 1, 1}},
 		"KHR_materials_transmission": object{"transmissionFactor": 1}, "KHR_materials_volume": object{"thicknessFactor": 1},
 		"KHR_materials_iridescence": object{"iridescenceFactor": 1}, "KHR_materials_anisotropy": object{"anisotropyStrength": 1},
+		"KHR_materials_diffuse_transmission": object{"diffuseTransmissionFactor": 1},
 	}}
 	return material, func(extension, key string, info object) {
 		switch extension {
@@ -295,4 +312,22 @@ func TestTexturesAreReadFromTheFileOnDemand(t *testing.T) {
 	}
 	same(t, "after a change", firstTexel(t, baseTexture(t, model)), white)
 	loaded{model, log}.wantWarning(t, "has changed")
+}
+
+func TestOnlyMeshesThatBendFindTheirNormalsInTheShader(t *testing.T) {
+	for _, c := range []struct {
+		normals, morphs bool
+		want            int32
+	}{{false, true, 1}, {true, true, 0}, {false, false, 0}} {
+		f := gltftest.New()
+		quad, up := f.Quad(), f.Floats("VEC3", 0, 0, 1, 0, 0, 1, 0, 0, 1, 0, 0, 1)
+		if delete(quad.Child("attributes"), "NORMAL"); c.normals {
+			quad.Child("attributes")["NORMAL"] = up
+		}
+		if c.morphs {
+			quad["targets"] = []object{{"POSITION": up}}
+		}
+		f.Show(object{"mesh": f.Mesh(quad)})
+		same(t, "flat_normals", load(t, f).Nodes[0].Primitives[0].Datablock.Properties["flat_normals"], c.want)
+	}
 }

@@ -131,9 +131,11 @@ func (l *loader) planMesh(index int) (*meshPlan, error) {
 // dress returns a primitive's materials, and tells the job what they need.
 func (l *loader) dress(p *primitiveJSON, job *meshJob) (scene.Primitive, error) {
 	_, hasNormals := p.Attributes["NORMAL"]
+	_, skinned := p.Attributes["JOINTS_0"]
+	flat := !hasNormals && job.mode >= triangles && (skinned || len(p.Targets) > 0)
 	job.slots = l.assignUVSlots(p, job.path)
 	use := func(index *integer) (*hlms.Datablock, error) {
-		m, err := l.material(materialKey{index.or(-1), !hasNormals && job.mode < triangles, job.slots})
+		m, err := l.material(materialKey{index.or(-1), !hasNormals && job.mode < triangles, flat, job.slots})
 		if err != nil {
 			return nil, err
 		}

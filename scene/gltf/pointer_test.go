@@ -207,3 +207,19 @@ func TestPointersThatCannotBeAnimated(t *testing.T) {
 	_, err := try(t, f.GLB())
 	wantError(t, err, "animations[0].samplers[0].output", "not VEC3")
 }
+
+func TestPointersToDiffuseTransmissionAndDispersion(t *testing.T) {
+	f := gltftest.New()
+	material, _ := layered()
+	material.Child("extensions").With("KHR_materials_diffuse_transmission", object{}).With("KHR_materials_dispersion", object{})
+	f.Show(object{"mesh": f.Mesh(f.Quad().With("material", f.Add("materials", material)))})
+	const khr = "/materials/0/extensions/KHR_materials_"
+	ramp(f, khr+"diffuse_transmission/diffuseTransmissionFactor", 0, 1)
+	ramp(f, khr+"dispersion/dispersion", 0, 4)
+	s, in := instantiate(t, load(t, f))
+	in.Seek(0.5)
+	for _, want := range []hlms.Uniform{{Name: "diffuseTransmission", Value: mgl32.Vec4{1, 1, 1, 0.5}}, {Name: "dispersion", Value: mgl32.Vec4{2}}} {
+		got, _ := surfaceOf(t, s, in).Datablock.Uniform(want.Name)
+		same(t, want.Name, got, want.Value)
+	}
+}

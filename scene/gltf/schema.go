@@ -312,6 +312,14 @@ type materialJSON struct {
 			TransmissionFactor  number
 			TransmissionTexture *mapJSON
 		} `json:"KHR_materials_transmission"`
+		DiffuseTransmission *struct {
+			DiffuseTransmissionFactor                                   number
+			DiffuseTransmissionColorFactor                              vector
+			DiffuseTransmissionTexture, DiffuseTransmissionColorTexture *mapJSON
+		} `json:"KHR_materials_diffuse_transmission"`
+		Dispersion *struct {
+			Dispersion number
+		} `json:"KHR_materials_dispersion"`
 		Volume *struct {
 			ThicknessFactor, AttenuationDistance number
 			AttenuationColor                     vector
@@ -386,6 +394,10 @@ func (m *materialJSON) maps() []namedMap {
 	}
 	if e := m.Extensions.Transmission; e != nil {
 		add(khr+"transmission.transmissionTexture", &e.TransmissionTexture)
+	}
+	if e := m.Extensions.DiffuseTransmission; e != nil {
+		add(khr+"diffuse_transmission.diffuseTransmissionTexture", &e.DiffuseTransmissionTexture)
+		add(khr+"diffuse_transmission.diffuseTransmissionColorTexture", &e.DiffuseTransmissionColorTexture)
 	}
 	if e := m.Extensions.Volume; e != nil {
 		add(khr+"volume.thicknessTexture", &e.ThicknessTexture)

@@ -13,6 +13,7 @@ var supportedExtensions = []string{
 	"KHR_materials_anisotropy", "KHR_materials_clearcoat", "KHR_materials_emissive_strength", "KHR_materials_ior",
 	"KHR_materials_iridescence", "KHR_materials_pbrSpecularGlossiness", "KHR_materials_sheen", "KHR_materials_specular",
 	"KHR_materials_transmission", "KHR_materials_unlit", "KHR_materials_variants", "KHR_materials_volume",
+	"KHR_materials_diffuse_transmission", "KHR_materials_dispersion",
 	"KHR_texture_basisu", "KHR_texture_transform",
 	"KHR_animation_pointer", "KHR_node_visibility",
 }

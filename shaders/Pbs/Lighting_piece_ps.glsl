@@ -44,8 +44,21 @@ that leaves the base in color, and that of the layers above it in sheen and coat
 	// Microfacets scatter nothing where the index of refraction is 1.
 	float blur = clamp( pixel.ior * 2.0 - 2.0, 0.0, 1.0 );
 @end
+@property( diffuse_transmission )
+	vec3 backAlbedo = pixel.diffuseTransmissionColor * ( pixel.diffuseTransmission * ( 1.0 - metallic ) );
+	albedo *= 1.0 - pixel.diffuseTransmission;
+@property( transmission )
+	backAlbedo *= 1.0 - pixel.transmission;
+@end
+@end
 @property( volume )
-	tint *= exp( -material.volume.rgb * pixel.thickness );
+	vec3 unabsorbed = exp( -material.volume.rgb * pixel.thickness );
+@property( transmission )
+	tint *= unabsorbed;
+@end
+@property( diffuse_transmission )
+	backAlbedo *= unabsorbed;
+@end
 @end
 @property( sheen )
 	vec3 sheen = vec3( 0.0 );
@@ -89,6 +102,9 @@ the Khronos sample viewer has it, and so models are made for it.
 	vec3 again = once * lost * average / ( 1.0 - lost * average );
 	vec3 irradiance = environmentIrradiance( N );
 	color = once * environmentRadiance( reflect( -V, mirror ), roughness ) + ( again + albedo * max( passed - again, 0.0 ) ) * irradiance;
+@property( diffuse_transmission )
+	color += backAlbedo * max( passed - again, 0.0 ) * environmentIrradiance( -N );
+@end
 	color *= pixel.occlusion;
 @property( sheen )
 	sheen = sheenSeen * pixel.occlusion * irradiance;
@@ -98,11 +114,7 @@ the Khronos sample viewer has it, and so models are made for it.
 @end
 @end
 @property( transmission && hlms_refraction )
-	vec3 exit = vRelative;
-@property( volume )
-	exit += refract( -V, N, pixel.ior > 0.0 ? 1.0 / pixel.ior : 0.0 ) * pixel.thickness;
-@end
-	color += tint * passed * behind( exit, roughness * blur );
+@insertpiece( pbs_refract )
 @end
 @end
 
@@ -134,12 +146,17 @@ every lane masked off. So the test is at the end, and there is always one light.
 		lobe = material.anisotropy.z != 0.0 ? lobe : ggx( NoH, NoL, NoV, alpha );
 @end
 		color += light * NoL * ( fresnel * lobe + albedo * ( entering / PI ) );
-@property( transmission )
+@property( transmission || diffuse_transmission )
 		// A thin wall passes a light behind it as it would reflect that light's mirror image.
 		float backNoL = clamp( -dot( N, L ), 0.0, 1.0 );
 		vec3 backH = unit( reflect( L, N ) + V );
-		color += light * backNoL * tint * ( 1.0 - mix( dielectric.x, dielectric.y, schlick( dot( V, backH ) ) ) ) *
-		         ggx( dot( N, backH ), backNoL, NoV, max( alpha * blur, 0.002 ) );
+		vec3 backLight = light * ( backNoL * ( 1.0 - mix( dielectric.x, dielectric.y, schlick( dot( V, backH ) ) ) ) );
+@end
+@property( transmission )
+		color += backLight * tint * ggx( dot( N, backH ), backNoL, NoV, max( alpha * blur, 0.002 ) );
+@end
+@property( diffuse_transmission )
+		color += backLight * backAlbedo / PI;
 @end
 @property( sheen )
 		sheen += light * NoL * charlie( NoH, NoL, NoV, sheenRoughness );
@@ -162,25 +179,14 @@ every lane masked off. So the test is at the end, and there is always one light.
 @end
 
 @piece( pbs_shade )
-@property( specular || specular_glossiness || sheen || iridescence )
+@property( specular || specular_glossiness || sheen || iridescence || transmission )
 float max3( vec3 v )
 {
 	return max( v.x, max( v.y, v.z ) );
 }
 @end
 @property( transmission && hlms_refraction )
-uniform sampler2D refractionMap;
-
-// The opaque picture at a point relative to pass.origin.
-vec3 behind( vec3 position, float roughness )
-{
-	vec4 clip = pass.relativeViewProjection * vec4( position, 1.0 );
-	vec2 uv = clip.xy / max( clip.w, 1e-9 ) * vec2( 0.5, -0.5 ) + 0.5;
-	float size = float( textureSize( refractionMap, 0 ).x );
-	// The blur is a fraction of the picture, whatever the map's size.
-	float level = max( log2( size / 1024.0 ) + 10.0 * roughness, 0.0 );
-	return max( textureLod( refractionMap, uv, level ).rgb, 0.0 );
-}
+@insertpiece( pbs_refraction_decl )
 @end
 vec3 shade( Pixel pixel, vec3 meshNormal, vec3 V )
 {
@@ -191,6 +197,7 @@ vec3 shade( Pixel pixel, vec3 meshNormal, vec3 V )
 @insertpiece( pbs_ambient )
 @insertpiece( pbs_punctual )
 @insertpiece( pbs_layers )
+@insertpiece( pbs_see_through )
 	return color;
 }
 @end

@@ -25,7 +25,13 @@ struct Pixel
 @end
 @property( transmission )
 	float transmission;
+@end
+@property( transmission || volume )
 	float thickness;
+@end
+@property( diffuse_transmission )
+	vec3 diffuseTransmissionColor;
+	float diffuseTransmission;
 @end
 @property( iridescence )
 	float iridescence;
@@ -45,11 +51,20 @@ vec3 bump( mat3 frame, vec3 texel, float scale )
 @end
 
 A back face takes the opposite of the front's normal, so no property is needed
-for double-sided materials.
+for double-sided materials. A stand-in says in normalScale.y that its normals are flat.
 
 @piece( pbs_load_normals )
 	float side = gl_FrontFacing ? 1.0 : -1.0;
 	vec3 meshNormal = unit( vNormal ) * side;
+@property( flat_normals || ubershader )
+	vec3 faceNormal = unit( cross( dFdx( vRelative ), dFdy( vRelative ) ) );
+	faceNormal = faceforward( faceNormal, -viewDir, faceNormal );
+@property( ubershader )
+	meshNormal = material.normalScale.y > 0.0 ? faceNormal : meshNormal;
+@else
+	meshNormal = faceNormal;
+@end
+@end
 	pixel.normal = meshNormal;
 @property( normal_map || clearcoat_normal_map || anisotropy )
 	vec3 tangent = unit( vTangent.xyz - meshNormal * dot( meshNormal, vTangent.xyz ) );
@@ -164,6 +179,20 @@ for double-sided materials.
 @end
 @property( thickness_map )
 	pixel.thickness *= texel.g;
+@end
+@property( diffuse_transmission )
+	pixel.diffuseTransmissionColor = material.diffuseTransmission.rgb;
+	pixel.diffuseTransmission = material.diffuseTransmission.a;
+@end
+@property( diffuse_transmission_color_map )
+	texel = SAMPLE( diffuseTransmissionColorMap );
+	pixel.diffuseTransmissionColor *= texel.rgb;
+@end
+@property( diffuse_transmission_map == 1 )
+	texel = SAMPLE( diffuseTransmissionMap );
+@end
+@property( diffuse_transmission_map )
+	pixel.diffuseTransmission *= texel.a;
 @end
 @property( iridescence )
 	pixel.iridescence = material.iridescence.x;

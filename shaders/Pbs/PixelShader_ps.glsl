@@ -13,8 +13,10 @@
 @property( hlms_environment )
 @insertpiece( kiln_environment )
 @end
-@property( hlms_debug_view )
+@property( hlms_debug_view || ( transmission && hlms_refraction ) )
 @insertpiece( kiln_skip_tone_map )
+@end
+@property( hlms_debug_view )
 @insertpiece( kiln_debug_view )
 @end
 @insertpiece( pbs_brdf )
@@ -48,6 +50,12 @@ void main()
 	outColor = vec4( radiance, 1.0 );
 @property( hlms_alphablend )
 	outColor.a = clamp( pixel.baseColor.a, 0.0, 1.0 );
+@end
+@property( transmission && hlms_refraction && !hlms_debug_view )
+	outColor.a *= kilnCoverage;
+@property( hlms_alphablend )
+	outColor.rgb /= kilnCoverage;
+@end
 @end
 	@insertpiece( custom_ps_posExecution )
 @insertpiece( kiln_caster_end )

@@ -21,7 +21,7 @@ COMMON_UNITS( DECLARE ) RARE_UNITS( DECLARE )
 COMMON_SPARES( DECLARE ) RARE_SPARES( DECLARE )
 vec4 specularMapTexel, specularColorMapTexel, clearcoatMapTexel, clearcoatRoughnessMapTexel, clearcoatNormalMapTexel;
 vec4 sheenColorMapTexel, sheenRoughnessMapTexel, transmissionMapTexel, thicknessMapTexel;
-vec4 iridescenceMapTexel, iridescenceThicknessMapTexel, anisotropyMapTexel;
+vec4 iridescenceMapTexel, iridescenceThicknessMapTexel, anisotropyMapTexel, diffuseTransmissionMapTexel, diffuseTransmissionColorMapTexel;
 
 vec4 spareTexel( float index )
 {
@@ -48,6 +48,7 @@ void readUnits()
 	ROUTE( specularMap ) ROUTE( specularColorMap ) ROUTE( clearcoatMap ) ROUTE( clearcoatRoughnessMap ) ROUTE( clearcoatNormalMap )
 	ROUTE( sheenColorMap ) ROUTE( sheenRoughnessMap ) ROUTE( transmissionMap ) ROUTE( thicknessMap )
 	ROUTE( iridescenceMap ) ROUTE( iridescenceThicknessMap ) ROUTE( anisotropyMap )
+	ROUTE( diffuseTransmissionMap ) ROUTE( diffuseTransmissionColorMap )
 	float index = material.occlusionMapUnit.x;
 	occlusionMapTexel.r = index == 6.0 ? occlusionMapTexel.r : index == 7.0 ? metallicRoughnessMapTexel.r : 1.0;
 @end
