@@ -15,6 +15,7 @@ import (
 	"github.com/kiln-render/kiln/gpu/null"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/pso"
+	"github.com/kiln-render/kiln/renderqueue"
 )
 
 // coverage is the result of "cache check". Scripts rely on its keys.
@@ -66,8 +67,13 @@ func check(ctx context.Context, f *sceneFlags, cache *diskcache.Cache, paths []s
 	if len(scenes) == 0 {
 		return nil, errors.Join(append(unreadable, noScenes(ctx, paths))...)
 	}
-	s, err := openNullStage(f, log)
+	options, err := f.options(nil, log)
 	if err != nil {
+		return nil, err
+	}
+	options.Threading, options.DumpShaders = hlms.ThreadingOff, "" // it only lists PSOs, and writes no file
+	s := &stage{flags: f.Flags}
+	if s.configurations, err = f.configurations(); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -85,20 +91,22 @@ func check(ctx context.Context, f *sceneFlags, cache *diskcache.Cache, paths []s
 		blame(err)
 	}
 	seen := map[pso.Key]bool{}
-	lookUp := func(needs []need, _, _ int) error {
-		for _, n := range needs {
-			if n.Optional || seen[n.Key] {
+	lookUp := func(scene string, c configuration) error {
+		list, err := s.PSOs(false)
+		for _, p := range list {
+			if p.Optional || seen[p.Key] {
 				continue
 			}
-			seen[n.Key] = true
-			if !cache.Has(pso.RequestLayer, n.Key) {
-				result.Missing = append(result.Missing, missingPSO{n.Key.String(), n.scene, n.Material, n.Mesh, n.Pass, n.String()})
+			if seen[p.Key] = true; !cache.Has(pso.RequestLayer, p.Key) {
+				use := renderqueue.Use{Material: p.Material, Mesh: p.Mesh, Pass: p.Pass}
+				description := fmt.Sprintf("PSO %s of %q%s (%s)", p.Key, scene, c, use)
+				result.Missing = append(result.Missing, missingPSO{p.Key.String(), scene, p.Material, p.Mesh, p.Pass, description})
 			}
 		}
-		return nil
+		return err
 	}
 	for _, scene := range scenes {
-		if err := s.clear(); err != nil {
+		if err := s.clear(options); err != nil {
 			return nil, err
 		}
 		source, err := f.Read(ctx, scene, log, nil)
@@ -106,7 +114,7 @@ func check(ctx context.Context, f *sceneFlags, cache *diskcache.Cache, paths []s
 			return nil, ctx.Err()
 		}
 		if err == nil {
-			err = s.show(source, lookUp)
+			err = s.show(source, func(c configuration, _ int) error { return lookUp(scene, c) })
 		}
 		if err != nil {
 			blame(err)
@@ -116,27 +124,19 @@ func check(ctx context.Context, f *sceneFlags, cache *diskcache.Cache, paths []s
 	return result, nil
 }
 
-// openNullStage returns a stage that lists PSOs, and writes no file.
-func openNullStage(f *sceneFlags, log *slog.Logger) (*stage, error) {
-	options, err := f.options(nil, log)
-	if err != nil {
-		return nil, err
-	}
-	options.Threading, options.DumpShaders = hlms.ThreadingOff, ""
-	s := &stage{flags: f.Flags}
-	if s.configurations, err = f.configurations(); err != nil {
-		return nil, err
-	}
-	s.replace = func(old *kiln.Renderer) (*kiln.Renderer, error) {
-		if old != nil {
-			if err := old.Close(); err != nil {
-				return nil, err
-			}
+// clear gives the stage a renderer with an empty scene, on the null back end.
+func (s *stage) clear(options kiln.Options) (err error) {
+	if s.Renderer != nil {
+		if !s.cluttered {
+			return nil
 		}
-		return kiln.New(null.Open(null.Options{}), options)
+		if err := s.Close(); err != nil {
+			return err
+		}
 	}
-	s.Renderer, err = s.replace(nil)
-	return s, err
+	s.cluttered = false
+	s.Renderer, err = kiln.New(null.Open(null.Options{}), options)
+	return err
 }
 
 func (c *coverage) describe(w io.Writer) {

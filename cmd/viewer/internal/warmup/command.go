@@ -1,9 +1,11 @@
+// Package warmup has the commands that fill and look after the disk cache.
 package warmup
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"math"
 	"time"
@@ -15,6 +17,7 @@ import (
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
 	"github.com/kiln-render/kiln/diskcache"
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/warmup"
 )
 
 // NewCommands returns "warmup" and "cache".
@@ -60,9 +63,8 @@ With no PATH, it rebuilds every PSO that the cache and the shipped caches list.`
 	set.BoolVar(&f.minimal, "minimal", false, "leave out the PSOs for fallbacks, the sky and other picture sizes")
 	set.Var(&f.maxSize, "max-size", "cap the cache at this size; the run's own results are never evicted")
 	set.DurationVar(&f.timeout, "timeout", 2*time.Minute, "take a PSO, or the loading of a scene, for hung after this long")
-	isChild := set.Bool(childFlag, false, "")
 	f.sceneFlags = addSceneFlags(cmd, app.DeviceFlags|app.CacheFlags|app.SceneFlags|app.ReportFlags)
-	set.Lookup(childFlag).Hidden, set.Lookup("no-cache").Hidden = true, true
+	set.Lookup("no-cache").Hidden = true
 	set.Lookup("env").Hidden, set.Lookup("env").Usage = false, "also prefilter `FILE.hdr` into the cache"
 	set.Lookup("verbose").Usage = "name each PSO as it is done, and show all that a crashing child prints"
 
@@ -72,8 +74,8 @@ With no PATH, it rebuilds every PSO that the cache and the shipped caches list.`
 			return app.Usagef("a warm-up fills the cache, so it cannot go with --no-cache")
 		case f.timeout <= 0:
 			return app.Usagef("--timeout must be above 0")
-		case *isChild:
-			return runChild(cmd.Context(), f, h, cmd.InOrStdin(), cmd.OutOrStdout())
+		case warmup.IsChild():
+			return serve(cmd.Context(), f, h)
 		}
 		return warmUp(cmd, f, paths)
 	}
@@ -108,7 +110,6 @@ func (f *warmUpFlags) evict(began time.Time, log *slog.Logger) error {
 func warmUp(cmd *cobra.Command, f *warmUpFlags, paths []string) error {
 	ctx, began, screen := cmd.Context(), time.Now(), newScreen(cmd.ErrOrStderr())
 	log := f.NewLogger(screen)
-	s := newSupervisor(f, childArguments(cmd.Flags()), began, screen, log)
 
 	// All that can be refused is, before a driver is started.
 	if err := errors.Join(checkFolderOf(f.Stats), checkFolderOf(f.Trace)); err != nil {
@@ -125,11 +126,19 @@ func warmUp(cmd *cobra.Command, f *warmUpFlags, paths []string) error {
 		return err
 	}
 
-	s.problems = unreadable
-	stopped := s.run(ctx, scenes)
+	report, stopped := warmup.Run(ctx, warmup.Options{
+		Args: childArguments(cmd.Flags()), Scenes: scenes, Timeout: f.timeout, Output: screen, Logger: log,
+		Progress: func(share float64, done, psos int) {
+			label := app.Count(psos, "PSO")
+			if len(scenes) > 1 {
+				label = fmt.Sprintf("%d/%d scenes, %s", done, len(scenes), label)
+			}
+			screen.advance(share, label)
+		},
+	})
 	screen.close()
 	// A child that died has not said which records it used.
-	if stopped == nil && !s.bereaved {
+	if stopped == nil && !report.Crashed {
 		stopped = f.evict(began, log)
 	}
 	var info diskcache.Info
@@ -137,12 +146,13 @@ func warmUp(cmd *cobra.Command, f *warmUpFlags, paths []string) error {
 		info = cache.Info()
 		return nil
 	})
-	return s.report(cmd.OutOrStdout(), info, cmp.Or(stopped, err))
+	o := outcome{report, f, len(scenes), info, time.Since(began), cmp.Or(stopped, err)}
+	return errors.Join(append(unreadable, o.publish(cmd.OutOrStdout(), log))...)
 }
 
 // childArguments repeats the command line, without its paths.
 func childArguments(set *pflag.FlagSet) []string {
-	args := []string{"warmup", "--" + childFlag}
+	args := []string{"warmup"}
 	set.Visit(func(flag *pflag.Flag) {
 		values := []string{flag.Value.String()}
 		if list, ok := flag.Value.(pflag.SliceValue); ok {

@@ -1,11 +1,10 @@
 package warmup
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -13,127 +12,106 @@ import (
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
 	"github.com/kiln-render/kiln/diskcache"
 	"github.com/kiln-render/kiln/internal/atomicfile"
-	"github.com/kiln-render/kiln/pso"
+	"github.com/kiln-render/kiln/warmup"
 )
 
 // keptShown is how many unavailable records are named without --verbose.
 const keptShown = 10
 
-// tally is the outcome of a warm-up, over all its children. Each PSO counts once.
-type tally struct {
-	device                            device
-	built, restored, expanded, stages int
-	failures                          map[pso.Key]failure
-	// badScenes has an error for each task that has one.
-	badScenes map[int]string
-	// kept holds the reasons for the requests that cannot be built here.
-	kept map[string]bool
-	// problems belong to no scene and no PSO.
-	problems []error
-	trace    trace
+// outcome is how a warm-up of some scenes, or with none of the cache's list, has ended.
+type outcome struct {
+	*warmup.Report
+	flags  *warmUpFlags
+	scenes int
+	cache  diskcache.Info
+	took   time.Duration
+	// stopped is why it ended early, or nil.
+	stopped error
 }
 
-type failure struct {
-	name, cause string
-}
-
-// report prints the summary, writes the files that the flags ask for, and returns
-// all that went wrong. stopped is why the warm-up ended early, or nil.
-func (s *supervisor) report(out io.Writer, cache diskcache.Info, stopped error) error {
-	took := time.Since(s.began)
-	for i, reason := range slices.Sorted(maps.Keys(s.kept)) {
-		if i < keptShown || s.flags.Verbose {
-			s.log.Warn("kept but not built: " + reason)
+// publish prints the summary, writes the files that the flags ask for, and returns
+// all that went wrong.
+func (o *outcome) publish(out io.Writer, log *slog.Logger) error {
+	for i, reason := range o.Kept {
+		if i < keptShown || o.flags.Verbose {
+			log.Warn("kept but not built: " + reason)
 		}
 	}
-	var lines []string
-	for _, task := range slices.Sorted(maps.Keys(s.badScenes)) {
-		lines = append(lines, s.badScenes[task])
-	}
-	for _, f := range s.failures {
-		lines = append(lines, f.name+": "+f.cause)
-	}
-	slices.Sort(lines[len(s.badScenes):])
-	for _, line := range lines {
-		s.log.Error(line)
+	for _, err := range slices.Concat(o.FailedScenes, o.FailedPSOs) {
+		log.Error(err.Error())
 	}
 
-	errs := append(s.problems, s.verdict(stopped))
-	if s.device != (device{}) {
-		_, err := io.WriteString(out, app.Printable(s.summary(cache, took, stopped != nil)))
+	errs := []error{o.verdict()}
+	if o.Backend != "" {
+		_, err := io.WriteString(out, app.Printable(o.summary()))
 		errs = append(errs, err)
 	}
-	if s.flags.Stats != "" {
-		errs = append(errs, s.stats(took).Write(s.flags.Stats))
+	if o.flags.Stats != "" {
+		errs = append(errs, o.stats().Write(o.flags.Stats))
 	}
-	if s.flags.Trace != "" {
-		s.trace.Events = append([]map[string]json.RawMessage{}, s.trace.Events...) // not null
-		errs = append(errs, atomicfile.Write(s.flags.Trace, func(w io.Writer) error { return json.NewEncoder(w).Encode(s.trace) }))
+	if o.flags.Trace != "" {
+		errs = append(errs, atomicfile.Write(o.flags.Trace, o.WriteTrace))
 	}
 	return errors.Join(errs...)
 }
 
-func (s *supervisor) verdict(stopped error) error {
+func (o *outcome) psos() int { return o.Built + o.Restored + len(o.FailedPSOs) }
+
+func (o *outcome) verdict() error {
 	var failed []string
-	if n := len(s.badScenes); n > 0 {
+	if n := len(o.FailedScenes); n > 0 {
 		failed = append(failed, app.Count(n, "scene"))
 	}
-	if n := len(s.failures); n > 0 {
+	if n := len(o.FailedPSOs); n > 0 {
 		failed = append(failed, app.Count(n, "PSO"))
 	}
 	switch {
-	case stopped != nil:
-		return stopped
+	case o.stopped != nil:
+		return o.stopped
 	case len(failed) > 0:
 		return fmt.Errorf("%s failed", strings.Join(failed, " and "))
-	case len(s.settled) == 0 && len(s.kept) > 0 && s.flags.shard.count <= 1:
+	case o.psos() == 0 && len(o.Kept) > 0 && o.flags.shard.count <= 1:
 		return errors.New("this program can build none of the PSOs that the cache lists")
 	}
 	return nil
 }
 
-func (s *supervisor) compiles() bool { return s.device.Backend != "null" }
+func (o *outcome) compiles() bool { return o.Backend != "null" }
 
-func (s *supervisor) summary(cache diskcache.Info, took time.Duration, early bool) string {
+func (o *outcome) summary() string {
 	var b strings.Builder
-	if early {
+	if o.stopped != nil {
 		b.WriteString("Stopped early; what was done is in the cache.\n")
 	}
-	if !s.tasks[0].Replay {
-		good := 0
-		for id := range s.finished {
-			if s.badScenes[id] == "" {
-				good++
-			}
-		}
-		fmt.Fprintf(&b, "Scenes:  %d of %d done, %d failed\n", good, len(s.tasks), len(s.badScenes))
+	if o.scenes > 0 {
+		fmt.Fprintf(&b, "Scenes:  %d of %d done, %d failed\n", o.Scenes, o.scenes, len(o.FailedScenes))
 	}
-	fmt.Fprintf(&b, "PSOs:    %d", len(s.settled))
-	if s.flags.shard.count > 0 {
-		fmt.Fprintf(&b, " in shard %s", &s.flags.shard)
+	fmt.Fprintf(&b, "PSOs:    %d", o.psos())
+	if o.flags.shard.count > 0 {
+		fmt.Fprintf(&b, " in shard %s", &o.flags.shard)
 	}
-	if s.compiles() {
-		fmt.Fprintf(&b, ": %d built, %d restored, %d failed; %s compiled\n", s.built, s.restored, len(s.failures), app.Count(s.stages, "stage"))
+	if o.compiles() {
+		fmt.Fprintf(&b, ": %d built, %d restored, %d failed; %s compiled\n", o.Built, o.Restored, len(o.FailedPSOs), app.Count(o.StagesCompiled, "stage"))
 	} else {
-		fmt.Fprintf(&b, ": %d recorded, %d failed. The null back end compiles nothing: these are portable records only\n", s.built, len(s.failures))
+		fmt.Fprintf(&b, ": %d recorded, %d failed. The null back end compiles nothing: these are portable records only\n", o.Built, len(o.FailedPSOs))
 	}
-	if len(s.kept) > 0 {
-		fmt.Fprintf(&b, "Kept:    %s that this program cannot build\n", app.Count(len(s.kept), "record"))
+	if len(o.Kept) > 0 {
+		fmt.Fprintf(&b, "Kept:    %s that this program cannot build\n", app.Count(len(o.Kept), "record"))
 	}
-	fmt.Fprintf(&b, "Device:  %s (%s), %s\n", s.device.Name, s.device.Backend, app.Count(s.device.Threads, "worker"))
-	fmt.Fprintf(&b, "Cache:   %s, %s in %q\n", app.Count(cache.Records, "record"), roughSize(cache.Bytes), cache.Dir)
-	fmt.Fprintf(&b, "Time:    %.1f s\n", took.Seconds())
+	fmt.Fprintf(&b, "Device:  %s (%s), %s\n", o.Device, o.Backend, app.Count(o.Workers, "worker"))
+	fmt.Fprintf(&b, "Cache:   %s, %s in %q\n", app.Count(o.cache.Records, "record"), roughSize(o.cache.Bytes), o.cache.Dir)
+	fmt.Fprintf(&b, "Time:    %.1f s\n", o.took.Seconds())
 	return b.String()
 }
 
-func (s *supervisor) stats(took time.Duration) app.Stats {
+func (o *outcome) stats() app.Stats {
 	stats := app.Stats{
-		Backend: s.device.Backend, Device: s.device.Name, Threads: s.device.Threads, Policy: s.flags.Policy.Word,
-		Specialize: s.flags.Specialize.Word, WarmUpMS: app.Milliseconds(took), TemplatesExpanded: s.expanded,
-		PSOs: app.PSOStats{Total: len(s.settled), Built: s.built, Restored: s.restored, Failed: len(s.failures)},
+		Backend: o.Backend, Device: o.Device, Threads: o.Workers, Policy: o.flags.Policy.Word,
+		Specialize: o.flags.Specialize.Word, WarmUpMS: app.Milliseconds(o.took), TemplatesExpanded: o.Expanded,
+		PSOs: app.PSOStats{Total: o.psos(), Built: o.Built, Restored: o.Restored, Failed: len(o.FailedPSOs), Compute: o.Compute},
 	}
-	if s.compiles() {
-		stats.StagesCompiled = s.stages
+	if o.compiles() {
+		stats.StagesCompiled = o.StagesCompiled
 	}
 	return stats
 }

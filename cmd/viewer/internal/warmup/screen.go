@@ -17,10 +17,9 @@ const barSteps = 1000
 // screen is standard error, with a progress bar below the text if it is a terminal.
 // The bar shows nothing until it advances. Its own errors are not worth reporting.
 type screen struct {
-	mu   sync.Mutex
-	w    io.Writer
-	bar  *progressbar.ProgressBar
-	done int
+	mu  sync.Mutex
+	w   io.Writer
+	bar *progressbar.ProgressBar
 }
 
 func newScreen(w io.Writer) *screen {
@@ -42,15 +41,14 @@ func (s *screen) Write(text []byte) (int, error) {
 	return len(text), err
 }
 
-// advance moves the bar to a share from 0 to 1, but never back.
+// advance moves the bar to a share from 0 to 1.
 func (s *screen) advance(share float64, label string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.bar != nil {
-		// Short of the end, where the bar would vanish while the last PSOs build.
-		s.done = min(max(s.done, int(share*barSteps)), barSteps-1)
 		s.bar.Describe(label)
-		_ = s.bar.Set(s.done)
+		// Short of the end, where the bar would vanish while the last PSOs build.
+		_ = s.bar.Set(min(int(share*barSteps), barSteps-1))
 	}
 }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
 	"github.com/kiln-render/kiln/compositor"
 	"github.com/kiln-render/kiln/diskcache"
-	"github.com/kiln-render/kiln/renderqueue"
 )
 
 // sceneFlags are the shared flags, for a command that takes several configurations.
@@ -115,40 +114,18 @@ func (f *sceneFlags) options(cache *diskcache.Cache, log *slog.Logger) (kiln.Opt
 // stage puts one scene after another before a renderer, in each configuration.
 type stage struct {
 	*kiln.Renderer
-	// replace closes the renderer, and returns a new one.
-	replace        func(*kiln.Renderer) (*kiln.Renderer, error)
 	flags          *app.Flags
 	configurations []configuration
 	// thorough adds the PSOs that are optional.
 	thorough bool
-	// cluttered says that a demo is in the scene. It cannot be taken out again.
+	// cluttered says that a demo is in the scene. It cannot be taken out again, so the
+	// next scene needs another renderer.
 	cluttered bool
 }
 
-// need is a PSO, and who needs it.
-type need struct {
-	kiln.PSO
-	scene         string
-	configuration configuration
-}
-
-func (n need) String() string {
-	use := renderqueue.Use{Material: n.Material, Mesh: n.Mesh, Pass: n.Pass}
-	return fmt.Sprintf("PSO %s of %q%s (%s)", n.Key, n.scene, n.configuration, use)
-}
-
-// clear readies the stage for show. It cannot be used after an error.
-func (s *stage) clear() (err error) {
-	if s.cluttered {
-		s.cluttered = false
-		s.Renderer, err = s.replace(s.Renderer)
-	}
-	return err
-}
-
-// show calls visit with the scene's PSOs in each configuration, while the renderer
-// is set up for it. step counts up to steps.
-func (s *stage) show(source app.Source, visit func(needs []need, step, steps int) error) (err error) {
+// show calls visit for each configuration, while the renderer is set up to draw the
+// scene in it. steps is the number of calls.
+func (s *stage) show(source app.Source, visit func(c configuration, steps int) error) (err error) {
 	flags := *s.flags
 	flags.Variant = "" // all of them are covered
 	s.cluttered = source.Model == nil
@@ -174,9 +151,9 @@ func (s *stage) show(source app.Source, visit func(needs []need, step, steps int
 	steps := len(s.configurations) * lightings
 	for step := range steps {
 		c := s.configurations[step/lightings]
-		needs, err := s.list(content, c, step%lightings == 1)
+		err := s.configure(content, c, step%lightings == 1)
 		if err == nil {
-			err = visit(needs, step, steps)
+			err = visit(c, steps)
 		}
 		if err != nil {
 			errs = append(errs, fmt.Errorf("%q%s: %w", source.Name, c, err))
@@ -189,10 +166,10 @@ func (s *stage) show(source app.Source, visit func(needs []need, step, steps int
 	return errors.Join(errs...)
 }
 
-func (s *stage) list(content *app.Content, c configuration, forceEnvironment bool) ([]need, error) {
+func (s *stage) configure(content *app.Content, c configuration, forceEnvironment bool) error {
 	s.Settings.Samples, s.Settings.Shadows, s.Settings.NoEnvironment = c.samples, c.shadows, false
 	if err := s.SetWorkspace(c.workspace); err != nil {
-		return nil, err
+		return err
 	}
 	if content.Demo != nil {
 		flags := *s.flags
@@ -200,16 +177,11 @@ func (s *stage) list(content *app.Content, c configuration, forceEnvironment boo
 			flags.Workspaces = nil
 		}
 		if err := flags.SuitDemo(s.Renderer, content.Demo); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if forceEnvironment {
 		s.Settings.NoEnvironment = false
 	}
-	list, err := s.PSOs(s.thorough)
-	needs := make([]need, len(list))
-	for i, p := range list {
-		needs[i] = need{p, content.Name, c}
-	}
-	return needs, err
+	return nil
 }

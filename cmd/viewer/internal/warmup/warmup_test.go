@@ -143,8 +143,8 @@ func TestTraceAndDump(t *testing.T) {
 	s.model("a.glb", "plain", "masked")
 	stats, _ := s.stats(0, "warmup a.glb --trace trace.json --dump-shaders dump")
 	builds := 0
-	for _, event := range decode[trace](s.read("trace.json")).Events {
-		if string(event["name"]) == `"build"` {
+	for _, event := range decode[struct{ TraceEvents []struct{ Name string } }](s.read("trace.json")).TraceEvents {
+		if event.Name == "build" {
 			builds++
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/gob"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/exec"
 	"strings"
@@ -57,8 +58,8 @@ func (s *supervisor) spawn(ctx context.Context, o orders) (*life, error) {
 		return nil, err
 	}
 	noise := new(noise)
-	cmd := exec.CommandContext(ctx, program, s.arguments...)
-	cmd.Stderr = noise
+	cmd := exec.CommandContext(ctx, program, s.Args...)
+	cmd.Stderr, cmd.Env = noise, append(os.Environ(), childVariable+"=1")
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -87,13 +88,13 @@ func (s *supervisor) spawn(ctx context.Context, o orders) (*life, error) {
 	}
 	exit := cmd.Wait()
 
-	if l.stop != nil || s.flags.Verbose {
-		fmt.Fprint(s.screen, noise)
+	if l.stop != nil || s.Logger.Enabled(ctx, slog.LevelDebug) {
+		fmt.Fprint(s.Output, noise)
 	}
 	switch {
 	case l.stop != nil:
 	case hung:
-		l.death = fmt.Sprintf("hung for %v", s.flags.timeout)
+		l.death = fmt.Sprintf("hung for %v", s.Timeout)
 	default:
 		l.death = fmt.Sprintf("crashed (%s%s)", cmp.Or(textOf(exit), "exit status 0"), noise.cause())
 	}
@@ -103,7 +104,7 @@ func (s *supervisor) spawn(ctx context.Context, o orders) (*life, error) {
 // follow hears a child out. It returns false if the child hangs.
 func (s *supervisor) follow(l *life, o orders, messages <-chan message) bool {
 	for {
-		limit := s.flags.timeout
+		limit := s.Timeout
 		if !l.opened {
 			limit = max(limit, time.Minute) // a short timeout is meant for PSOs
 		}

@@ -11,10 +11,10 @@ import (
 	"github.com/kiln-render/kiln/pso"
 )
 
-// childFlag makes "warmup" take orders on its standard input, and answer with
-// messages on its standard output. It stops when its standard input ends, as that
-// does when the supervisor dies.
-const childFlag = "child"
+// childVariable marks a child's environment. It takes orders on its standard input, and
+// answers with messages on its standard output. It stops when its standard input ends,
+// as that does when the supervisor dies.
+const childVariable = "KILN_WARMUP_CHILD"
 
 // orders are what a child is to do. They travel as a gob, since a path need not be UTF-8.
 type orders struct {
@@ -75,8 +75,8 @@ type message struct {
 
 // work is what one PSO took.
 type work struct {
-	Restored         bool
-	Expanded, Stages int
+	Restored, Compute bool
+	Expanded, Stages  int
 }
 
 type device struct {

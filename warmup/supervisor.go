@@ -1,55 +1,88 @@
 package warmup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
-	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
 	"github.com/kiln-render/kiln/pso"
 )
 
 // maxFruitless is how many children in a row may die with nothing to show for it.
 const maxFruitless = 3
 
+// Options steer [Run].
+type Options struct {
+	// Args are the child's command line, after the program's name.
+	Args []string
+	// Scenes are names for Child.Load. With none, the child rebuilds every PSO that its
+	// cache and the shipped ones list.
+	Scenes []string
+	// Timeout is how long one PSO, or the loading of one scene, may take before the
+	// child counts as hung. The default is two minutes.
+	Timeout time.Duration
+	// Progress, unless nil, is told the share that is done, from 0 to 1, and how many
+	// scenes and PSOs are. It is called on Run's goroutine.
+	Progress func(share float64, scenes, psos int)
+	// Output gets what children print. Nil means standard error.
+	Output io.Writer
+	// Logger is warned of crashes. At the debug level it hears of each PSO, and Output
+	// gets a crash's whole dump. Nil means slog.Default.
+	Logger *slog.Logger
+}
+
 // supervisor sees a warm-up through, with as many children as that takes.
 type supervisor struct {
-	flags     *warmUpFlags
-	arguments []string
-	began     time.Time
-	screen    *screen
-	log       *slog.Logger
-
+	Options
+	began time.Time
 	tasks []task
 	// finished holds the tasks that no child need look at again, and settled the PSOs.
 	finished map[int]bool
 	settled  map[pso.Key]bool
 	children int
-	// bereaved says that a child has died.
-	bereaved bool
+	// share is the most that Progress has been told.
+	share float64
 
-	tally
+	report   Report
+	failures map[pso.Key]failure
+	// badScenes has an error for each task that has one.
+	badScenes map[int]string
+	kept      map[string]bool
 }
 
-func newSupervisor(f *warmUpFlags, arguments []string, began time.Time, screen *screen, log *slog.Logger) *supervisor {
-	return &supervisor{
-		flags: f, arguments: arguments, began: began, screen: screen, log: log,
-		finished: map[int]bool{}, settled: map[pso.Key]bool{},
-		tally: tally{failures: map[pso.Key]failure{}, badScenes: map[int]string{}, kept: map[string]bool{}},
+// Run starts this program again, as often as it takes to warm the scenes up. Its error
+// says why it stopped early, and [Report.Err] what failed on the way. The report is
+// never nil, and what it counts is on disk. Any goroutine may call Run.
+func Run(ctx context.Context, o Options) (*Report, error) {
+	switch {
+	case IsChild():
+		return new(Report), errors.New("warmup: a child has called Run; see IsChild")
+	case o.Timeout < 0:
+		return new(Report), fmt.Errorf("warmup: the timeout, %v, is negative", o.Timeout)
+	case o.Output == nil:
+		o.Output = os.Stderr
 	}
+	o.Timeout, o.Logger = cmp.Or(o.Timeout, 2*time.Minute), cmp.Or(o.Logger, slog.Default())
+	s := &supervisor{
+		Options: o, began: time.Now(), finished: map[int]bool{}, settled: map[pso.Key]bool{},
+		failures: map[pso.Key]failure{}, badScenes: map[int]string{}, kept: map[string]bool{},
+	}
+	err := s.run(ctx)
+	return s.conclude(), err
 }
 
-// run warms the scenes up, or with none the cache's own list. Its error says why it
-// stopped early; what went wrong on the way is in the tally.
-func (s *supervisor) run(ctx context.Context, scenes []string) error {
-	for id, scene := range scenes {
+func (s *supervisor) run(ctx context.Context) error {
+	for id, scene := range s.Scenes {
 		s.tasks = append(s.tasks, task{ID: id, Scene: scene})
 	}
-	if len(scenes) == 0 {
+	if len(s.Scenes) == 0 {
 		s.tasks = []task{{Replay: true}}
 	}
 	for fruitless := 0; len(s.finished) < len(s.tasks); {
@@ -59,9 +92,9 @@ func (s *supervisor) run(ctx context.Context, scenes []string) error {
 		if err != nil || l.death == "" {
 			return err
 		}
-		s.bereaved = true
+		s.report.Crashed = true
 		if len(l.building)+len(l.loading) > 0 {
-			s.log.Warn("the child process " + l.death + "; trying what it was doing again, one thing at a time")
+			s.Logger.Warn("the child process " + l.death + "; trying what it was doing again, one thing at a time")
 			if err := s.isolate(ctx, l); err != nil {
 				return err
 			}
@@ -153,10 +186,10 @@ func (s *supervisor) hear(l *life, o orders, m message) {
 	l.heard = time.Now()
 	switch m.Kind {
 	case printed:
-		fmt.Fprint(s.screen, m.Text)
+		fmt.Fprint(s.Output, m.Text)
 	case opened:
 		if l.opened = true; !o.Careful {
-			s.device = m.Device
+			s.report.Backend, s.report.Device, s.report.Workers = m.Device.Backend, m.Device.Name, m.Device.Threads
 		}
 	case entered:
 		l.loading[m.Task] = l.heard
@@ -179,25 +212,24 @@ func (s *supervisor) hear(l *life, o orders, m message) {
 			s.finished[m.Task] = true
 		}
 	case traced:
-		s.trace.add(m.Trace, s.children)
+		s.report.trace.add(m.Trace, s.children)
 	case stopped:
 		l.stop = &m
 	}
 
-	label := app.Count(len(s.settled), "PSO")
-	if len(s.tasks) > 1 {
-		label = fmt.Sprintf("%d/%d scenes, %s", len(s.finished), len(s.tasks), label)
-	}
 	if o.Careful {
 		m.Share = 0 // of a task that may be counted already
 	}
-	s.screen.advance((float64(len(s.finished))+m.Share)/float64(len(s.tasks)), label)
+	s.share = max(s.share, min((float64(len(s.finished))+m.Share)/float64(len(s.tasks)), 1))
+	if s.Progress != nil {
+		s.Progress(s.share, min(len(s.finished), len(s.Scenes)), len(s.settled))
+	}
 }
 
 func (s *supervisor) settle(m message, b build) {
 	s.settled[m.Key] = true
-	s.expanded += m.Work.Expanded
-	s.stages += m.Work.Stages
+	s.report.Expanded += m.Work.Expanded
+	s.report.StagesCompiled += m.Work.Stages
 	outcome := "built"
 	switch {
 	case m.Text != "":
@@ -205,9 +237,12 @@ func (s *supervisor) settle(m message, b build) {
 		s.fail(m.Key, failure{b.name, m.Text})
 	case m.Work.Restored:
 		outcome = "restored"
-		s.restored++
+		s.report.Restored++
 	default:
-		s.built++
+		s.report.Built++
 	}
-	s.log.Debug(outcome+" "+b.name, "ms", time.Since(b.since).Milliseconds())
+	if m.Work.Compute && m.Text == "" {
+		s.report.Compute++
+	}
+	s.Logger.Debug(outcome+" "+b.name, "ms", time.Since(b.since).Milliseconds())
 }

@@ -87,7 +87,7 @@ func (b *builds) observe(e pso.Event) {
 		b.restored[r.text] = false
 	case pso.Done:
 		delete(b.running, e.Key)
-		r.Restored = b.restored[r.text]
+		r.Restored, r.Compute = b.restored[r.text], e.Request.State.Compute
 		b.out.send(message{Kind: built, Key: e.Key, Text: textOf(e.Err), Work: r.work})
 	}
 }

@@ -1,0 +1,66 @@
+package warmup
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+)
+
+// Report is the outcome of a warm-up, over all its children. Each PSO counts once.
+type Report struct {
+	// These are zero if no child opened its device.
+	Backend, Device string
+	Workers         int
+
+	// Scenes counts those that were done with no error of their own.
+	Scenes int
+	// Built PSOs were linked from source, and Restored ones from a cached binary.
+	// Compute counts the compute PSOs among both.
+	Built, Restored, Compute int
+	// Expanded counts template expansions, and StagesCompiled shader stages.
+	Expanded, StagesCompiled int
+
+	// FailedScenes and FailedPSOs have an error that names each, and says why.
+	FailedScenes, FailedPSOs []error
+	// Kept has the reason for each request of the cache that this program cannot build.
+	Kept []string
+	// Crashed says that a child died, even if nothing failed the second time.
+	Crashed bool
+
+	trace trace
+}
+
+// Err joins the errors of the scenes and PSOs that failed.
+func (r *Report) Err() error { return errors.Join(slices.Concat(r.FailedScenes, r.FailedPSOs)...) }
+
+// WriteTrace writes what the children did, as kiln.Renderer.WriteTrace does, if their
+// options had Trace. One that died leaves none.
+func (r *Report) WriteTrace(w io.Writer) error {
+	return json.NewEncoder(w).Encode(trace{append([]map[string]json.RawMessage{}, r.trace.Events...)}) // not null
+}
+
+type failure struct{ name, cause string }
+
+// conclude fills in the rest of the report.
+func (s *supervisor) conclude() *Report {
+	r := &s.report
+	for id, t := range s.tasks {
+		if cause := s.badScenes[id]; cause != "" {
+			r.FailedScenes = append(r.FailedScenes, errors.New(cause))
+		} else if s.finished[id] && !t.Replay {
+			r.Scenes++
+		}
+	}
+	var lines []string
+	for _, f := range s.failures {
+		lines = append(lines, f.name+": "+f.cause)
+	}
+	slices.Sort(lines)
+	for _, line := range lines {
+		r.FailedPSOs = append(r.FailedPSOs, errors.New(line))
+	}
+	r.Kept = slices.Sorted(maps.Keys(s.kept))
+	return r
+}
