@@ -68,7 +68,7 @@ func (r *Renderer) describeFrame(ctx context.Context) {
 	r.frame = compose.Frame{
 		Frame:  renderqueue.Frame{Context: ctx, Predict: !r.options.NoPrediction, ForceFallback: s.ForceFallback, LastFrame: busy},
 		Policy: s.Policy, Width: cmp.Or(s.Width, defaultWidth), Height: cmp.Or(s.Height, defaultHeight), Time: r.clock,
-		Camera: s.Camera, CameraWorld: s.CameraWorld,
+		Camera: s.Camera, CameraWorld: s.CameraWorld, CameraOrigin: s.CameraOrigin,
 		Skybox: s.Skybox, Exposure: s.Exposure, MipBias: s.MipBias, ToneMap: shading.ToneMap(s.ToneMap),
 		Background: s.Background.Vec3().Mul(s.Background.W()).Vec4(s.Background.W()),
 		Debug:      shading.DebugView(s.DebugView), Wireframe: s.Wireframe, TintFallbacks: s.TintFallbacks,

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/go-gl/mathgl/mgl32"
+	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/kiln-render/kiln/compositor"
 	"github.com/kiln-render/kiln/diskcache"
@@ -96,6 +97,9 @@ type Settings struct {
 	// CameraWorld places the camera, as scene.Orbit.World does. While it is zero,
 	// the camera frames the whole scene.
 	CameraWorld mgl32.Mat4
+	// CameraOrigin is the point of the world that CameraWorld is relative to, for places
+	// too far out for a float32.
+	CameraOrigin mgl64.Vec3
 
 	// Environment lights the scene. Nil means a generated studio.
 	Environment *Environment

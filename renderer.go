@@ -131,6 +131,9 @@ func (r *Renderer) start() (err error) {
 	r.tiers.Scheduler.Eager = false // withDevice dispatches
 	r.tiers.MaxResident = max(r.options.MaxResidentPSOs, 0)
 
+	if r.options.takesInstancesForWorld() {
+		r.scene.PinOrigin()
+	}
 	r.config.Workspace = r.options.Workspace
 	if r.config.Workspace == nil {
 		r.config.Workspace = compositor.DefaultWorkspace()

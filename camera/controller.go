@@ -146,4 +146,5 @@ func (c *Controller) Aim(s *kiln.Settings) {
 	eye := c.Pose.Eye()
 	at := [3]float32{float32(eye[0]), float32(eye[1]), float32(eye[2])}
 	s.Camera, s.CameraWorld = c.Lens, scene.Orbit{Theta: float32(math.Mod(c.Pose.Theta, 360)), Phi: float32(c.Pose.Phi), Target: at}.World()
+	s.CameraOrigin = eye.Sub(widen(at)) // only what rounding lost, so that CameraWorld means what it seems to
 }

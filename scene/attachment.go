@@ -183,7 +183,7 @@ func (s *Scene) Cameras() []PlacedCamera {
 	s.refresh(nil)
 	var placed []PlacedCamera
 	for _, a := range s.cameras {
-		placed = append(placed, PlacedCamera{*a.camera, a.node, toMat4(s.worldOf(a.node.index))})
+		placed = append(placed, PlacedCamera{*a.camera, a.node, s.inWorld(a.node.index)})
 	}
 	return placed
 }
@@ -193,7 +193,7 @@ func (s *Scene) Camera(name string) (PlacedCamera, bool) {
 	s.refresh(nil)
 	for _, a := range s.cameras {
 		if a.camera.Name == name {
-			return PlacedCamera{*a.camera, a.node, toMat4(s.worldOf(a.node.index))}, true
+			return PlacedCamera{*a.camera, a.node, s.inWorld(a.node.index)}, true
 		}
 	}
 	return PlacedCamera{}, false

@@ -24,6 +24,8 @@ const batchSize = 64
 // Nodes are computed in the order added, and before the items.
 type batch struct {
 	nodeCount, itemCount int
+	branches             bool // or else leaves, of which none is another's parent
+	indices              [batchSize]uint32
 	nodes                [batchSize]nodeJob
 	items                [batchSize]itemJob
 }
@@ -34,7 +36,7 @@ var aboveRoot = identity()
 // addNode adds a node and its items.
 func (b *batch) addNode(s *Scene, p *nodePage, slot uint32) {
 	if b.nodeCount == batchSize {
-		b.flush()
+		b.flush(s)
 	}
 	world, parent := &p.world[slot], &aboveRoot
 	if index := p.parent[slot]; index != none {
@@ -42,13 +44,14 @@ func (b *batch) addNode(s *Scene, p *nodePage, slot uint32) {
 	}
 	node := &b.nodes[b.nodeCount]
 	node.world, node.parent, node.local = world, parent, &p.local[slot]
+	b.indices[b.nodeCount] = p.first + slot
 	b.nodeCount++
 
 	for index := p.firstItem[slot]; index != none; {
 		p, slot := s.itemAt(index)
 		if p.source[slot]&sourceSkinned == 0 {
 			if b.itemCount == batchSize {
-				b.flush()
+				b.flush(s)
 			}
 			item := &b.items[b.itemCount]
 			item.bounds, item.state, item.world, item.local = &p.bounds[slot], &p.state[slot], world, &s.surfaceAt(p, slot).bounds
@@ -59,8 +62,18 @@ func (b *batch) addNode(s *Scene, p *nodePage, slot uint32) {
 	}
 }
 
-func (b *batch) flush() {
-	composeNodes(b.nodes[:b.nodeCount])
+func (b *batch) flush(s *Scene) {
+	nodes := b.nodes[:b.nodeCount]
+	composeNodes(nodes)
+	for i := 0; b.branches && !s.anyFar && i < len(nodes); i++ {
+		s.anyFar = s.isFar(nodes[i].world)
+	}
+	for i := 0; s.anyFar && i < len(nodes); i++ {
+		if b.branches { // its parent may have been sharpened since
+			composeNodes(nodes[i : i+1])
+		}
+		s.sharpen(s.nodeAt(b.indices[i]))
+	}
 	placeItems(b.items[:b.itemCount])
 	b.nodeCount, b.itemCount = 0, 0
 }

@@ -13,15 +13,15 @@ func (s *Scene) Clearance(v *View, slack float32) float32 {
 	s.refresh(nil)
 	// The near plane's corners are so many times as far from the eye as its centre.
 	spread := mgl32.Vec3{1 / v.Projection[0], 1 / v.Projection[5], 1}.Len()
-	clearance := float32(math.MaxFloat32)
+	clearance, eye := float32(math.MaxFloat32), moved(v.Eye, v.Origin.Sub(s.origin))
 	for page := range s.summaries {
-		if bounds := s.summaries[page].bounds; bounds.Empty() || bounds.extent().distance(v.Eye) >= clearance*spread {
+		if bounds := s.summaries[page].bounds; bounds.Empty() || bounds.extent().distance(eye) >= clearance*spread {
 			continue
 		}
 		p := s.items[page]
 		for slot, state := range p.state[:s.slotsIn(page)] {
 			if e := p.bounds[slot]; state <= stateGroup && e.half != (mgl32.Vec3{}) {
-				if free := e.distance(v.Eye) / spread; free < clearance {
+				if free := e.distance(eye) / spread; free < clearance {
 					clearance = min(clearance, max(free, min(e.half.Len()/50, slack)))
 				}
 			}

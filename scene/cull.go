@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/go-gl/mathgl/mgl32"
+	"github.com/go-gl/mathgl/mgl64"
 )
 
 // Filter selects the surfaces that a pass draws. The zero value accepts all.
@@ -65,8 +66,10 @@ func (c *Culler) Cull(s *Scene, v *View, f Filter, p Parallel) []Visible {
 	if c.job == nil {
 		c.job = c.cullPage
 	}
-	c.scene, c.frustum = s, frustumOf(v)
+	shift := s.origin.Sub(v.Origin)
+	c.scene, c.frustum = s, frustumOf(v, shift)
 	c.depth = newPlane(v.View.Row(2).Mul(-1))
+	c.depth.offset += float32(widen(c.depth.normal).Dot(shift))
 	c.accepted = c.accepted[:0]
 	for _, surface := range s.Surfaces() {
 		accepted := f.Accepts(surface)
@@ -164,7 +167,8 @@ const tolerance = 1e-6
 
 // frustumOf takes the planes to world space in float64. Taking them from the
 // product of the matrices would lose the far plane, a tiny difference of two rows.
-func frustumOf(v *View) (frustum [6]plane) {
+// The planes are relative to shift.
+func frustumOf(v *View, shift mgl64.Vec3) (frustum [6]plane) {
 	x, y, z, w := v.Projection.Rows()
 	far := w.Sub(z)
 	if !v.Ortho && v.Far > v.Near {
@@ -184,7 +188,7 @@ func frustumOf(v *View) (frustum [6]plane) {
 			}
 			inWorld[col] = float32(sum)
 		}
-		inWorld[3] += float32(magnitude * tolerance)
+		inWorld[3] += float32(widen(inWorld.Vec3()).Dot(shift) + magnitude*tolerance)
 		frustum[i] = newPlane(inWorld)
 	}
 	return frustum

@@ -15,6 +15,9 @@ func (s *Scene) nodeOf(index uint32) Node {
 func (s *Scene) link(index, parent uint32) {
 	p, slot := s.nodeAt(index)
 	parentPage, parentSlot := s.nodeAt(parent)
+	if !parentPage.branches.has(parentSlot) && s.isFar(&parentPage.world[parentSlot]) {
+		s.touch(parentPage, parentSlot) // as a leaf it had no farWorld
+	}
 	parentPage.branches.set(parentSlot)
 	first := &parentPage.links[parentSlot].firstChild
 	if *first != none {

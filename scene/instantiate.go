@@ -53,6 +53,10 @@ func (s *Scene) AddScene(m *Model, index int, parent Node) (*Instance, error) {
 			parent = in.nodes[checked.Parents[i]]
 		}
 		in.nodes[i] = s.addNode(parent, m.Nodes[i].Transform)
+		if m.Nodes[i].Precise != nil {
+			p, slot := s.nodeAt(in.nodes[i].index)
+			p.refine(slot, m.Nodes[i].Precise)
+		}
 		s.setNodeHidden(in.nodes[i], m.Nodes[i].Hidden)
 	}
 	for i := range m.Nodes {

@@ -45,7 +45,7 @@ const (
 const sourceSkinned = 1 << 31
 
 type itemPage struct {
-	bounds     [pageSize]extent // in the world
+	bounds     [pageSize]extent // relative to the origin
 	state      [pageSize]uint32
 	source     [pageSize]uint32 // of the transform
 	next       [pageSize]uint32 // on the same node, or the next free slot
@@ -286,9 +286,9 @@ func setPlacement(state *uint32, mirrored, degenerate bool) {
 	}
 }
 
-// WriteInstances sets dst[i] to the world transform of items[i], a [Visible.Item].
-// For a skinned item, dst[i][0][0] is the index of its first joint in
-// [Scene.Joints] and the rest is zero. Calls may run concurrently after [Scene.Update].
+// WriteInstances sets dst[i] to the transform of items[i], a [Visible.Item], relative to
+// [Scene.Origin]. For a skinned item, dst[i][0][0] is the index of its first joint
+// in [Scene.Joints] and the rest is zero. Calls may run concurrently after [Scene.Update].
 func (s *Scene) WriteInstances(dst []gpu.Instance, items []uint32) {
 	dst = dst[:len(items)]
 	for i, index := range items {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/go-gl/mathgl/mgl32"
+	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
@@ -50,6 +51,9 @@ type ModelScene struct {
 type ModelNode struct {
 	Name      string
 	Transform Transform
+	// Precise, unless nil, is Transform's matrix in double precision. A part of it
+	// counts only while Transform agrees.
+	Precise *mgl64.Mat4
 	// Children are indices in Model.Nodes.
 	Children   []int
 	Primitives []Primitive

@@ -20,9 +20,11 @@ func (b *pageBits) set(slot uint32)      { b[slot/64] |= 1 << (slot % 64) }
 func (b *pageBits) clear(slot uint32)    { b[slot/64] &^= 1 << (slot % 64) }
 
 type nodePage struct {
-	// attachments is nil in most pages. As the only pointer it comes first, so
-	// the collector scans nothing else.
+	// These are nil in most pages. The pointers come first, so that the collector
+	// scans nothing else.
 	attachments *[pageSize]*attachment
+	precise     *[pageSize]*precise
+	farWorld    *[pageSize]affine64
 
 	first    uint32 // the index of slot 0
 	listed   bool   // in Scene.dirtyPages
@@ -156,6 +158,9 @@ func (s *Scene) removeLeaf(p *nodePage, slot uint32) {
 	}
 	s.detach(p, slot)
 	s.unlink(p, slot)
+	if p.precise != nil {
+		p.precise[slot] = nil
+	}
 	p.dirty.clear(slot)
 	p.generation[slot]++
 	p.links[slot].next, s.freeNode = s.freeNode, p.first+slot
@@ -236,10 +241,9 @@ func (s *Scene) Transform(n Node) (Transform, error) {
 
 // WorldMatrix returns the place of a node in the world, with every change so far.
 func (s *Scene) WorldMatrix(n Node) (mgl32.Mat4, error) {
-	p, slot := s.findNode(n)
-	if p == nil {
+	if p, _ := s.findNode(n); p == nil {
 		return mgl32.Mat4{}, ErrStaleHandle
 	}
 	s.updateNodes(nil)
-	return toMat4(&p.world[slot]), nil
+	return s.inWorld(n.index), nil
 }

@@ -38,6 +38,12 @@ type Scene struct {
 
 	// origin is what world matrices, bounds, joints and placed lights are relative to.
 	origin mgl64.Vec3
+	pinned bool
+	// aboveRoot takes the world to there. Past far from it, a branch needs doubles,
+	// and anyFar says that one has.
+	aboveRoot affine64
+	far       float32
+	anyFar    bool
 
 	// A slot's generation is even while it is live. Each scene starts at its
 	// own, so as to tell another scene's handles from its own.
@@ -76,7 +82,8 @@ var sceneCount atomic.Uint32
 func New() *Scene {
 	const goldenRatio = 0x9e3779b9 // spreads the scenes evenly over the generations
 	s := &Scene{
-		freeNode: none, freeItem: none, bounds: emptyBox(), version: 1,
+		freeNode: none, freeItem: none, bounds: emptyBox(), version: 1, far: farthest,
+		aboveRoot:       affine64{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}},
 		firstGeneration: sceneCount.Add(1) * goldenRatio << 1,
 	}
 	s.updatedVersion = s.version

@@ -50,6 +50,9 @@ func (s *Scene) setMesh(index uint32, old *Surface, mesh *Mesh) error {
 	if err := s.skinOf(index).check(next); err != nil {
 		return err
 	}
+	if next.blank && known == nil {
+		next.layout = old.key.shape.layout
+	}
 	if next == s.surfaces.spare {
 		s.surfaces.spare = nil
 	}
@@ -57,7 +60,7 @@ func (s *Scene) setMesh(index uint32, old *Surface, mesh *Mesh) error {
 	p, slot := s.itemAt(index)
 	key := old.key
 	key.shape, key.morph = next, s.remorph(Item{index, p.generation[slot]}, key.morph, next)
-	if old.users == 1 && s.surfaces.byKey[key] == nil && old.key.morph == key.morph && next.suits(old.key.shape) {
+	if old.users == 1 && s.surfaces.byKey[key] == nil && old.key.morph == key.morph && next.layout == old.key.shape.layout {
 		s.surfaces.rekey(old, key)
 	} else {
 		s.setSurface(p, slot, key)

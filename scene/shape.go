@@ -41,9 +41,6 @@ var errNoMesh = errors.New("no mesh")
 // nowhere is the bounds of an empty mesh. Not being finite, they make its items degenerate.
 var nowhere = extent{center: mgl32.Vec3{float32(math.NaN())}}
 
-// suits reports whether s can be drawn with the PSOs of other.
-func (s *shape) suits(other *shape) bool { return s.blank || s.layout == other.layout }
-
 type measures struct {
 	bounds    extent
 	influence influence

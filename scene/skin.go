@@ -90,8 +90,8 @@ func (f *influence) pose(matrices []affine) (box Box, mirrored bool) {
 	return box, handedness < 0
 }
 
-// Joints returns the world-space skinning matrices of all skinned items. It is
-// valid from [Scene.Update] until the next change.
+// Joints returns the skinning matrices of all skinned items, relative to
+// [Scene.Origin]. It is valid from [Scene.Update] until the next change.
 func (s *Scene) Joints() []gpu.Instance { return s.joints }
 
 // JointsVersion rises when [Scene.Joints] changes.
@@ -175,6 +175,10 @@ func (s *Scene) updateSkin(k *skin) {
 		// A joint whose node was removed stays where it was.
 		if p, slot := s.findNode(joint); p != nil {
 			multiply(&joints[i], &p.world[slot], &k.inverseBind[i])
+			if s.isFar(&k.inverseBind[i]) { // it may cancel the joint's own translation
+				world := s.world64(p, slot)
+				setTranslation(&joints[i], world.apply(widen(column(&k.inverseBind[i], 3))))
+			}
 		}
 	}
 	for i, blend := range k.blends {

@@ -155,9 +155,6 @@ func (t *surfaceTable) unindex(surface *Surface) {
 func (t *surfaceTable) rekey(surface *Surface, key surfaceKey) {
 	t.unindex(surface)
 	old := surface.key.shape
-	if key.shape.blank {
-		key.shape.layout = old.layout
-	}
 	if len(old.surfaces) == 0 {
 		old.mesh, t.spare = nil, old
 	}

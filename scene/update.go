@@ -106,7 +106,7 @@ func (s *Scene) spreadDirt() {
 
 // updateBranches recomputes each dirty branch once, after its dirty ancestors.
 func (s *Scene) updateBranches() {
-	var b batch
+	b := batch{branches: true}
 	ancestors := s.update.ancestors
 	for _, index := range s.update.branches {
 		ancestors = ancestors[:0]
@@ -124,7 +124,7 @@ func (s *Scene) updateBranches() {
 			b.addNode(s, p, slot)
 		}
 	}
-	b.flush()
+	b.flush(s)
 	s.update.ancestors = ancestors
 }
 
@@ -135,7 +135,7 @@ func (s *Scene) updateLeaves(p *nodePage) {
 			b.addNode(s, p, lowestSlot(w, word))
 		}
 	}
-	b.flush()
+	b.flush(s)
 	p.dirty, p.listed = pageBits{}, false
 }
 

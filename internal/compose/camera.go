@@ -2,6 +2,7 @@ package compose
 
 import (
 	"github.com/go-gl/mathgl/mgl32"
+	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/kiln-render/kiln/scene"
 )
@@ -12,20 +13,31 @@ type camera struct {
 	warned bool
 }
 
-func (cam *camera) view(c *Compositor, aspect float32, depth *target) scene.View {
-	bounds := c.Scene.Bounds()
+// place returns the lens and its world matrix. That is not ok for one that frames the scene.
+func (cam *camera) place(c *Compositor) (lens scene.Camera, world mgl64.Mat4, ok bool) {
 	if cam.name != "" {
 		if placed, ok := c.Scene.Camera(cam.name); ok {
-			return c.viewOf(placed.Camera, placed.World, aspect, bounds, depth)
+			world, err := c.Scene.WorldMatrix64(placed.Node)
+			return placed.Camera, world, err == nil
 		}
-		if !cam.warned && !bounds.Empty() { // an empty scene may still be loading
+		if !cam.warned && !c.Scene.Bounds().Empty() { // an empty scene may still be loading
 			cam.warned = true
 			c.Logger.Warn("the scene lacks a camera that the workspace names, so the default one is used", "camera", cam.name)
 		}
 	}
-	world := c.frame.CameraWorld
-	if world == (mgl32.Mat4{}) {
-		world = scene.FrameAll(bounds, c.frame.Camera.FOV, aspect).World()
+	return c.frame.Camera, widened(c.frame.CameraWorld, c.frame.CameraOrigin), c.frame.CameraWorld != mgl32.Mat4{}
+}
+
+// view is relative to the scene's origin.
+func (cam *camera) view(c *Compositor, aspect float32, depth *target) scene.View {
+	origin := c.Scene.Origin()
+	bounds := c.Scene.BoundsFrom(origin)
+	lens, place, ok := cam.place(c)
+	world := relative(place, origin)
+	if !ok {
+		world = scene.FrameAll(bounds, lens.FOV, aspect).World()
 	}
-	return c.viewOf(c.frame.Camera, world, aspect, bounds, depth)
+	v := c.viewOf(lens, world, aspect, bounds, depth)
+	v.Origin = origin
+	return v
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/go-gl/mathgl/mgl32"
+	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/kiln-render/kiln/compositor"
 	"github.com/kiln-render/kiln/execgraph"
@@ -55,7 +56,8 @@ type Frame struct {
 
 	Camera scene.Camera
 	// CameraWorld of zero frames the whole scene.
-	CameraWorld mgl32.Mat4
+	CameraWorld  mgl32.Mat4
+	CameraOrigin mgl64.Vec3
 
 	Environment *ibl.Maps
 	Skybox      bool

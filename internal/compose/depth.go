@@ -45,6 +45,7 @@ const (
 // viewOf places a camera, with the planes that make the best of a depth buffer.
 func (c *Compositor) viewOf(camera scene.Camera, world mgl32.Mat4, aspect float32, bounds scene.Box, depth *target) scene.View {
 	v := camera.View(world, aspect, bounds)
+	v.Origin = c.Scene.Origin()
 	if !depth.reversed() || bounds.Empty() || !v.Ortho && v.Near > v.Far*roundedNear {
 		return v
 	}

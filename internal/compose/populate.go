@@ -62,8 +62,7 @@ func (c *Compositor) populateWorkspace(b *execgraph.Builder, n *execgraph.Node) 
 			return nil
 		}})
 		tasks.add(execgraph.Spec{Name: "update transforms", Hints: execgraph.SceneWrite, Run: withParallel(func(parallel scene.Parallel) {
-			c.Scene.Update(parallel)
-			c.Overlay.Update(nil)
+			c.update(in, parallel)
 		})})
 		tasks.add(execgraph.Spec{Name: "prepare passes", Kind: kindPrepare, Run: func(*execgraph.Context) error { return c.preparePasses(in) }})
 		for _, node := range in.nodes {

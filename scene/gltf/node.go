@@ -57,10 +57,11 @@ func (l *loader) addNodes(ctx context.Context, model *scene.Model) error {
 			node.Light = l.light(int(*index), i)
 		}
 		outer, inner := desc.transform()
-		node.Transform, outermost[i] = outer, i
-		if inner != nil {
-			node.Transform, outermost[i] = *inner, len(model.Nodes)
-			model.Nodes = append(model.Nodes, scene.ModelNode{Transform: outer, Children: []int{i}})
+		outer.setOn(&node)
+		if outermost[i] = i; inner != nil {
+			outermost[i] = len(model.Nodes)
+			model.Nodes = append(model.Nodes, scene.ModelNode{Transform: node.Transform, Precise: node.Precise, Children: []int{i}})
+			inner.setOn(&node)
 		}
 		model.Nodes[i] = node
 	}

@@ -26,7 +26,10 @@ func (n *integer) or(absent int) int {
 // number is a JSON number. Exporters write 1e308 for "unlimited", which does not fit a float32.
 type number float64
 
-func (n number) float() float32 { return float32(max(-math.MaxFloat32, min(n, math.MaxFloat32))) }
+// clamped keeps to the range of a float32.
+func (n number) clamped() float64 { return float64(max(-math.MaxFloat32, min(n, math.MaxFloat32))) }
+
+func (n number) float() float32 { return float32(n.clamped()) }
 
 func (n *number) or(absent float32) float32 {
 	if n == nil {
@@ -47,6 +50,14 @@ func (v vector) fill(dst []float32) {
 	for i := range min(len(v), len(dst)) {
 		if !v[i].null() {
 			dst[i] = v[i].float()
+		}
+	}
+}
+
+func (v vector) fill64(dst []float64) {
+	for i := range min(len(v), len(dst)) {
+		if !v[i].null() {
+			dst[i] = v[i].clamped()
 		}
 	}
 }

@@ -22,23 +22,44 @@ func narrowQuat(q mgl64.Quat) mgl32.Quat {
 	return mgl32.Quat{W: float32(q.W / length), V: narrow(q.V.Mul(1 / length))}
 }
 
+// placement is a node's transform, and its matrix with the file's own digits.
+type placement struct {
+	scene.Transform
+	precise mgl64.Mat4
+}
+
 // transform returns a node's transform. A matrix with shear needs two: the
 // result is then outer, with inner as its child.
-func (n *nodeJSON) transform() (outer scene.Transform, inner *scene.Transform) {
-	matrix := mgl32.Ident4()
-	n.Matrix.fill(matrix[:])
-	if matrix == mgl32.Ident4() { // some exporters write it beside the real transform
-		return scene.Transform{
-			Translation: n.Translation.or3(0, 0, 0), Rotation: rotation(n.Rotation.or4(0, 0, 0, 1)), Scale: n.Scale.or3(1, 1, 1),
+func (n *nodeJSON) transform() (outer placement, inner *placement) {
+	matrix := mgl64.Ident4()
+	n.Matrix.fill64(matrix[:])
+	if matrix.ApproxFuncEqual(mgl64.Ident4(), sameFloat) { // some exporters write it beside the real transform
+		translation, xyzw, scale := mgl64.Vec3{}, mgl64.Vec4{3: 1}, mgl64.Vec3{1, 1, 1}
+		n.Translation.fill64(translation[:])
+		n.Rotation.fill64(xyzw[:])
+		n.Scale.fill64(scale[:])
+		turn := mgl64.Quat{W: xyzw[3], V: xyzw.Vec3()}.Normalize()
+		return placement{
+			scene.Transform{Translation: narrow(translation), Rotation: rotation(n.Rotation.or4(0, 0, 0, 1)), Scale: narrow(scale)},
+			mgl64.Translate3D(translation.Elem()).Mul4(turn.Mat4()).Mul4(mgl64.Scale3D(scale.Elem())),
 		}, nil
 	}
-	axes := [3]mgl64.Vec3{wide(matrix.Col(0).Vec3()), wide(matrix.Col(1).Vec3()), wide(matrix.Col(2).Vec3())}
+	axes := [3]mgl64.Vec3{matrix.Col(0).Vec3(), matrix.Col(1).Vec3(), matrix.Col(2).Vec3()}
 	if sheared(axes) {
-		inner = &scene.Transform{Rotation: narrowQuat(straighten(&axes).Conjugate()), Scale: mgl32.Vec3{1, 1, 1}}
+		turn := straighten(&axes).Conjugate()
+		inner = &placement{scene.Transform{Rotation: narrowQuat(turn), Scale: mgl32.Vec3{1, 1, 1}}, turn.Mat4()}
 	}
-	outer = decompose(axes)
-	outer.Translation = matrix.Col(3).Vec3()
+	outer = placement{decompose(axes), mgl64.Mat4FromCols(axes[0].Vec4(0), axes[1].Vec4(0), axes[2].Vec4(0), matrix.Col(3))}
+	outer.Translation = narrow(matrix.Col(3).Vec3())
 	return outer, inner
+}
+
+func sameFloat(a, b float64) bool { return float32(a) == float32(b) }
+
+func (p placement) setOn(node *scene.ModelNode) {
+	if node.Transform, node.Precise = p.Transform, nil; p.precise != mgl64.Ident4() {
+		node.Precise = new(p.precise)
+	}
 }
 
 // sheared allows for matrices that were printed with few digits.

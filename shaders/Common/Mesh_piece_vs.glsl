@@ -25,14 +25,17 @@ vec4 itemData( int i )
 	int texel = int( inItem.y ) + 3 + i;
 	return texelFetch( itemMap, ivec2( texel & 1023, texel >> 10 ), 0 );
 }
-#define inRow0 itemData( -3 )
-#define inRow1 itemData( -2 )
-#define inRow2 itemData( -1 )
+#define kilnRow0 itemData( -3 )
+#define kilnRow1 itemData( -2 )
+#define kilnRow2 itemData( -1 )
 @else
-layout( location = 4 ) in vec4 inRow0;
-layout( location = 5 ) in vec4 inRow1;
-layout( location = 6 ) in vec4 inRow2;
+layout( location = 4 ) in vec4 kilnRow0;
+layout( location = 5 ) in vec4 kilnRow1;
+layout( location = 6 ) in vec4 kilnRow2;
 @end
+#define inRow0 ( kilnRow0 + vec4( 0.0, 0.0, 0.0, pass.origin.x ) )
+#define inRow1 ( kilnRow1 + vec4( 0.0, 0.0, 0.0, pass.origin.y ) )
+#define inRow2 ( kilnRow2 + vec4( 0.0, 0.0, 0.0, pass.origin.z ) )
 @property( hlms_vertex_extra )
 layout( location = 7 ) in vec4 inColor;
 layout( location = 8 ) in vec4 inUV12;
@@ -51,7 +54,7 @@ vec4 jointRow( int texel )
 
 mat3x4 joint( uint index )
 {
-	int texel = ( int( inRow0.x ) + int( index ) ) * 3;
+	int texel = ( int( kilnRow0.x ) + int( index ) ) * 3;
 	return mat3x4( jointRow( texel ), jointRow( texel + 1 ), jointRow( texel + 2 ) );
 }
 @end
@@ -73,7 +76,7 @@ void main()
 	mat3x4 world = joint( inJoints.x ) * inWeights.x + joint( inJoints.y ) * inWeights.y +
 	               joint( inJoints.z ) * inWeights.z + joint( inJoints.w ) * inWeights.w;
 @else
-	mat3x4 world = mat3x4( inRow0, inRow1, inRow2 );
+	mat3x4 world = mat3x4( kilnRow0, kilnRow1, kilnRow2 );
 @end
 	vec3 kilnRelative = vec4( position, 1.0 ) * world;
 	vec3 kilnWorld = kilnRelative + pass.origin.xyz, worldPosition = kilnWorld;

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/go-gl/mathgl/mgl32"
+	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/compositor"
@@ -184,6 +185,8 @@ func independent(animations []scene.Animation) bool {
 type Shot struct {
 	Lens  scene.Camera
 	Orbit scene.Orbit
+	// Origin is the point of the world that Orbit and Placed are relative to.
+	Origin mgl64.Vec3
 	// Placed is the scene's camera, if the flags chose one.
 	Placed *scene.PlacedCamera
 	// Scripted says that the demo's own camera is in use, which moves with time.
@@ -205,33 +208,45 @@ func (f *Flags) Shot(s *scene.Scene, d *demo.Demo, aspect float32) (Shot, error)
 		return Shot{Lens: cameras[index].Camera, Placed: &cameras[index]}, nil
 	}
 
-	shot := Shot{Lens: scene.Camera{FOV: mgl32.DegToRad(float32(f.FOV))}}
-	shot.Orbit = scene.FrameAll(s.Bounds(), shot.Lens.FOV, aspect)
+	shot := f.Overview(s, aspect)
 	if d != nil && !f.orbit.given && !f.target.given {
-		shot.Orbit, shot.Scripted = d.Camera(f.Time), true
+		shot.Orbit, shot.Origin, shot.Scripted = d.Camera(f.Time), mgl64.Vec3{}, true
 		if !f.Given("fov") {
 			shot.Lens = d.LensFor(aspect)
 		}
 	}
 	if f.orbit.given {
-		shot.Orbit = scene.Orbit{Theta: f.orbit.value[0], Phi: f.orbit.value[1], Radius: f.orbit.value[2], Target: s.Bounds().Center()}
+		o := f.orbit.value
+		shot.Orbit = scene.Orbit{Theta: float32(o[0]), Phi: float32(o[1]), Radius: float32(o[2]), Target: shot.Orbit.Target}
 	}
 	if f.target.given {
-		shot.Orbit.Target = f.target.value
+		shot.Origin, shot.Orbit.Target = f.target.value, mgl32.Vec3{}
 	}
 	return shot, nil
 }
 
+// Overview returns the camera that frames the whole scene.
+func (f *Flags) Overview(s *scene.Scene, aspect float32) Shot {
+	x, y, z := s.Bounds().Center().Elem()
+	s.Follow(mgl64.Vec3{float64(x), float64(y), float64(z)})
+	fov := mgl32.DegToRad(float32(f.FOV))
+	return Shot{Lens: scene.Camera{FOV: fov}, Origin: s.Origin(), Orbit: scene.FrameAll(s.BoundsFrom(s.Origin()), fov, aspect)}
+}
+
 // Aim points the renderer's camera. A camera of the scene's follows its node.
 func (s *Shot) Aim(r *kiln.Renderer) {
-	r.Settings.Camera, r.Settings.CameraWorld = s.Lens, s.Orbit.World()
+	world := s.Orbit.World()
 	if s.Placed != nil {
-		if world, err := r.Scene().WorldMatrix(s.Placed.Node); err == nil {
-			s.Placed.World = world
+		if precise, err := r.Scene().WorldMatrix64(s.Placed.Node); err == nil {
+			s.Origin = precise.Col(3).Vec3()
+			for i, x := range precise.Mat3().Mat4() {
+				s.Placed.World[i] = float32(x)
+			}
 		}
 		if lens, ok := r.Scene().CameraOf(s.Placed.Node); ok {
-			s.Lens, r.Settings.Camera = lens, lens
+			s.Lens = lens
 		}
-		r.Settings.CameraWorld = s.Placed.World
+		world = s.Placed.World
 	}
+	r.Settings.Camera, r.Settings.CameraWorld, r.Settings.CameraOrigin = s.Lens, world, s.Origin
 }

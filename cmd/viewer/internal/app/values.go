@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/go-gl/mathgl/mgl32"
+	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/kiln-render/kiln/internal/mipmap"
 )
@@ -66,7 +67,7 @@ func (s *Size) Set(text string) error {
 
 // triple is a flag of three numbers.
 type triple struct {
-	value mgl32.Vec3
+	value mgl64.Vec3
 	given bool
 	form  string
 }
@@ -86,11 +87,11 @@ func (t *triple) Set(text string) error {
 		return fmt.Errorf("want three numbers, %s", t.form)
 	}
 	for i, field := range fields {
-		number, err := strconv.ParseFloat(strings.TrimSpace(field), 32)
-		if err != nil || !finite(number) {
+		number, err := strconv.ParseFloat(strings.TrimSpace(field), 64)
+		if err != nil || !finite(float64(float32(number))) {
 			return fmt.Errorf("%q is not a number", field)
 		}
-		t.value[i] = float32(number)
+		t.value[i] = number
 	}
 	t.given = true
 	return nil

@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/go-gl/mathgl/mgl32"
 	"github.com/go-gl/mathgl/mgl64"
 
 	"github.com/kiln-render/kiln"
@@ -25,8 +26,10 @@ const (
 type viewpoint struct {
 	camera.Controller
 	// shot has the say while it is placed or scripted.
-	shot   app.Shot
+	shot app.Shot
+	// bounds are the scene's, relative to origin.
 	bounds scene.Box
+	origin mgl64.Vec3
 	// touched says that the user has moved it.
 	touched bool
 	flying  bool
@@ -36,7 +39,13 @@ type viewpoint struct {
 
 func (c *viewpoint) cutTo(shot app.Shot) {
 	c.shot, c.Lens, c.touched = shot, shot.Lens, false
-	c.Cut(camera.FromOrbit(shot.Orbit))
+	pose := camera.FromOrbit(shot.Orbit)
+	pose.Target = pose.Target.Add(shot.Origin)
+	c.Cut(pose)
+}
+
+func (c *viewpoint) measure(s *scene.Scene) {
+	c.origin, c.bounds = s.Origin(), s.BoundsFrom(s.Origin())
 }
 
 func (c *viewpoint) size() float64 { return float64(cmp.Or(c.bounds.Radius(), 1)) }
@@ -45,7 +54,9 @@ func (c *viewpoint) size() float64 { return float64(cmp.Or(c.bounds.Radius(), 1)
 func (c *viewpoint) takeOver() *camera.Controller {
 	if placed := c.shot.Placed; placed != nil {
 		view := c.shot.Lens.View(placed.World, 1, c.bounds)
-		ahead := view.Eye.Sub(c.bounds.Center()).Dot(view.View.Row(2).Vec3())
+		view.Origin = c.shot.Origin
+		x, y, z := c.shot.Origin.Sub(c.origin).Elem()
+		ahead := view.Eye.Add(mgl32.Vec3{float32(x), float32(y), float32(z)}).Sub(c.bounds.Center()).Dot(view.View.Row(2).Vec3())
 		c.Lens = c.shot.Lens
 		c.Cut(camera.FromView(view, max(float64(ahead), c.size()/10)))
 	}
@@ -73,10 +84,10 @@ func (c *viewpoint) wheel(notches float64) {
 	}
 }
 
-// frame fits a box into the picture, in perspective.
+// frame fits a box, which is relative to origin, into the picture, in perspective.
 func (c *viewpoint) frame(box scene.Box, aspect float32) {
 	c.takeOver().Lens.OrthoHeight = 0
-	c.Frame(box, mgl64.Vec3{}, float64(aspect))
+	c.Frame(box, c.origin, float64(aspect))
 }
 
 // advance flies where the thrust pushes, and glides.

@@ -14,7 +14,9 @@ import (
 
 var primary = buttonChange{primary: true}
 
-func worldOf(s kiln.Settings) mgl32.Mat4 { return s.CameraWorld }
+func worldOf(s kiln.Settings) mgl32.Mat4 {
+	return mgl32.Translate3D(float32(s.CameraOrigin[0]), float32(s.CameraOrigin[1]), float32(s.CameraOrigin[2])).Mul4(s.CameraWorld)
+}
 
 // project returns the pixel at which a point was last drawn, and its depth.
 func (r *rig) project(point mgl32.Vec3) mgl32.Vec3 {

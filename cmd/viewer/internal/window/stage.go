@@ -9,8 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-gl/mathgl/mgl32"
-
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/camera"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
@@ -18,7 +16,6 @@ import (
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/pso"
-	"github.com/kiln-render/kiln/scene"
 )
 
 // stage is a renderer with what it shows. One model replaces another on the same
@@ -184,19 +181,16 @@ func (s *stage) show(e entry, source app.Source) error {
 // resetCamera returns to the view that the scene opened with. If the flags name a
 // camera that it lacks, that is the view of the whole scene.
 func (s *stage) resetCamera() error {
-	s.camera.bounds = s.Scene().Bounds()
 	shot, err := s.entry.flags.Shot(s.Scene(), s.playback.Demo, s.aspect())
 	if err != nil || s.entry.dropped {
 		shot = s.overview()
 	}
 	s.camera.cutTo(shot)
+	s.camera.measure(s.Scene())
 	return err
 }
 
-func (s *stage) overview() app.Shot {
-	fov := mgl32.DegToRad(float32(s.entry.flags.FOV))
-	return app.Shot{Lens: scene.Camera{FOV: fov}, Orbit: scene.FrameAll(s.Scene().Bounds(), fov, s.aspect())}
-}
+func (s *stage) overview() app.Shot { return s.entry.flags.Overview(s.Scene(), s.aspect()) }
 
 func (s *stage) stepDemo() error {
 	if d := s.playback.Demo; d != nil && d.Step != nil {

@@ -136,8 +136,8 @@ func (v *viewer) paint() (sleep time.Duration, err error) {
 		return early, nil
 	}
 
-	s.camera.bounds = s.Scene().Bounds()
 	thrust := v.keyboard.thrust()
+	s.camera.measure(s.Scene())
 	s.camera.aim(s.Renderer)
 	s.Settings.TintFallbacks = v.hud.tinted
 	v.watchProblems()
