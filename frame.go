@@ -27,6 +27,7 @@ func (r *Renderer) Frame(ctx context.Context, step time.Duration) (FrameStats, e
 	var cpu time.Duration
 	err := r.withDevice(func() (err error) {
 		r.shown, r.updated = false, false
+		r.passTimer.startFrame()
 		r.clock += step.Seconds()
 		r.describeFrame(ctx)
 		r.frame.Step, r.frame.Deadline = step.Seconds(), start.Add(r.Settings.Deadline)
@@ -50,7 +51,7 @@ func (r *Renderer) Frame(ctx context.Context, step time.Duration) (FrameStats, e
 
 	counts := r.resources.Counts()
 	r.last = FrameStats{
-		Total: time.Since(start), CPU: cpu, Wait: counts.Wait,
+		Total: time.Since(start), CPU: cpu, Wait: counts.Wait, Device: r.passTimer.endFrame(),
 		Draws: counts.Draws, Instances: counts.Instances,
 		Skipped: counts.Skipped, Fallback: counts.Fallback, General: counts.General, Pending: counts.Pending,
 	}

@@ -65,6 +65,8 @@ type Options struct {
 	DumpShaders string
 	// Trace records what each thread does, for Renderer.WriteTrace.
 	Trace bool
+	// TimePasses has the device time each pass, for Renderer.PassTimes. Trace includes it.
+	TimePasses bool
 	// OnBuild sees each phase of each build, on the thread that does it.
 	OnBuild func(pso.Event)
 	// Logger gets warnings and failures. Nil means slog.Default.

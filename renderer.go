@@ -1,7 +1,6 @@
 package kiln
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,8 +8,6 @@ import (
 	"log/slog"
 	"runtime"
 	"time"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/kiln-render/kiln/compositor"
 	"github.com/kiln-render/kiln/execgraph"
@@ -57,9 +54,8 @@ type Renderer struct {
 	pool           *pso.Pool
 	serialReason   string
 	// preExposes says that every type applies pass.preExposure.
-	preExposes bool
-	// driverCache is the driver's pipeline cache, as it was loaded.
-	driverCache []byte
+	preExposes  bool
+	driverCache *driverCache
 	tiers       *tier.Tiers
 	resources   *renderqueue.Resources
 	compositor  *compose.Compositor
@@ -85,6 +81,7 @@ type Renderer struct {
 	background []*pso.Handle
 	reloader   reloader
 	trace      *trace
+	passTimer  passTimer
 }
 
 // New returns a renderer. The calling goroutine must be the one that opened the
@@ -113,14 +110,12 @@ func (r *Renderer) start() (err error) {
 	if r.options.Trace {
 		r.trace = newTrace()
 	}
-	if cache := r.options.Cache; cache != nil {
-		if r.driverCache, _ = cache.Get(pso.DriverLayer, r.driverCacheKey()); r.driverCache != nil {
-			r.device.LoadPipelineCache(r.driverCache)
-		}
-	}
+	r.startPassTimer()
+	r.driverCache = loadDriverCache(r.options.Cache, r.device)
 	if err := r.startThreads(); err != nil {
 		return err
 	}
+	r.driverCache.startCheckpoints(r.pool)
 	r.resources = renderqueue.NewResources(r.device, r.hlms, r.pool, r.log)
 	r.tiers = tier.Of(r.resources)
 	textures := residency.Options{TextureBudget: r.options.TextureBudget, Serial: r.options.Threading == hlms.ThreadingOff}
@@ -205,10 +200,6 @@ func (r *Renderer) startThreads() error {
 	}
 	r.pool, err = pso.New(r.device, generator, poolOptions)
 	return err
-}
-
-func (r *Renderer) driverCacheKey() pso.Key {
-	return xxh3.HashString128(r.device.Caps().Fingerprint).Bytes()
 }
 
 // Scene returns the scene that the renderer draws. Any goroutine may call it.
@@ -310,6 +301,7 @@ func (r *Renderer) Shutdown(ctx context.Context) error {
 	r.closed = true
 	close(r.awaiters.closed)
 	r.reloader.stop()
+	r.driverCache.stopCheckpoints()
 	if r.pool == nil {
 		return nil
 	}
@@ -325,10 +317,8 @@ func (r *Renderer) Shutdown(ctx context.Context) error {
 		return errors.Join(hung, begun)
 	}
 	ended := r.device.End()
-	if cache := r.options.Cache; cache != nil && (hung == nil || ctx.Err() != nil) {
-		if data := r.device.PipelineCache(); len(data) > 0 && !bytes.Equal(data, r.driverCache) {
-			cache.Put(pso.DriverLayer, r.driverCacheKey(), data)
-		}
+	if r.driverCache != nil && (hung == nil || ctx.Err() != nil) {
+		r.driverCache.save(r.device.PipelineCache())
 	}
 	return errors.Join(hung, ended)
 }

@@ -14,6 +14,9 @@ type FrameStats struct {
 	Total time.Duration
 	// CPU went on updating, culling, sorting and recording, and Wait at the gates.
 	CPU, Wait time.Duration
+	// Device is the device's time for passes, under Options.TimePasses. Without
+	// Settings.Finish, it is that of the frames which it has finished since the last.
+	Device time.Duration
 	// Draws counts the draws of items, in shadow maps too, and Instances the items drawn.
 	Draws, Instances int
 	// Skipped items were left out, and Fallback ones drawn with a fallback or as they were before.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/kiln-render/kiln/execgraph"
+	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/pso"
 )
 
@@ -19,8 +20,11 @@ import (
 const maxTraceEvents = 1 << 20
 
 // The lanes of a trace: the graph's workers from 0, which is the render thread,
-// and then the PSO workers.
-const firstWorkerLane = 1000
+// then the device, and then the PSO workers.
+const (
+	deviceLane      = firstWorkerLane - 1
+	firstWorkerLane = 1000
+)
 
 // WriteTrace writes what Options.Trace has recorded, in Chrome's trace format for
 // Perfetto. Any goroutine may call it, also after Close.
@@ -39,6 +43,8 @@ func (r *Renderer) WriteTrace(w io.Writer) error {
 	}
 	for i := range events {
 		switch lane := &events[i].Lane; {
+		case *lane == deviceLane:
+			names[deviceLane] = "device"
 		case *lane >= firstWorkerLane && r.pool.Workers() == 0:
 			*lane = 0
 		case *lane < firstWorkerLane && *lane > 0:
@@ -97,6 +103,12 @@ func (t *trace) add(event traceEvent, start, end time.Time) {
 func (t *trace) frame(number int, start time.Time) {
 	if t != nil {
 		t.add(traceEvent{Name: "frame", Category: "frame", Phase: "X", Args: traceArgs{Frame: strconv.Itoa(number)}}, start, time.Now())
+	}
+}
+
+func (t *trace) pass(p gpu.PassTime) {
+	if t != nil {
+		t.add(traceEvent{Name: p.Name, Category: "device", Phase: "X", Lane: deviceLane}, p.Start, p.Start.Add(p.Took))
 	}
 }
 

@@ -53,7 +53,7 @@ type Device interface {
 	// Begin and End and outside passes. Attach and Detach do nothing on it.
 	SerialCompiler() Compiler
 
-	// LoadPipelineCache seeds the driver's pipeline cache before any compiler
+	// LoadPipelineCache adds to the driver's pipeline cache, best before any compiler
 	// runs. Data that is not this driver's is ignored.
 	LoadPipelineCache(data []byte)
 	// PipelineCache returns that cache, or nil if there is nothing to keep.

@@ -43,6 +43,8 @@ const (
 	// SizePriming is set where the driver compiles for each exact size of texture,
 	// and the device's compilers are [SizePrimer]s that can do that ahead.
 	SizePriming
+	// Profiling allows [Profiler].
+	Profiling
 	// ExactDepth is set where a small depth keeps all its digits, which GL's own clip
 	// space, from -1 to 1, rounds away.
 	ExactDepth
@@ -63,6 +65,9 @@ func FeaturesOf(device Device) Features {
 	}
 	if _, ok := device.(Streamer); !ok {
 		features &^= Streaming
+	}
+	if _, ok := device.(Profiler); !ok {
+		features &^= Profiling
 	}
 	return features
 }

@@ -26,7 +26,7 @@ func TestFeaturesInJSON(t *testing.T) {
 func TestAWrapperHidesTheFeaturesThatNeedAnInterface(t *testing.T) {
 	dev := null.Open(null.Options{})
 	hidden := gpu.FeaturesOf(dev) &^ gpu.FeaturesOf(struct{ gpu.Device }{dev})
-	if hidden != gpu.Compute|gpu.StorageBuffers|gpu.Streaming {
+	if hidden != gpu.Compute|gpu.StorageBuffers|gpu.Streaming|gpu.Profiling {
 		t.Errorf("hidden: %b", hidden)
 	}
 }

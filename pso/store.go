@@ -23,7 +23,7 @@ const (
 	// ProgramLayer holds driver binaries, keyed by text and both fingerprints.
 	ProgramLayer
 	// DriverLayer holds the driver's pipeline cache, keyed by device
-	// fingerprint. It is the one layer where a later record replaces an earlier.
+	// fingerprint and contents. It is the one layer where a later record replaces an earlier.
 	DriverLayer
 	// AssetLayer holds other derived data, such as prefiltered environments.
 	AssetLayer

@@ -53,9 +53,7 @@ func (q *Queue) Execute(first, end int) {
 			q.bindTextures(look)
 		}
 		r.device.SetRaster(gpu.Raster{Cull: look.Cull, Mirrored: d.mirrored})
-		if took, slow := r.draw(look.Handle, q.instanceBuffer.Buffer, d.first, d.count); slow {
-			d.shown.DrewSlowly(took)
-		}
+		r.draw(look.Handle, d.shown, q.instanceBuffer.Buffer, d.first, d.count)
 		if r.counts.Draws++; !p.Desc.Caster {
 			r.counts.Instances += d.count
 		}
@@ -122,20 +120,33 @@ func (r *Resources) makeNothingBehind() (err error) {
 	return nil
 }
 
+// drawer is an item's binding, or a quad.
+type drawer interface {
+	SlowDraw() func(took time.Duration)
+}
+
 // draw times a PSO's first draw, which is where a driver does its hidden work.
-func (r *Resources) draw(h *pso.Handle, instances gpu.Buffer, first, count int) (took time.Duration, slow bool) {
+func (r *Resources) draw(h *pso.Handle, by drawer, instances gpu.Buffer, first, count int) {
 	if h.Drawn() {
 		r.device.Draw(instances, first, count)
-		return 0, false
+		return
 	}
 	h.SetDrawn()
+	slow := by.SlowDraw()
+	report := func(took time.Duration) {
+		if r.tiers.Scheduler.DrewFirst(took); took > slowFirstDraw {
+			slow(took)
+		}
+	}
+	if gpu.FeaturesOf(r.device).Has(gpu.Profiling) && r.device.(gpu.Profiler).Rehearse(instances, report) {
+		r.device.Draw(instances, first, count)
+		return
+	}
 	// One instance tells the driver's cost apart from the geometry's.
 	start := time.Now()
 	r.device.Draw(instances, first, 1)
-	took = time.Since(start)
+	report(time.Since(start))
 	if count > 1 {
 		r.device.Draw(instances, first+1, count-1)
 	}
-	r.tiers.Scheduler.DrewFirst(took)
-	return took, took > slowFirstDraw
 }

@@ -134,9 +134,7 @@ func (q *Quad) Draw() {
 	for i, slot := range q.Desc.Textures {
 		r.device.BindTexture(i, q.Inputs[i], slot.Sampler)
 	}
-	if took, slow := r.draw(q.look.Handle, r.identity.Buffer, 0, 1); slow {
-		q.tier.DrewSlowly(took)
-	}
+	r.draw(q.look.Handle, q.tier, r.identity.Buffer, 0, 1)
 }
 
 // Dispatch is Draw for a compute job, on a device with gpu.Compute. It stands outside passes.

@@ -16,6 +16,7 @@ type backend struct {
 	*queue
 	context   glContext
 	serial    *compiler
+	clock     *clock
 	presenter *presenter // nil with nothing to present to
 
 	// These never change once the device is open, so workers may read them.
@@ -73,6 +74,7 @@ func (b *backend) Close() error {
 		if b.presenter != nil {
 			b.presenter.delete()
 		}
+		b.clock.delete()
 		b.deleteUnshared()
 		gl.Finish()
 	}

@@ -75,6 +75,8 @@ func (b *backend) describeDriver() error {
 		Formats:             formatUses(&driver),
 	}
 	b.describeFeatures(&driver)
+	b.clock = &clock{flushes: driver.isLLVMpipe()}
+	b.info.Clock, b.info.CompilesAfterDraw = b.clock, driver.isZink()
 	b.workarounds = applyQuirks(&driver, &b.info)
 	if b.info.Priming == hal.PrimeSerially {
 		b.options.Logger.Warn("Mesa's shader cache is off or cannot be written, so each pipeline's first draw will stall")

@@ -20,6 +20,7 @@ type driver struct {
 
 func (d *driver) computes() bool   { return d.release >= 43 }
 func (d *driver) isMesa() bool     { return strings.Contains(d.version, "Mesa") }
+func (d *driver) isZink() bool     { return strings.HasPrefix(d.renderer, "zink") }
 func (d *driver) isLLVMpipe() bool { return strings.HasPrefix(d.renderer, "llvmpipe") }
 
 // endsInLLVMpipe includes Zink on lavapipe.

@@ -30,6 +30,8 @@ type adapter struct {
 	extensions map[string]bool
 	// families has the queue family that draws and presents, then any for uploads.
 	families []C.uint32_t
+	// timestampBits is 0 if the family that draws has no timestamps.
+	timestampBits int
 	// maxAllocation is the most bytes that one texture or buffer can take.
 	maxAllocation int
 	// watched says that a debugger or the validation layer will show names.
@@ -167,6 +169,7 @@ func (a *adapter) chooseFamilies() error {
 		}
 		if family.queueFlags&drawsAndComputes == drawsAndComputes && presents == C.VK_TRUE {
 			a.families = append([]C.uint32_t{C.uint32_t(i)}, uploadFamily(families)...)
+			a.timestampBits = int(family.timestampValidBits)
 			return nil
 		}
 	}

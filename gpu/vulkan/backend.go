@@ -2,6 +2,7 @@ package vulkan
 
 import (
 	"errors"
+	"time"
 
 	"github.com/kiln-render/kiln/gpu/internal/hal"
 )
@@ -11,6 +12,7 @@ type backend struct {
 	*queue
 	info      hal.Info
 	swapchain swapchain
+	clock     *clock
 }
 
 func (b *backend) Info() *hal.Info { return &b.info }
@@ -19,6 +21,13 @@ func (b *backend) Info() *hal.Info { return &b.info }
 func (b *backend) Claim() error { return nil }
 
 func (b *backend) Begin() error { return b.beginBatch() }
+
+func (b *backend) EndPass() {
+	b.queue.EndPass()
+	if b.adapter.compilesOnQueue {
+		b.lastDrawn.Store(int64(time.Since(b.opened)))
+	}
+}
 
 func (b *backend) End() error {
 	b.fail(b.submitBatch(0, 0))
@@ -41,5 +50,6 @@ func (b *backend) SaveCache() []byte { return b.caches.export() }
 func (b *backend) Close() error {
 	_ = b.port.idle(b.api) // closeDevice meets any error again.
 	b.swapchain.destroy(b.api)
+	b.clock.destroy()
 	return errors.Join(b.closeDevice(), b.adapter.close())
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 	"unsafe"
+
+	"github.com/kiln-render/kiln/gpu/internal/hal"
 )
 
 // caches lends VkPipelineCaches to whoever creates a pipeline. Any thread may use it.
@@ -22,6 +24,7 @@ type caches struct {
 	header []byte
 	// exclusive gives each borrower a cache of its own.
 	exclusive bool
+	counts    hal.CacheCounts
 
 	mu   sync.Mutex
 	seed []byte
@@ -69,6 +72,17 @@ func (c *caches) giveBack(borrowed *cache) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	borrowed.borrowers--
+}
+
+// count notes what the driver has said of a new pipeline, if anything.
+func (c *caches) count(feedback C.VkPipelineCreationFeedbackFlags) {
+	switch {
+	case feedback&C.VK_PIPELINE_CREATION_FEEDBACK_VALID_BIT == 0:
+	case feedback&C.VK_PIPELINE_CREATION_FEEDBACK_APPLICATION_PIPELINE_CACHE_HIT_BIT != 0:
+		c.counts.Hits.Add(1)
+	default:
+		c.counts.Misses.Add(1)
+	}
 }
 
 func (c *caches) create(data []byte) (handle C.VkPipelineCache, err error) {

@@ -1,6 +1,8 @@
 package vulkan
 
 import (
+	"time"
+
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/gpu/internal/hal"
 	"github.com/kiln-render/kiln/internal/glslang"
@@ -29,11 +31,16 @@ type compiler struct {
 	serial bool
 	// aside is on a driver of the worker's own, made by its first Prime.
 	aside *queue
+	// beside takes its place where only the frames' VkQueue will do.
+	beside *queue
 }
 
 func (c *compiler) Attach() error { return nil }
 
 func (c *compiler) Detach() {
+	if c.beside != nil {
+		_ = c.beside.close()
+	}
 	if c.aside != nil {
 		_ = c.aside.closeDevice() // All its draws were waited for, and their errors returned.
 		_ = c.aside.adapter.close()
@@ -84,6 +91,9 @@ func (c *compiler) Prime(given hal.Pipeline, draw func(hal.Queue, hal.Pipeline) 
 		q.fail(q.drain())
 		return q.takeError()
 	}
+	if c.frames.adapter.compilesOnQueue {
+		return c.primeBetweenFrames(given, draw)
+	}
 	if c.aside == nil {
 		if c.aside, err = openAside(c.frames.adapter); err != nil {
 			return err
@@ -96,4 +106,24 @@ func (c *compiler) Prime(given hal.Pipeline, draw func(hal.Queue, hal.Pipeline) 
 	}
 	defer twin.free()
 	return c.aside.complete(func() error { return draw(c.aside, twin) })
+}
+
+// pause is how long without a frame shows that none is likely to be held up.
+const pause = 100 * time.Millisecond
+
+// primeBetweenFrames draws on the frames' own VkQueue, but not while frames are
+// using it: they ration first draws, and compile only what they need.
+func (c *compiler) primeBetweenFrames(p hal.Pipeline, draw func(hal.Queue, hal.Pipeline) error) (err error) {
+	d := c.frames.logical
+	d.priming.Lock()
+	defer d.priming.Unlock()
+	if time.Since(d.opened)-time.Duration(d.lastDrawn.Load()) < pause && d.lastDrawn.Load() != 0 {
+		return nil
+	}
+	if c.beside == nil {
+		if c.beside, err = newQueue(d, d.graphics, 1); err != nil {
+			return err
+		}
+	}
+	return c.beside.complete(func() error { return draw(c.beside, p) })
 }

@@ -6,6 +6,8 @@ import "C"
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"github.com/kiln-render/kiln/gpu"
@@ -21,6 +23,12 @@ type logical struct {
 	caches    caches
 	// uploads is graphics, unless the device has a family to spare.
 	graphics, uploads *port
+
+	// priming lets one worker at a time draw on graphics. lastDrawn is when a frame
+	// last did, as a time since opened.
+	priming   sync.Mutex
+	opened    time.Time
+	lastDrawn atomic.Int64
 }
 
 // port is a VkQueue, which takes one call at a time.
@@ -37,7 +45,7 @@ func newLogical(a *adapter) (*logical, error) {
 	}
 	open := func(family C.uint32_t) *port { return &port{handle: C.GetDeviceQueue(api, family), family: family} }
 	d := &logical{
-		api: api, adapter: a, graphics: open(a.families[0]),
+		api: api, adapter: a, opened: time.Now(), graphics: open(a.families[0]),
 		allocator: allocator{api: api, memory: a.memory},
 		caches:    caches{api: api, header: a.cacheHeader(), exclusive: a.locksCache},
 	}
@@ -74,11 +82,14 @@ func (a *adapter) createDevice() (*C.Api, error) {
 			queueFamilyIndex: family, queueCount: 1, pQueuePriorities: pin[C.float](&p, 1),
 		})
 	}
+	earlier := pin(&p, C.VkPhysicalDeviceVulkan12Features{
+		sType: C.VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, pNext: portability, hostQueryReset: C.VK_TRUE,
+	})
 	info := C.VkDeviceCreateInfo{
 		sType: C.VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
 		// Every 1.3 device has these features.
 		pNext: unsafe.Pointer(pin(&p, C.VkPhysicalDeviceVulkan13Features{
-			sType: C.VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, pNext: portability,
+			sType: C.VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, pNext: unsafe.Pointer(earlier),
 			dynamicRendering: C.VK_TRUE, synchronization2: C.VK_TRUE, maintenance4: C.VK_TRUE,
 			shaderTerminateInvocation: C.VK_TRUE, shaderDemoteToHelperInvocation: C.VK_TRUE,
 		})),

@@ -84,7 +84,10 @@ func openBackend(options Options, s setup) (*backend, error) {
 	if a.priming == hal.PrimeThroughMesa && !mesa.CacheUsable() { // Mesa makes its cache with the device.
 		a.priming = hal.PrimeSerially
 	}
-	b := &backend{queue: q, info: a.describe()}
+	b := &backend{queue: q, info: a.describe(), clock: newClock(q)}
+	if b.info.CacheCounts = &q.caches.counts; b.clock != nil {
+		b.info.Clock, b.info.CompilesAfterDraw = b.clock, true
+	}
 	options.Logger.Debug("opened a Vulkan device", "device", b.info.Caps.Device, "driver", b.info.Caps.Driver,
 		"push_descriptors", a.pushDescriptors, "upload_queue", q.uploads != q.graphics, "validation", options.Debug)
 	return b, nil

@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"sync"
+	"unsafe"
 
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/gpu/internal/hal"
@@ -106,20 +107,28 @@ func (c *compiled) create() (err error) {
 	}
 	defer d.caches.giveBack(cache)
 
+	// Older headers and drivers want feedback for each stage as well.
+	feedback := pin(&p, C.VkPipelineCreationFeedbackCreateInfo{
+		sType: C.VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO, pPipelineCreationFeedback: pin(&p, C.VkPipelineCreationFeedback{}),
+		pipelineStageCreationFeedbackCount: C.uint32_t(len(stages)),
+		pPipelineStageCreationFeedbacks:    pinSlice(&p, make([]C.VkPipelineCreationFeedback, len(stages))),
+	})
 	var handle C.VkPipeline
 	var r C.VkResult
 	if c.program.stages[0].stage == gpu.ComputeStage {
 		r = C.CreateComputePipeline(d.api, cache.handle, &C.VkComputePipelineCreateInfo{
-			sType: C.VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, stage: stages[0], layout: c.layout.pipeline,
+			sType: C.VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, pNext: unsafe.Pointer(feedback), stage: stages[0], layout: c.layout.pipeline,
 		}, &handle)
 	} else {
 		info := fixedState(&p, c.key)
+		feedback.pNext, info.pNext = info.pNext, unsafe.Pointer(feedback)
 		info.stageCount, info.pStages = C.uint32_t(len(stages)), pinSlice(&p, stages)
 		info.pVertexInputState, info.layout = vertexInput(&p, c.program.usage.Inputs), c.layout.pipeline
 		r = C.CreateGraphicsPipeline(d.api, cache.handle, &info, &handle)
 	}
 	if c.handle = handle; r == C.VK_SUCCESS {
 		d.name(C.VK_OBJECT_TYPE_PIPELINE, handle, c.program.name)
+		d.caches.count(feedback.pPipelineCreationFeedback.flags)
 	}
 	return check("creating a pipeline", r)
 }

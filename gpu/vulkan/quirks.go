@@ -12,6 +12,8 @@ import (
 type quirks struct {
 	priming    hal.Priming
 	locksCache bool
+	// compilesOnQueue says that code is made at the first draw, and kept only by the queue that drew.
+	compilesOnQueue bool
 	// compilesSizes says that a texture's size and levels are constants in its sampling code.
 	compilesSizes bool
 	// blockPadding is the number of unused bytes before each uniform block.
@@ -27,6 +29,8 @@ func quirksOf(a *adapter) quirks {
 	case C.VK_DRIVER_ID_MESA_LLVMPIPE:
 		const mesa26 = 26 << 22
 		return quirks{priming: hal.PrimeThroughMesa, blockPadding: 16, compilesSizes: a.properties.driverVersion >= mesa26}
+	case C.VK_DRIVER_ID_GOOGLE_SWIFTSHADER:
+		return quirks{priming: hal.PrimeAnywhere, compilesOnQueue: true}
 	case C.VK_DRIVER_ID_MOLTENVK:
 		return quirks{locksCache: true}
 	}
@@ -57,6 +61,13 @@ func (q quirks) list() []gpu.Quirk {
 		list = append(list, gpu.Quirk{
 			Name:   "mesa-compiles-sizes",
 			Reason: "lavapipe compiles for each exact size of texture, so a worker samples each new size before a frame does",
+		})
+	}
+	if q.compilesOnQueue {
+		list = append(list, gpu.Quirk{
+			Name: "swiftshader-one-queue",
+			Reason: "SwiftShader compiles on its only queue and shares no code between devices or runs, so stalls cannot be avoided " +
+				"for a PSO that is built while frames are drawn; a warm-up avoids them",
 		})
 	}
 	if q.locksCache {

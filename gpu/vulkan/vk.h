@@ -26,7 +26,7 @@
 
 #define OBJECTS(F) \
 	F(Buffer) F(Image) F(ImageView) F(Sampler) F(Fence) F(Semaphore) F(CommandPool) F(DescriptorPool) \
-	F(DescriptorSetLayout) F(PipelineLayout) F(PipelineCache) F(ShaderModule)
+	F(DescriptorSetLayout) F(PipelineLayout) F(PipelineCache) F(ShaderModule) F(QueryPool)
 
 #define DEVICE_FUNCTIONS(F) \
 	F(DestroyDevice) F(QueueWaitIdle) F(GetDeviceQueue) F(QueueSubmit2) F(WaitForFences) F(ResetFences) \
@@ -34,6 +34,7 @@
 	F(GetBufferMemoryRequirements) F(GetImageMemoryRequirements) \
 	F(CreateGraphicsPipelines) F(CreateComputePipelines) F(DestroyPipeline) F(GetPipelineCacheData) F(MergePipelineCaches) \
 	F(AllocateDescriptorSets) F(UpdateDescriptorSets) F(ResetDescriptorPool) \
+	F(ResetQueryPool) F(GetQueryPoolResults) F(CmdWriteTimestamp) \
 	F(AllocateCommandBuffers) F(ResetCommandPool) F(BeginCommandBuffer) F(EndCommandBuffer) \
 	F(CreateSwapchainKHR) F(DestroySwapchainKHR) F(GetSwapchainImagesKHR) F(AcquireNextImageKHR) F(QueuePresentKHR) \
 	F(CmdPipelineBarrier2) F(CmdCopyBuffer) F(CmdCopyBufferToImage) F(CmdCopyImageToBuffer) F(CmdCopyImage) \
@@ -137,6 +138,8 @@ FN VkResult GetPipelineCacheData(Api *a, VkPipelineCache c, size_t *n, void *out
 FN VkResult MergePipelineCaches(Api *a, VkPipelineCache to, uint32_t n, const VkPipelineCache *from) { return a->MergePipelineCaches(a->device, to, n, from); }
 FN VkResult AllocateCommandBuffers(Api *a, const VkCommandBufferAllocateInfo *info, VkCommandBuffer *out) { return a->AllocateCommandBuffers(a->device, info, out); }
 FN VkResult ResetDescriptorPool(Api *a, VkDescriptorPool p) { return a->ResetDescriptorPool(a->device, p, 0); }
+FN void ResetQueryPool(Api *a, VkQueryPool p, uint32_t first, uint32_t n) { a->ResetQueryPool(a->device, p, first, n); }
+FN VkResult GetTimestamps(Api *a, VkQueryPool p, uint32_t first, uint32_t n, uint64_t *out) { return a->GetQueryPoolResults(a->device, p, first, n, n * sizeof *out, out, sizeof *out, VK_QUERY_RESULT_64_BIT); }
 FN VkResult CreateSwapchain(Api *a, const VkSwapchainCreateInfoKHR *info, VkSwapchainKHR *out) { return a->CreateSwapchainKHR(a->device, info, NULL, out); }
 FN void DestroySwapchain(Api *a, VkSwapchainKHR s) { a->DestroySwapchainKHR(a->device, s, NULL); }
 FN VkResult GetSwapchainImages(Api *a, VkSwapchainKHR s, uint32_t *n, VkImage *out) { return a->GetSwapchainImagesKHR(a->device, s, n, out); }
@@ -214,6 +217,8 @@ FN void CmdBeginRendering(Api *a, Cmd c, const Targets *t, uint32_t stencilRefer
 }
 FN void CmdEndRendering(Api *a, Cmd c) { CMD(EndRendering); }
 FN void CmdSetViewport(Api *a, Cmd c, VkViewport v, VkRect2D scissor) { CMD(SetViewport, 0, 1, &v); CMD(SetScissor, 0, 1, &scissor); }
+FN void CmdSetScissor(Api *a, Cmd c, VkRect2D scissor) { CMD(SetScissor, 0, 1, &scissor); }
+FN void CmdWriteTimestamp(Api *a, Cmd c, VkQueryPool p, uint32_t query) { CMD(WriteTimestamp, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, p, query); }
 FN void CmdSetRaster(Api *a, Cmd c, VkCullModeFlags cull, VkFrontFace front) { CMD(SetCullMode, cull); CMD(SetFrontFace, front); }
 FN void CmdSetDepth(Api *a, Cmd c, VkCompareOp test, VkBool32 write) { CMD(SetDepthCompareOp, test); CMD(SetDepthWriteEnable, write); }
 FN void CmdBindPipeline(Api *a, Cmd c, VkPipelineBindPoint point, VkPipeline p) { CMD(BindPipeline, point, p); }

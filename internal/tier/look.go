@@ -229,9 +229,10 @@ func (b *Binding) Or(former *Binding) (*Binding, error) {
 	return former, former.show(former.Look)
 }
 
-// DrewSlowly reports a first draw that has probably compiled something after all.
-func (b *Binding) DrewSlowly(took time.Duration) {
+// SlowDraw returns the way to report that the look's first draw has probably compiled
+// something after all, which a device may tell some frames later.
+func (b *Binding) SlowDraw() func(took time.Duration) {
 	use := b.use(nil)
 	use.Handle = b.Look.Handle
-	b.tiers.reportSlowDraw(use, took)
+	return b.tiers.slowDraw(use)
 }

@@ -111,8 +111,8 @@ func (q *Quad) Look(mesh *gpu.Mesh) (Look, error) {
 	return Look{Handle: q.shader.Handle, Mesh: mesh, Cull: gpu.CullNone, Inputs: len(q.desc.Textures), params: q.params}, q.params.write(q.tiers)
 }
 
-// DrewSlowly reports a first draw that has probably compiled something after all.
-func (q *Quad) DrewSlowly(took time.Duration) { q.tiers.reportSlowDraw(q.Use(), took) }
+// SlowDraw is as for a Binding.
+func (q *Quad) SlowDraw() func(took time.Duration) { return q.tiers.slowDraw(q.Use()) }
 
 // Release frees the quad.
 func (q *Quad) Release() {

@@ -135,10 +135,12 @@ func (r *Report) reportMissing(use Use, kind, name string) {
 	r.addStall(use, Stall{Kind: kind, Missing: name})
 }
 
-func (r *Report) reportSlowDraw(use Use, took time.Duration) {
-	r.SlowDraws++
-	r.log.Debug("a first draw was slow, although its PSO was ready", "took", took)
-	r.addStall(use, Stall{Kind: "slow first draw"})
+func (r *Report) slowDraw(use Use) func(time.Duration) {
+	return func(took time.Duration) {
+		r.SlowDraws++
+		r.log.Debug("a first draw was slow, although its PSO was ready", "took", took)
+		r.addStall(use, Stall{Kind: "slow first draw"})
+	}
 }
 
 func (r *Report) addStall(use Use, stall Stall) {

@@ -73,9 +73,19 @@ func (d *Device) PipelineCache() []byte {
 	case d.info.Priming == hal.PrimeThroughMesa:
 		return d.ledger.Save(d.caps.Fingerprint)
 	default:
-		if payload := d.backend.SaveCache(); len(payload) > 0 {
-			return d.seal(payload)
-		}
+		return d.CheckpointPipelineCache()
+	}
+	return nil
+}
+
+// CheckpointPipelineCache is PipelineCache for any goroutine, until Close. It leaves
+// out a ledger, which Mesa's next write would outdate.
+func (d *Device) CheckpointPipelineCache() []byte {
+	if d.info.Priming == hal.PrimeSerially || d.info.Priming == hal.PrimeThroughMesa {
+		return nil
+	}
+	if payload := d.backend.SaveCache(); len(payload) > 0 {
+		return d.seal(payload)
 	}
 	return nil
 }

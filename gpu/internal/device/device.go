@@ -48,9 +48,10 @@ type Device struct {
 	// The rest is the render thread's.
 	phase phase
 	// err is the first since End.
-	err    error
-	bound  bindings
-	serial *compiler
+	err      error
+	bound    bindings
+	serial   *compiler
+	profiler profiler
 	// What is passed to the back end by pointer would be allocated on each call.
 	scratch struct {
 		pass     hal.Pass
@@ -64,6 +65,7 @@ var _ interface {
 	gpu.Computer
 	gpu.Streamer
 	gpu.Namer
+	gpu.Profiler
 } = (*Device)(nil)
 
 // New takes over a back end. The calling goroutine becomes the render thread.
@@ -89,7 +91,7 @@ func derivedFeatures(caps *gpu.Caps) gpu.Features {
 		}
 	}
 	return brought&^lacking | gpu.ArrayTextures | gpu.CubeTextures | gpu.DepthTextures | gpu.MultipleTargets |
-		gpu.ShortIndices | gpu.PerFrameBuffers | gpu.Streaming
+		gpu.ShortIndices | gpu.PerFrameBuffers | gpu.Streaming | gpu.Profiling
 }
 
 // require returns an error that names the features which the device lacks.
@@ -181,6 +183,7 @@ func (d *Device) Begin() error {
 	}
 	d.phase = inBatch
 	d.sweep()
+	d.reportSpans()
 	return nil
 }
 
@@ -198,7 +201,7 @@ func (d *Device) End() error {
 	}
 	d.sweep()
 	misuse, driver := d.err, d.backend.End()
-	d.phase, d.err = idle, nil
+	d.phase, d.err, d.profiler.reportPass = idle, nil, nil
 	if errors.Is(driver, gpu.ErrDeviceLost) {
 		return driver
 	}
@@ -211,7 +214,11 @@ func (d *Device) Finish() error {
 		return err
 	}
 	d.sweep()
-	return d.backend.Finish()
+	err := d.backend.Finish()
+	if err == nil && d.phase == idle {
+		d.reportSpans()
+	}
+	return err
 }
 
 // Present implements gpu.Device.

@@ -20,7 +20,9 @@ func (d *Device) Dispatch(given *gpu.Dispatch) {
 	for _, image := range given.Images {
 		image.Texture.(*texture).drawn = false
 	}
+	d.startTiming(d.scratch.dispatch.Name)
 	d.backend.Dispatch(&d.scratch.dispatch)
+	d.endTiming()
 }
 
 // translateDispatch fills d.scratch.dispatch.

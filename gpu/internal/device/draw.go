@@ -219,6 +219,13 @@ func (d *Device) Draw(instances gpu.Buffer, first, count int) {
 	if !d.drawing("Draw") || count == 0 {
 		return
 	}
+	if b := d.drawable(instances, first, count); b != nil {
+		d.backend.Draw(b.inner, first, count)
+	}
+}
+
+// drawable returns the instances, unless the draw is a mistake or would show nothing.
+func (d *Device) drawable(instances gpu.Buffer, first, count int) *buffer {
 	switch b, p := d.liveBuffer(instances, gpu.VertexBuffer), d.bound.pipeline; {
 	case p == nil || d.bound.mesh.vertices == nil:
 		d.failf("Draw with no pipeline or no mesh")
@@ -231,6 +238,7 @@ func (d *Device) Draw(instances gpu.Buffer, first, count int) {
 	case !d.bound.filled.satisfy(p):
 		d.keep(d.bound.filled.fault("Draw", p))
 	case !d.bound.hidden && d.bound.mesh.indexCount > 0:
-		d.backend.Draw(b.inner, first, count)
+		return b
 	}
+	return nil
 }

@@ -136,6 +136,7 @@ func (d *Device) BeginPass(pass *gpu.Pass) {
 	}
 	whole := image.Rectangle{Max: a.size}
 	d.phase, d.bound = inPass, bindings{target: a.target, whole: whole, viewport: whole}
+	d.startTiming(pass.Name)
 	d.backend.BeginPass(&d.scratch.pass)
 	d.backend.SetViewport(whole)
 	d.backend.SetRaster(gpu.Raster{})
@@ -156,6 +157,7 @@ func (d *Device) refuse(call string) bool {
 func (d *Device) EndPass() {
 	if d.drawing("EndPass") {
 		d.backend.EndPass()
+		d.endTiming()
 	}
 	if d.phase == inPass || d.phase == inFailedPass {
 		d.phase = inBatch

@@ -60,6 +60,8 @@ var tests = []struct {
 	{"StencilTests", testStencilTests},
 	{"StencilOperations", testStencilOperations},
 	{"Names", testNames},
+	{"PassTimes", testPassTimes},
+	{"Rehearsal", testRehearsal},
 
 	{"PlainFormats", testPlainFormats},
 	{"Anisotropy", testAnisotropy},

@@ -38,7 +38,7 @@ type Backend interface {
 	NewUploader() (Uploader, error)
 
 	// LoadCache gets only what SaveCache returned under the same fingerprint.
-	// Neither is called under PrimeThroughMesa or PrimeSerially.
+	// Neither is called under PrimeThroughMesa or PrimeSerially. Any thread may save.
 	LoadCache(data []byte)
 	SaveCache() []byte
 
@@ -53,6 +53,12 @@ type Info struct {
 	Caps          gpu.Caps
 	MaxAnisotropy int
 	Priming       Priming
+	// Clock is nil if the device has none. CompilesAfterDraw says that only it can
+	// see what a first draw costs.
+	Clock             Clock
+	CompilesAfterDraw bool
+	// CacheCounts is nil if the driver does not say.
+	CacheCounts *CacheCounts
 	// NoWireframes is set where polygons cannot be drawn as lines.
 	NoWireframes bool
 	// NoUploaders says why NewUploader cannot work, if it cannot.

@@ -61,7 +61,7 @@ func (f *Flags) Options(cache *diskcache.Cache, log *slog.Logger) (kiln.Options,
 		},
 		Threading: [...]hlms.Threading{hlms.ThreadingAuto, hlms.ThreadingOff, hlms.ThreadingOn}[f.Threading.Index()],
 		Threads:   f.Threads, NoPrediction: !f.WarmUp, Cache: cache, TextureBudget: int64(f.TextureBudget),
-		Templates: f.Templates, Libraries: f.Libraries, DumpShaders: f.DumpShaders, Trace: f.Trace != "", Logger: log,
+		Templates: f.Templates, Libraries: f.Libraries, DumpShaders: f.DumpShaders, Trace: f.Trace != "", TimePasses: f.Stats != "", Logger: log,
 	}
 	if f.RequireWarm && !f.WarmUp {
 		options.MaxResidentPSOs = math.MaxInt // a frame may ask for any that was replayed

@@ -17,19 +17,21 @@ var ProcessStart = time.Now()
 
 // Stats is the file of --stats. Scripts rely on its keys.
 type Stats struct {
-	Backend           string       `json:"backend"`
-	Device            string       `json:"device"`
-	Threads           int          `json:"threads"`
-	Policy            string       `json:"policy"`
-	Specialize        string       `json:"specialize"`
-	WarmUpMS          float64      `json:"warmup_ms"`
-	FirstFrameMS      float64      `json:"first_frame_ms"`
-	StagesCompiled    int          `json:"stages_compiled"`
-	TemplatesExpanded int          `json:"templates_expanded"`
-	PSOs              PSOStats     `json:"psos"`
-	SlowFirstDraws    int          `json:"slow_first_draws"`
-	Stalls            []kiln.Stall `json:"stalls"`
-	Frames            []FrameStats `json:"frames"`
+	Backend           string           `json:"backend"`
+	Device            string           `json:"device"`
+	Threads           int              `json:"threads"`
+	Policy            string           `json:"policy"`
+	Specialize        string           `json:"specialize"`
+	WarmUpMS          float64          `json:"warmup_ms"`
+	FirstFrameMS      float64          `json:"first_frame_ms"`
+	StagesCompiled    int              `json:"stages_compiled"`
+	TemplatesExpanded int              `json:"templates_expanded"`
+	PSOs              PSOStats         `json:"psos"`
+	SlowFirstDraws    int              `json:"slow_first_draws"`
+	DriverCache       DriverCacheStats `json:"driver_cache,omitzero"`
+	Passes            []PassStats      `json:"passes"`
+	Stalls            []kiln.Stall     `json:"stalls"`
+	Frames            []FrameStats     `json:"frames"`
 }
 
 // PSOStats counts PSOs.
@@ -43,11 +45,26 @@ type PSOStats struct {
 	Compute  int `json:"compute"`
 }
 
+// DriverCacheStats counts the pipelines that the driver says it did and did not find in its pipeline cache.
+type DriverCacheStats struct {
+	Hits   int `json:"hits"`
+	Misses int `json:"misses"`
+}
+
+// PassStats is the device's time for the passes of one name.
+type PassStats struct {
+	Name    string  `json:"name"`
+	Runs    int     `json:"runs"`
+	MeanMS  float64 `json:"mean_device_ms"`
+	WorstMS float64 `json:"worst_device_ms"`
+}
+
 // FrameStats describes a frame.
 type FrameStats struct {
 	MS        float64 `json:"ms"`
 	CPUMS     float64 `json:"cpu_ms"`
 	WaitMS    float64 `json:"wait_ms"`
+	DeviceMS  float64 `json:"device_ms"`
 	Draws     int     `json:"draws"`
 	Instances int     `json:"instances"`
 	Skipped   int     `json:"skipped"`
@@ -65,7 +82,7 @@ func Milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 
 // NewFrameStats describes a frame in the file's terms.
 func NewFrameStats(f kiln.FrameStats) FrameStats {
 	return FrameStats{
-		MS: Milliseconds(f.Total), CPUMS: Milliseconds(f.CPU), WaitMS: Milliseconds(f.Wait),
+		MS: Milliseconds(f.Total), CPUMS: Milliseconds(f.CPU), WaitMS: Milliseconds(f.Wait), DeviceMS: Milliseconds(f.Device),
 		Draws: f.Draws, Instances: f.Instances, Skipped: f.Skipped, Fallback: f.Fallback, General: f.General, Pending: f.Pending,
 		TextureBytes: f.TextureBytes, TextureBudget: f.TextureBudget,
 	}
@@ -91,12 +108,18 @@ func (s *Stats) Gather(r *kiln.Renderer, caps *gpu.Caps) {
 		Failed: counts.Failed, Missed: counts.Missed, Late: counts.Late,
 	}
 	s.Stalls, s.SlowFirstDraws = r.Stalls()
+	s.DriverCache.Hits, s.DriverCache.Misses = r.PipelineCacheHits()
+	s.Passes = nil
+	for _, p := range r.PassTimes() {
+		s.Passes = append(s.Passes, PassStats{p.Name, p.Runs, Milliseconds(p.Total / time.Duration(p.Runs)), Milliseconds(p.Worst)})
+	}
 }
 
 // Write writes the file.
 func (s Stats) Write(file string) error {
 	// Empty lists, not nulls, so that scripts can loop over them.
 	s.Stalls, s.Frames = append([]kiln.Stall{}, s.Stalls...), append([]FrameStats{}, s.Frames...)
+	s.Passes = append([]PassStats{}, s.Passes...)
 	return atomicfile.Write(file, func(w io.Writer) error { return WriteJSON(w, s) })
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/kiln-render/kiln/camera"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/window/panels"
-	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/pso"
 )
@@ -41,12 +40,6 @@ type stage struct {
 	camera   viewpoint
 }
 
-// seeded keeps a second renderer from replacing the driver's pipeline cache, which
-// the first one's workers are using.
-type seeded struct{ gpu.Device }
-
-func (seeded) LoadPipelineCache([]byte) {}
-
 // freshShaders adds a line that does nothing, and that no driver has seen before,
 // to the pixel shader of each material.
 func freshShaders() hlms.Listener {
@@ -67,9 +60,7 @@ func (v *viewer) newStage(cold bool) (*stage, error) {
 	s := &stage{lanes: new(lanes), cold: cold, opened: time.Now(), basics: map[pso.Key]bool{}}
 	options.OnBuild, options.HotReload = s.lanes.record, v.ownTemplates() || len(v.Workspaces) > 0
 	options.Settings.Finish, options.Settings.NoVSync = v.Stats != "", v.Frames > 0
-	device := v.device
 	if v.current != nil {
-		device = seeded{device}
 		options.Settings = inherit(v.current.Settings, options.Settings)
 	}
 	if cold {
@@ -77,7 +68,7 @@ func (v *viewer) newStage(cold bool) (*stage, error) {
 			options.Listeners = []hlms.Listener{freshShaders()}
 		}
 	}
-	if s.Renderer, err = kiln.New(device, options); err != nil {
+	if s.Renderer, err = kiln.New(v.device, options); err != nil {
 		return nil, err
 	}
 	s.patient = !cold && (v.RequireWarm || v.WarmUp && s.Settings.Policy == kiln.Wait)
