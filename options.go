@@ -58,6 +58,8 @@ type Options struct {
 	Templates string
 	// Libraries are folders of piece files for every type.
 	Libraries []string
+	// Properties are set for every shader, unless a pass, a listener or a datablock sets the same.
+	Properties map[string]int32
 	// HotReload watches Templates, Libraries and the workspace's files.
 	HotReload bool
 

@@ -75,7 +75,7 @@ func (o *Options) overrides() map[string]string {
 
 func (o *Options) hlmsOptions() (hlms.Options, error) {
 	options := hlms.Options{
-		Threading: o.Threading, Listeners: o.Listeners,
+		Threading: o.Threading, Listeners: o.Listeners, Properties: o.Properties,
 		Types:  []hlms.Type{pbs.Type(), unlit.Type(), shading.QuadType(), shading.ComputeType(), shading.PlainType()},
 		Common: template.Folder{Name: commonLibrary, FS: shaders.Common},
 	}

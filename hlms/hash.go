@@ -42,6 +42,9 @@ type Hash struct {
 func (h *Hlms) HashPass(pass *Pass, previous *Hash) (*Hash, error) {
 	s := &h.slots[0]
 	s.reset()
+	for name, value := range h.options.Properties {
+		s.properties.Set(name, value)
+	}
 	for _, flag := range pass.Flags {
 		s.properties.Set(flag, 1)
 	}

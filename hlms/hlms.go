@@ -13,6 +13,7 @@ package hlms
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/kiln-render/kiln/hlms/template"
@@ -49,6 +50,8 @@ type Options struct {
 	Tids      int
 	Types     []Type
 	Listeners []Listener
+	// Properties are the first that each pass has.
+	Properties map[string]int32
 	// Common is read before each type's libraries, and Libraries after them.
 	Common    template.Folder
 	Libraries []template.Folder
@@ -81,6 +84,7 @@ func New(options Options) (*Hlms, error) {
 	}
 	// Workers read these, and the caller may reuse its own.
 	options.Types, options.Listeners = slices.Clone(options.Types), slices.Clone(options.Listeners)
+	options.Properties = maps.Clone(options.Properties)
 	h := &Hlms{options: options, slots: make([]slot, 1+max(options.Tids, 1))}
 	h.slots[0].owner.Store(uint64(thread.Current()))
 	return h, nil

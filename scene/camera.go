@@ -136,9 +136,14 @@ func (o Orbit) axes() (right, up, back mgl32.Vec3) {
 // FrameAll returns a three-quarter view that just holds bounds. The field of
 // view is as in [Camera].
 func FrameAll(bounds Box, fov, aspect float32) Orbit {
+	return Orbit{Theta: 30, Phi: 70, Target: bounds.Center()}.Fit(bounds, fov, aspect)
+}
+
+// Fit returns the orbit with the radius that just holds bounds.
+func (o Orbit) Fit(bounds Box, fov, aspect float32) Orbit {
 	const margin = 1.05
 	e := bounds.extent()
-	o := Orbit{Theta: 30, Phi: 70, Target: e.center}
+	o.Radius = 0
 	right, up, back := o.axes()
 	tanY := halfTangent(fov) / margin
 	tanX := tanY * usableAspect(aspect)
@@ -149,6 +154,7 @@ func FrameAll(bounds Box, fov, aspect float32) Orbit {
 				corner[axis] = -corner[axis]
 			}
 		}
+		corner = corner.Add(e.center.Sub(o.Target))
 		clearance := max(abs(corner.Dot(right))/tanX, abs(corner.Dot(up))/tanY)
 		o.Radius = max(o.Radius, corner.Dot(back)+clearance)
 	}

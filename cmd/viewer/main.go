@@ -1,4 +1,4 @@
-// Viewer shows glTF scenes in a window, renders them to PNG files, fills and looks
+// Viewer shows glTF scenes in a window, renders them to files, inspects them, fills and looks
 // after Kiln's disk cache, and runs its benchmarks. docs/command-line.md lists
 // its commands.
 package main

@@ -9,6 +9,8 @@ import (
 
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/bench"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/inspect"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/render"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/warmup"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/window"
 )
@@ -27,7 +29,7 @@ func newRootCommand() *cobra.Command {
 	root := window.NewCommand()
 	root.Version, root.SilenceErrors, root.SilenceUsage = buildVersion(), true, true
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(newRenderCommand(), newShaderCommand(), newScriptCommand(), newGraphCommand(), newInfoCommand())
+	root.AddCommand(render.NewCommand(), inspect.NewCommand(), newShaderCommand(), newScriptCommand(), newGraphCommand(), newInfoCommand())
 	root.AddCommand(warmup.NewCommands()...)
 	root.AddCommand(bench.NewCommand())
 	markUsageErrors(root)

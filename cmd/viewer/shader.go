@@ -5,8 +5,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -42,7 +40,7 @@ type expansion struct {
 	templates string
 	libraries []string
 	stage     app.Choice
-	settings  []string
+	settings  app.Properties
 	repeat    int
 
 	set             *template.Set
@@ -62,7 +60,7 @@ func newExpandCommand() *cobra.Command {
 	cmd.Flags().StringVar(&e.templates, "templates", "", "the `DIR` that holds VertexShader_vs.glsl and PixelShader_ps.glsl")
 	cmd.Flags().StringArrayVar(&e.libraries, "library", nil, "read pieces from `DIR` first (repeatable)")
 	cmd.Flags().Var(&e.stage, "stage", "the stage to print")
-	cmd.Flags().StringArrayVar(&e.settings, "set", nil, "set a property, as `NAME=INT` (repeatable)")
+	cmd.Flags().Var(&e.settings, "set", "set a property (repeatable)")
 	cmd.Flags().IntVar(&e.repeat, "repeat", 0, "generate the text anew `N` times, and print the median time")
 	return cmd
 }
@@ -104,13 +102,8 @@ func (e *expansion) load() (err error) {
 	if e.repeat < 0 {
 		return app.Usagef("--repeat cannot be negative")
 	}
-	for _, setting := range e.settings {
-		name, text, _ := strings.Cut(setting, "=")
-		value, err := strconv.ParseInt(text, 10, 32)
-		if err != nil {
-			return app.Usagef("--set %q: want NAME=INT, with a 32-bit integer", setting)
-		}
-		e.given.Set(name, int32(value))
+	for name, value := range e.settings {
+		e.given.Set(name, value)
 	}
 	folder := func(dir string) template.Folder { return template.Folder{Name: dir, FS: os.DirFS(dir)} }
 	var libraries []template.Folder

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,9 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-gl/mathgl/mgl32"
-	"github.com/go-gl/mathgl/mgl64"
+	"sync/atomic"
 
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/compositor"
@@ -47,8 +46,9 @@ workspace Bare { connect_output Scene 0 }
 type Source struct {
 	Name string
 	// Model is nil for a demo.
-	Model *scene.Model
-	demo  demo.Builder
+	Model    *scene.Model
+	demo     demo.Builder
+	warnings *atomic.Int64
 }
 
 // Read reads a SCENE argument. Any goroutine may call it; progress may be nil.
@@ -57,8 +57,10 @@ func (f *Flags) Read(ctx context.Context, name string, log *slog.Logger, progres
 		build, err := demo.Generate(which)
 		return Source{Name: name, demo: build}, err
 	}
+	warnings := new(atomic.Int64)
+	log = slog.New(tally{cmp.Or(log, slog.Default()).Handler(), warnings})
 	model, err := gltf.Load(ctx, name, gltf.Options{AllowOutside: f.AllowOutside, Logger: log, Progress: progress})
-	return Source{Name: name, Model: model}, err
+	return Source{Name: name, Model: model, warnings: warnings}, err
 }
 
 // Content is a source in a renderer's scene. It has an Instance or a Demo.
@@ -74,23 +76,33 @@ type Content struct {
 // Add puts a source in the renderer's scene, as the flags ask. A demo also brings
 // the settings that the flags leave open.
 func (f *Flags) Add(r *kiln.Renderer, source Source) (*Content, error) {
+	c, err := f.Place(r.Scene(), source)
+	if err != nil || c.Demo == nil {
+		return c, err
+	}
+	return c, f.SuitDemo(r, c.Demo)
+}
+
+// Place is Add for a scene that no renderer draws.
+func (f *Flags) Place(s *scene.Scene, source Source) (*Content, error) {
 	c := &Content{Name: source.Name, Variant: -1, Animation: -1}
 	var err error
 	if source.Model == nil {
-		if c.Demo, err = source.demo(r.Scene()); err != nil {
+		if c.Demo, err = source.demo(s); err != nil {
 			return nil, err
 		}
-		return c, f.SuitDemo(r, c.Demo)
+		return c, nil
 	}
 
 	index := source.Model.DefaultScene
 	if f.Scene >= 0 {
 		index = f.Scene
 	}
-	if c.Instance, err = r.Scene().AddScene(source.Model, index, scene.Node{}); err != nil {
+	if c.Instance, err = s.AddScene(source.Model, index, scene.Node{}); err != nil {
 		return nil, fmt.Errorf("%q: %w", source.Name, err)
 	}
-	if f.Variant != "" {
+	err = s.SetRotation(c.Instance.Root(), f.Up.rotation())
+	if err == nil && f.Variant != "" {
 		if c.Variant, err = pick("variant", f.Variant, source.Model.Variants); err == nil {
 			err = c.Instance.SetVariant(c.Variant)
 		}
@@ -179,74 +191,4 @@ func independent(animations []scene.Animation) bool {
 		}
 	}
 	return true
-}
-
-// Shot is a camera: one of the scene's, or else an orbit.
-type Shot struct {
-	Lens  scene.Camera
-	Orbit scene.Orbit
-	// Origin is the point of the world that Orbit and Placed are relative to.
-	Origin mgl64.Vec3
-	// Placed is the scene's camera, if the flags chose one.
-	Placed *scene.PlacedCamera
-	// Scripted says that the demo's own camera is in use, which moves with time.
-	Scripted bool
-}
-
-// Shot returns the camera that the flags ask for. The demo may be nil.
-func (f *Flags) Shot(s *scene.Scene, d *demo.Demo, aspect float32) (Shot, error) {
-	if f.Camera != "" {
-		cameras := s.Cameras()
-		var names []string
-		for _, camera := range cameras {
-			names = append(names, camera.Name)
-		}
-		index, err := pick("camera", f.Camera, names)
-		if err != nil {
-			return Shot{}, fmt.Errorf("the scene: %w", err)
-		}
-		return Shot{Lens: cameras[index].Camera, Placed: &cameras[index]}, nil
-	}
-
-	shot := f.Overview(s, aspect)
-	if d != nil && !f.orbit.given && !f.target.given {
-		shot.Orbit, shot.Origin, shot.Scripted = d.Camera(f.Time), mgl64.Vec3{}, true
-		if !f.Given("fov") {
-			shot.Lens = d.LensFor(aspect)
-		}
-	}
-	if f.orbit.given {
-		o := f.orbit.value
-		shot.Orbit = scene.Orbit{Theta: float32(o[0]), Phi: float32(o[1]), Radius: float32(o[2]), Target: shot.Orbit.Target}
-	}
-	if f.target.given {
-		shot.Origin, shot.Orbit.Target = f.target.value, mgl32.Vec3{}
-	}
-	return shot, nil
-}
-
-// Overview returns the camera that frames the whole scene.
-func (f *Flags) Overview(s *scene.Scene, aspect float32) Shot {
-	x, y, z := s.Bounds().Center().Elem()
-	s.Follow(mgl64.Vec3{float64(x), float64(y), float64(z)})
-	fov := mgl32.DegToRad(float32(f.FOV))
-	return Shot{Lens: scene.Camera{FOV: fov}, Origin: s.Origin(), Orbit: scene.FrameAll(s.BoundsFrom(s.Origin()), fov, aspect)}
-}
-
-// Aim points the renderer's camera. A camera of the scene's follows its node.
-func (s *Shot) Aim(r *kiln.Renderer) {
-	world := s.Orbit.World()
-	if s.Placed != nil {
-		if precise, err := r.Scene().WorldMatrix64(s.Placed.Node); err == nil {
-			s.Origin = precise.Col(3).Vec3()
-			for i, x := range precise.Mat3().Mat4() {
-				s.Placed.World[i] = float32(x)
-			}
-		}
-		if lens, ok := r.Scene().CameraOf(s.Placed.Node); ok {
-			s.Lens = lens
-		}
-		world = s.Placed.World
-	}
-	r.Settings.Camera, r.Settings.CameraWorld, r.Settings.CameraOrigin = s.Lens, world, s.Origin
 }

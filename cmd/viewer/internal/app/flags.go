@@ -38,6 +38,7 @@ type Flags struct {
 
 	Templates, DumpShaders string
 	Libraries              []string
+	Properties             Properties
 
 	// Workspaces and Samples may be repeated only for a warm-up.
 	Workspaces     []string
@@ -45,6 +46,7 @@ type Flags struct {
 	Samples        []int
 	Shadows        bool
 	Size           Size
+	Strict         bool
 	AllowOutside   bool
 	Scene          int
 	Variant        string
@@ -52,6 +54,8 @@ type Flags struct {
 	Anisotropy     int
 
 	orbit, target triple
+	Up            Up
+	Turntable     bool
 	FOV           float64
 	Camera        string
 	Environment   string
@@ -72,6 +76,7 @@ type Flags struct {
 	Frames        int
 	Realtime      bool
 	RequireWarm   bool
+	warmth        *warmth
 
 	Stats, Trace string
 	Verbose      bool
@@ -103,13 +108,15 @@ func AddFlags(cmd *cobra.Command, shown Group) *Flags {
 		Backend: NewChoice(Backends...), Threading: NewChoice("auto", "off", "on"),
 		Policy: NewChoice("wait", "skip", "fallback"), ToneMap: NewChoice("aces", "neutral", "linear"),
 		Specialize: NewChoice("always", "auto", "never"),
-		Size:       Size{1280, 720}, orbit: triple{form: "THETA,PHI,RADIUS"}, target: triple{form: "X,Y,Z"}, set: cmd.Flags(),
+		Size:       Size{1280, 720}, orbit: triple{form: "THETA,PHI[,RADIUS]", pairs: true}, target: triple{form: "X,Y,Z"}, set: cmd.Flags(),
+		Up: Up{"y"},
 	}
+	f.warmth = &warmth{required: &f.RequireWarm, cold: map[string]coldPSO{}, named: map[string]bool{}}
 	for i, add := range []func(*pflag.FlagSet){f.addDevice, f.addCache, f.addScene, f.addView, f.addFrames, f.addReports} {
 		group := pflag.NewFlagSet("", pflag.ContinueOnError)
 		group.SortFlags = false
 		add(group)
-		group.VisitAll(func(flag *pflag.Flag) { flag.Hidden = shown&(1<<i) == 0 })
+		group.VisitAll(func(flag *pflag.Flag) { flag.Hidden = flag.Hidden || shown&(1<<i) == 0 })
 		cmd.Flags().AddFlagSet(group)
 	}
 	cmd.Flags().SortFlags = false
@@ -141,18 +148,23 @@ func (f *Flags) addScene(set *pflag.FlagSet) {
 	set.StringArrayVar(&f.WorkspaceNames, "workspace-name", nil, "use the script's workspace called `NAME` (default: its last)")
 	set.StringVar(&f.Templates, "templates", "", "use the templates in `DIR` in place of the built-in ones")
 	set.StringArrayVar(&f.Libraries, "library", nil, "read extra pieces from `DIR` (repeatable)")
+	set.Var(&f.Properties, "set", "give every shader a property (repeatable)")
 	set.Var(&f.Size, "size", "picture size in pixels")
 	set.IntSliceVar(&f.Samples, "msaa", nil, "antialias with `N` samples; 1 for none (default 4)")
 	set.BoolVar(&f.Shadows, "shadows", false, "draw shadow maps (default: only for a demo)")
 	set.IntVar(&f.Anisotropy, "anisotropy", 0, "filter slanted textures with up to `N` samples (default 8, or 1 on a software rasteriser)")
 	set.Var(&f.Specialize, "specialize", "which materials get a PSO of their own; a window's default is auto")
 	set.IntVar(&f.Scene, "scene", -1, "show the file's scene with this `INDEX`; -1 for its default")
+	set.BoolVar(&f.Strict, "strict", false, "fail on a warning about a scene, such as a missing texture")
 	set.BoolVar(&f.AllowOutside, "allow-outside", false, "let a model read files outside its own folder")
 }
 
 func (f *Flags) addView(set *pflag.FlagSet) {
 	set.Var(&f.orbit, "orbit", "camera angles in degrees, and distance (default: frame the scene)")
 	set.Var(&f.target, "target", "point to look at (default: the scene's centre)")
+	set.Var(&f.Up, "up", "the model's vertical axis")
+	set.BoolVar(&f.Turntable, "turntable", false, "go once round the scene, over --frames")
+	set.Lookup("turntable").Hidden = true // only render heeds it
 	set.Float64Var(&f.FOV, "fov", 45, "vertical field of view in `DEG`rees")
 	set.StringVar(&f.Camera, "camera", "", "look through the file's camera with this `NAME|INDEX`")
 	set.StringVar(&f.Variant, "variant", "", "use the material variant with this `NAME|INDEX`")
@@ -174,7 +186,7 @@ func (f *Flags) addFrames(set *pflag.FlagSet) {
 	set.BoolVar(&f.WarmUp, "warmup", true, "build PSOs ahead; with false, frames discover them")
 	set.IntVar(&f.Frames, "frames", 0, "draw `N` frames, 1/60 s of animation apart, then stop")
 	set.BoolVar(&f.Realtime, "realtime", false, "pace those frames to 60 Hz")
-	set.BoolVar(&f.RequireWarm, "require-warm", false, "fail if a frame missed a PSO, or a template had to be expanded")
+	set.VarPF(f.warmth, "require-warm", "", "fail if a frame missed a PSO, or a template had to be expanded; if strict, on any compile").NoOptDefVal = "true"
 }
 
 func (f *Flags) addReports(set *pflag.FlagSet) {
@@ -209,6 +221,13 @@ func (f *Flags) check() error {
 		return Usagef("--time must be 0 or more seconds")
 	case f.orbit.value.Z() < 0:
 		return Usagef("the radius of --orbit cannot be negative")
+	case f.orbit.given && !f.orbit.short && f.orbit.value.Z() == 0 && !f.target.given:
+		// With a target, it is how other tools place the eye.
+		return Usagef("a radius of 0 puts the camera inside the scene; to fit the radius, leave it out of --orbit")
+	case f.Turntable && f.Frames == 0:
+		return Usagef("--turntable needs --frames N, the number of steps round")
+	case f.Turntable && f.Camera != "":
+		return Usagef("--camera places the camera, so it cannot go with --turntable")
 	case f.Scene < -1:
 		return Usagef("--scene must be an index from 0")
 	case f.Camera != "" && (f.orbit.given || f.target.given):

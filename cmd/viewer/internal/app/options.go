@@ -61,7 +61,11 @@ func (f *Flags) Options(cache *diskcache.Cache, log *slog.Logger) (kiln.Options,
 		},
 		Threading: [...]hlms.Threading{hlms.ThreadingAuto, hlms.ThreadingOff, hlms.ThreadingOn}[f.Threading.Index()],
 		Threads:   f.Threads, NoPrediction: !f.WarmUp, Cache: cache, TextureBudget: int64(f.TextureBudget),
-		Templates: f.Templates, Libraries: f.Libraries, DumpShaders: f.DumpShaders, Trace: f.Trace != "", TimePasses: f.Stats != "", Logger: log,
+		Templates: f.Templates, Libraries: f.Libraries, Properties: f.Properties,
+		DumpShaders: f.DumpShaders, Trace: f.Trace != "", TimePasses: f.Stats != "", Logger: log,
+	}
+	if f.RequireWarm {
+		options.OnBuild = f.warmth.observe
 	}
 	if f.RequireWarm && !f.WarmUp {
 		options.MaxResidentPSOs = math.MaxInt // a frame may ask for any that was replayed
@@ -83,6 +87,9 @@ func (f *Flags) Options(cache *diskcache.Cache, log *slog.Logger) (kiln.Options,
 	}
 	return options, err
 }
+
+// Transparent reports that --background is.
+func (f *Flags) Transparent() bool { return f.background.text == "transparent" }
 
 // Engine is a renderer with the device and the cache that it stands on.
 type Engine struct {

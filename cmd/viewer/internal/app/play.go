@@ -6,9 +6,12 @@ import (
 	"log/slog"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/diskcache"
 	"github.com/kiln-render/kiln/internal/ibl"
+	"github.com/kiln-render/kiln/scene"
 )
 
 // FrameStep is the animation between two counted frames.
@@ -25,7 +28,7 @@ func (p *Pacer) Wait() {
 	time.Sleep(time.Until(p.due))
 }
 
-// Player draws one scene with no window.
+// Player draws scenes with no window, one at a time.
 type Player struct {
 	*Engine
 	Content *Content
@@ -33,11 +36,33 @@ type Player struct {
 
 	flags *Flags
 	shot  Shot
+	// settings are those before any scene.
+	settings kiln.Settings
+	// used says that the renderer has had a scene, and replayed that it has had the cache.
+	used, replayed bool
 }
 
-// OpenPlayer opens an engine and loads a scene into it. adjust, unless nil, has
-// the last word on the renderer's options.
+// OpenPlayer is OpenEmptyPlayer and Show. The scene is read while the driver starts.
 func (f *Flags) OpenPlayer(ctx context.Context, name string, log *slog.Logger, adjust func(*kiln.Options)) (*Player, error) {
+	reading := f.ReadAhead(ctx, name, log)
+	defer reading.Cancel()
+	p, err := f.OpenEmptyPlayer(ctx, log, adjust)
+	if err != nil {
+		return nil, err
+	}
+	source, err := reading.Wait()
+	if err == nil {
+		err = p.Show(source)
+	}
+	if err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return p, nil
+}
+
+// OpenEmptyPlayer opens an engine. adjust, unless nil, has the last word on the
+// renderer's options.
+func (f *Flags) OpenEmptyPlayer(ctx context.Context, log *slog.Logger, adjust func(*kiln.Options)) (*Player, error) {
 	options, err := f.Options(nil, log)
 	if err != nil {
 		return nil, err
@@ -50,44 +75,57 @@ func (f *Flags) OpenPlayer(ctx context.Context, name string, log *slog.Logger, a
 		adjust(&options)
 	}
 
-	// The scene and its light are made ready while the driver starts.
-	var source Source
+	// The light is made ready while the driver starts.
 	var environment *kiln.Environment
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	var readErr error
-	read := make(chan struct{})
-	go func() {
-		defer close(read)
-		if source, readErr = f.Read(ctx, name, log, nil); readErr != nil {
-			return
-		}
+	var light errgroup.Group
+	light.Go(func() (err error) {
 		if f.Environment == "" {
 			ibl.Default() // it is kept, for the renderer to find
-			return
+			return nil
 		}
-		environment, readErr = kiln.LoadEnvironment(ctx, f.Environment, options.Cache)
-	}()
+		environment, err = kiln.LoadEnvironment(ctx, f.Environment, options.Cache)
+		return err
+	})
 	HeadStart(f.Backend.Word, options.Cache)
 	engine, err := f.OpenHeadless(options)
 	if err != nil {
 		cancel()
-		<-read
+		_ = light.Wait() // the device's failure is the one to tell
 		return nil, err
 	}
-	p := &Player{Engine: engine, flags: f}
-	<-read
-	if err = readErr; err == nil {
-		p.Settings.Environment = environment
-		err = p.load(source)
+	if err := light.Wait(); err != nil {
+		return nil, errors.Join(err, engine.Close())
 	}
-	if err != nil {
-		return nil, errors.Join(err, p.Close())
-	}
-	return p, nil
+	engine.Settings.Environment = environment
+	return &Player{Engine: engine, flags: f, settings: engine.Settings}, nil
 }
 
-func (p *Player) load(source Source) (err error) {
+// clear leaves nothing of the last scene to show in the next: no node, none of a
+// demo's settings, and no target that lasts from frame to frame.
+func (p *Player) clear() error {
+	for node := range p.Scene().Children(scene.Node{}) {
+		if err := p.Scene().RemoveNode(node); err != nil {
+			return err
+		}
+	}
+	p.Settings, p.Content, p.shot = p.settings, nil, Shot{}
+	options, err := p.flags.Options(nil, nil)
+	if err != nil {
+		return err
+	}
+	return p.SetWorkspace(options.Workspace)
+}
+
+// Show puts a scene in place of the last one.
+func (p *Player) Show(source Source) (err error) {
+	if p.used {
+		if err := p.clear(); err != nil {
+			return err
+		}
+	}
+	p.used = true
 	f := p.flags
 	if p.Content, err = f.Add(p.Renderer, source); err != nil {
 		return err
@@ -103,11 +141,19 @@ func (p *Player) load(source Source) (err error) {
 	if err := p.stepDemo(f.Time); err != nil {
 		return err
 	}
-	p.shot, err = f.Shot(p.Scene(), p.Content.Demo, float32(f.Size.Width)/float32(f.Size.Height))
+	p.shot, err = f.Shot(p.Scene(), p.Content.Demo, f.Size.Aspect())
+	if err == nil && f.Turntable {
+		p.shot.Orbit = f.fitAllRound(p.Scene(), p.shot)
+	}
 	return err
 }
 
 func (p *Player) animated() bool { return p.flags.Given("time") || p.flags.Animation != "" }
+
+// AtRest reports that the model has animations, and that nothing will move.
+func (p *Player) AtRest() bool {
+	return p.Content.Instance != nil && len(p.Content.Instance.Model().Animations) > 0 && !p.animated() && !p.flags.Turntable
+}
 
 func (p *Player) stepDemo(seconds float64) error {
 	d := p.Content.Demo
@@ -130,17 +176,19 @@ func (p *Player) Prepare(ctx context.Context) (err error) {
 	switch {
 	case p.flags.WarmUp:
 		err = p.WarmUp(ctx, kiln.WarmUpOptions{})
-	case p.Cache == nil:
+	case p.Cache == nil || p.replayed:
 		return nil
 	case p.flags.RequireWarm:
+		p.replayed = true
 		_, err = p.ApplyCache(ctx, kiln.ApplyOptions{})
 	case p.flags.Frames <= 1:
 		return nil // the one frame asks for what it uses, and the rest would only be in its way
 	default:
+		p.replayed = true
 		_, err = p.ApplyCache(ctx, kiln.ApplyOptions{BuildOptions: kiln.BuildOptions{Background: true}})
 		return err
 	}
-	p.Stats.WarmUpMS = Milliseconds(time.Since(start))
+	p.Stats.WarmUpMS += Milliseconds(time.Since(start))
 	return err
 }
 
@@ -179,7 +227,11 @@ func (p *Player) frame(ctx context.Context, number int) error {
 		p.Scene().Animate(step.Seconds())
 		step = 0
 	}
-	p.shot.Aim(p.Renderer)
+	shot := p.shot
+	if p.flags.Turntable {
+		shot.Orbit.Theta += 360 * float32(number) / float32(p.flags.Frames)
+	}
+	shot.Aim(p.Renderer)
 	stats, err := p.Frame(ctx, step)
 	if err == nil {
 		p.Stats.AddFrame(stats)

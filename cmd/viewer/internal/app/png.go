@@ -10,6 +10,11 @@ import (
 
 // WritePNG writes a picture whole or not at all.
 func WritePNG(file string, picture image.Image) error {
+	return atomicfile.Write(file, func(w io.Writer) error { return EncodePNG(w, picture) })
+}
+
+// EncodePNG favours speed over size.
+func EncodePNG(w io.Writer, picture image.Image) error {
 	encoder := png.Encoder{CompressionLevel: png.BestSpeed}
-	return atomicfile.Write(file, func(w io.Writer) error { return encoder.Encode(w, picture) })
+	return encoder.Encode(w, picture)
 }

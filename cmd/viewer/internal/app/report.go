@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"time"
 
 	"github.com/kiln-render/kiln"
@@ -32,6 +33,19 @@ type Stats struct {
 	Passes            []PassStats      `json:"passes"`
 	Stalls            []kiln.Stall     `json:"stalls"`
 	Frames            []FrameStats     `json:"frames"`
+	ScenesFailed      int              `json:"scenes_failed"`
+	Scenes            []SceneStats     `json:"scenes,omitempty"`
+}
+
+// SceneStats says how one scene of a batch fared.
+type SceneStats struct {
+	Scene string `json:"scene"`
+	// Error is empty unless the scene failed.
+	Error    string `json:"error,omitempty"`
+	Warnings int    `json:"warnings"`
+	// Frames counts its entries in Stats.Frames, which follow those of the scene before.
+	Frames  int      `json:"frames,omitempty"`
+	Outputs []string `json:"outputs,omitempty"`
 }
 
 // PSOStats counts PSOs.
@@ -96,7 +110,16 @@ func (s *Stats) AddFrame(f kiln.FrameStats) {
 	s.Frames = append(s.Frames, NewFrameStats(f))
 }
 
-// Gather fills in all but the frames and the warm-up's time.
+// AddScene records a scene that is done with. The error may be nil.
+func (s *Stats) AddScene(scene SceneStats, err error) {
+	if err != nil {
+		scene.Error = Explain(err)
+		s.ScenesFailed++
+	}
+	s.Scenes = append(s.Scenes, scene)
+}
+
+// Gather fills in all but the scenes, the frames and the warm-up's time.
 func (s *Stats) Gather(r *kiln.Renderer, caps *gpu.Caps) {
 	counts := r.PSOStats()
 	s.Backend, s.Device, s.Policy = caps.Backend, caps.Device, r.Settings.Policy.String()
@@ -131,25 +154,30 @@ func WriteJSON[T any](w io.Writer, value T) error {
 	return encoder.Encode(value)
 }
 
-// Report ends a run that drew frames. It writes the files that the flags ask for,
-// and fails if a PSO did, or if --require-warm was not met.
-func (f *Flags) Report(r *kiln.Renderer, caps *gpu.Caps, stats *Stats) error {
+// Report ends a run that drew frames of one scene. It writes the files that the flags
+// ask for, and fails if a PSO did, or if --require-warm was not met.
+func (f *Flags) Report(r *kiln.Renderer, caps *gpu.Caps, stats *Stats, log *slog.Logger) error {
+	return errors.Join(f.WriteReports(r, caps, stats), CheckDrawn(r), f.CheckWarm(r, log))
+}
+
+// WriteReports writes the files of --stats and --trace.
+func (f *Flags) WriteReports(r *kiln.Renderer, caps *gpu.Caps, stats *Stats) (err error) {
 	stats.Gather(r, caps)
-	var errs []error
 	if f.Stats != "" {
-		errs = append(errs, stats.Write(f.Stats))
+		err = stats.Write(f.Stats)
 	}
 	if f.Trace != "" {
-		errs = append(errs, atomicfile.Write(f.Trace, r.WriteTrace))
+		err = errors.Join(err, atomicfile.Write(f.Trace, r.WriteTrace))
 	}
+	return err
+}
+
+// CheckDrawn fails if a PSO of the latest frame did.
+func CheckDrawn(r *kiln.Renderer) error {
 	if failed := len(r.Failures()); failed > 0 {
-		errs = append(errs, fmt.Errorf("%s could not be drawn", Count(failed, "material")))
+		return fmt.Errorf("%s could not be drawn", Count(failed, "material"))
 	}
-	if f.RequireWarm && stats.PSOs.Missed+stats.TemplatesExpanded > 0 {
-		errs = append(errs, fmt.Errorf("--require-warm: frames missed %s, and templates were expanded for %d; run \"viewer warmup\" with the same scene and flags",
-			Count(stats.PSOs.Missed, "PSO"), stats.TemplatesExpanded))
-	}
-	return errors.Join(errs...)
+	return nil
 }
 
 // Count returns, say, "1 scene" or "2 scenes".

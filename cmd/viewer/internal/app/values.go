@@ -50,6 +50,9 @@ const maxSide = 32768
 
 func (s *Size) String() string { return fmt.Sprintf("%dx%d", s.Width, s.Height) }
 
+// Aspect returns the width over the height.
+func (s *Size) Aspect() float32 { return float32(s.Width) / float32(s.Height) }
+
 // Type gives the form, for the help.
 func (s *Size) Type() string { return "WxH" }
 
@@ -70,11 +73,16 @@ type triple struct {
 	value mgl64.Vec3
 	given bool
 	form  string
+	// pairs lets the third be left out, and short says that it was.
+	pairs, short bool
 }
 
 func (t *triple) String() string {
 	if !t.given {
 		return ""
+	}
+	if t.short {
+		return fmt.Sprintf("%g,%g", t.value[0], t.value[1])
 	}
 	return fmt.Sprintf("%g,%g,%g", t.value[0], t.value[1], t.value[2])
 }
@@ -83,8 +91,8 @@ func (t *triple) Type() string { return t.form }
 
 func (t *triple) Set(text string) error {
 	fields := strings.Split(text, ",")
-	if len(fields) != 3 {
-		return fmt.Errorf("want three numbers, %s", t.form)
+	if t.short, t.value[2] = t.pairs && len(fields) == 2, 0; len(fields) != 3 && !t.short {
+		return fmt.Errorf("want the numbers %s", t.form)
 	}
 	for i, field := range fields {
 		number, err := strconv.ParseFloat(strings.TrimSpace(field), 64)

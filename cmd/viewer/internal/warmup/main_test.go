@@ -66,7 +66,7 @@ func newDrawCommand(fault fault) *cobra.Command {
 		must(r.ApplyCache(ctx, kiln.ApplyOptions{}))
 		must(f.Add(r, must(f.Read(ctx, args[0], log, nil))))
 		must(r.Frame(ctx, 0))
-		return errors.Join(app.WritePNG(args[1], must(r.Image())), f.Report(r, device.Caps(), new(app.Stats)), r.Close(), cache.Close(), device.Close())
+		return errors.Join(app.WritePNG(args[1], must(r.Image())), f.Report(r, device.Caps(), new(app.Stats), slog.Default()), r.Close(), cache.Close(), device.Close())
 	}
 	return cmd
 }

@@ -58,7 +58,7 @@ func (v *viewer) newStage(cold bool) (*stage, error) {
 		return nil, err
 	}
 	s := &stage{lanes: new(lanes), cold: cold, opened: time.Now(), basics: map[pso.Key]bool{}}
-	options.OnBuild, options.HotReload = s.lanes.record, v.ownTemplates() || len(v.Workspaces) > 0
+	options.OnBuild, options.HotReload = app.Both(options.OnBuild, s.lanes.record), v.ownTemplates() || len(v.Workspaces) > 0
 	options.Settings.Finish, options.Settings.NoVSync = v.Stats != "", v.Frames > 0
 	if v.current != nil {
 		options.Settings = inherit(v.current.Settings, options.Settings)

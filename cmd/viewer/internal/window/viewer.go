@@ -240,7 +240,7 @@ func (v *viewer) close() error {
 		errs = append(errs, t.err)
 	}
 	if s := v.current; s != nil {
-		errs = append(errs, v.Report(s.Renderer, v.device.Caps(), &s.stats))
+		errs = append(errs, v.Report(s.Renderer, v.device.Caps(), &s.stats, v.log), v.CheckStrict(s.source))
 	}
 	for _, s := range [...]*stage{v.current, v.next} {
 		if s != nil {
