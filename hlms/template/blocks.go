@@ -55,7 +55,7 @@ func (e *Expander) unrollLoops(in, out *text) *fault {
 			return faultf(at, "@foreach starts at %s, which is negative or unset", excerpt(l.start.name))
 		}
 		if int(stop-start) > maxIterations-e.iterations {
-			return faultf(at, "@foreach from %d to %d takes loops past the limit of %d iterations", start, stop, maxIterations)
+			return runawayf(at, "@foreach from %d to %d takes loops past the limit of %d iterations", start, stop, maxIterations)
 		}
 		e.iterations += int(stop - start)
 		for i := start; i < stop; i++ {

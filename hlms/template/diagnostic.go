@@ -48,14 +48,19 @@ func (w Warning) String() string { return w.Position.String() + ": " + w.Message
 type fault struct {
 	at      int
 	message string
+	runaway bool // the text, or the work, grew without end
 }
 
 func faultf(at int, format string, args ...any) *fault {
-	return &fault{at, fmt.Sprintf(format, args...)}
+	return &fault{at: at, message: fmt.Sprintf(format, args...)}
+}
+
+func runawayf(at int, format string, args ...any) *fault {
+	return &fault{at, fmt.Sprintf(format, args...), true}
 }
 
 func tooLong(at int, what string) *fault {
-	return faultf(at, "%s grows the text past the limit of %d MiB", what, maxText>>20)
+	return runawayf(at, "%s grows the text past the limit of %d MiB", what, maxText>>20)
 }
 
 // excerpt quotes a user's text for a message, and cuts it if it is long.

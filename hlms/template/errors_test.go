@@ -100,3 +100,19 @@ func TestLargeInputBelowTheLimits(t *testing.T) {
 		})
 	}
 }
+
+func TestARunawayIsFollowedToItsLimitOnlyOnce(t *testing.T) {
+	set := load(t, files{pixelFile: "@value(fog)@foreach(n)" + strings.Repeat("x", 1024) + "@end\n"})
+	var first, second Expander
+	_, want := first.Expand(set, PixelStage, values{"n": 1e6}.properties(), nil)
+	_, got := second.Expand(set, PixelStage, values{"n": 1e6, "fog": 1}.properties(), nil)
+	if want == nil || got == nil || got.Error() != want.Error() {
+		t.Errorf("got %v after %v", got, want)
+	}
+	if set.runaways.recognise(&second.request) == nil {
+		t.Error("the second request is not recognised")
+	}
+	if out, err := second.Expand(set, PixelStage, values{"n": 2000}.properties(), nil); err != nil || len(out.Text) != 1+2000*1024 {
+		t.Errorf("within the limits, got %d bytes: %v", len(out.Text), err)
+	}
+}

@@ -2,6 +2,7 @@ package template
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
 )
@@ -29,7 +30,8 @@ type Expander struct {
 	machine machine
 	names   map[string]string // of properties, to set them without allocating
 
-	iterations, work int // spent of maxIterations and maxWork
+	iterations, work int  // spent of maxIterations and maxWork
+	ranAway          bool // the run ended in a runaway fault
 }
 
 // A request is the input of Expand, kept so that it can be run again.
@@ -82,11 +84,18 @@ func (e *Expander) Expand(s *Set, stage Stage, props *Properties, pieces []Piece
 	}
 	e.replay = nil
 
+	if err := s.runaways.recognise(&e.request); err != nil {
+		return Output{}, err
+	}
+	e.iterations, e.work = 0, 0
 	if e.run(props, false) != nil {
 		// Fail again, this time knowing where. The buffers may have grown to the
 		// limits, so let them go.
 		*e = Expander{request: e.request}
 		r, err := e.request.replay()
+		if failure, ok := errors.AsType[*Error](err); ok && r.ranAway {
+			s.runaways.remember(&e.request, *failure)
+		}
 		if err != nil {
 			e.request.restore(props)
 			return Output{}, err
@@ -102,7 +111,7 @@ func (e *Expander) Expand(s *Set, stage Stage, props *Properties, pieces []Piece
 
 // run expands e.request into e.text. Errors have a position only if traced.
 func (e *Expander) run(props *Properties, traced bool) error {
-	e.props, e.traced, e.iterations, e.work = props, traced, 0, 0
+	e.props, e.traced = props, traced
 	if e.names == nil || len(e.names) > maxRememberedNames {
 		e.names = make(map[string]string)
 	}
@@ -213,7 +222,7 @@ func (e *Expander) charge(at int) error {
 }
 
 func tooMuchWork(at int) *fault {
-	return faultf(at, "nested expansion passes the limit of %d GiB of work", maxWork>>30)
+	return runawayf(at, "nested expansion passes the limit of %d GiB of work", maxWork>>30)
 }
 
 // spareBuffer returns an empty text that is not e.text.

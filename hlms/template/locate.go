@@ -76,6 +76,7 @@ func (e *Expander) position(o origin) Position {
 
 // errorIn turns a fault in t into an Error.
 func (e *Expander) errorIn(t *text, f *fault) error {
+	e.ranAway = f.runaway
 	if !t.traced {
 		return &Error{Message: f.message}
 	}

@@ -194,9 +194,9 @@ func (s *cycleSearch) follow(b []byte, from int) *fault {
 		name := excerpt(args.words[0])
 		if open {
 			if through := s.path[slices.Index(s.path, name)+1:]; len(through) > 0 {
-				return faultf(at, "piece %s inserts itself through %s", name, strings.Join(through[:min(len(through), 8)], ", "))
+				return runawayf(at, "piece %s inserts itself through %s", name, strings.Join(through[:min(len(through), 8)], ", "))
 			}
-			return faultf(at, "piece %s inserts itself", name)
+			return runawayf(at, "piece %s inserts itself", name)
 		}
 		s.open[p], s.path = true, append(s.path, name)
 		if f := s.follow(s.table.bodies.bytes[:p.end], p.start); f != nil {

@@ -61,6 +61,7 @@ type Set struct {
 	}
 	hash     [16]byte
 	warnings func() []Warning
+	runaways runaways
 }
 
 // A file is a template or a piece file.

@@ -2,6 +2,7 @@ package template
 
 import (
 	"bytes"
+	"slices"
 	"sort"
 	"strconv"
 	"unicode/utf8"
@@ -60,7 +61,16 @@ func (t *text) copy(src *text, start, end int) {
 	if t.traced && start < end {
 		t.copySpans(src, start, end)
 	}
-	t.bytes = append(t.bytes, src.bytes[start:end]...)
+	t.bytes = append(roomy(t.bytes, end-start), src.bytes[start:end]...)
+}
+
+// roomy doubles a slice that lacks room for n more. append would add a quarter, and
+// a runaway would spend most of its time being copied.
+func roomy[T byte | span](s []T, n int) []T {
+	if cap(s)-len(s) >= n {
+		return s
+	}
+	return slices.Grow(s, max(n, len(s)))
 }
 
 func (t *text) copySpans(src *text, start, end int) {
@@ -70,7 +80,7 @@ func (t *text) copySpans(src *text, start, end int) {
 		if int(s.start) >= end {
 			break
 		}
-		t.spans = append(t.spans, span{s.start + shift, s.origin})
+		t.spans = append(roomy(t.spans, 1), span{s.start + shift, s.origin})
 	}
 }
 
@@ -84,7 +94,7 @@ func (t *text) number(n int32, src *text, at int) {
 
 // mark says that the next bytes to be appended start at o.
 func (t *text) mark(o origin) {
-	t.spans = append(t.spans, span{int32(len(t.bytes)), o})
+	t.spans = append(roomy(t.spans, 1), span{int32(len(t.bytes)), o})
 }
 
 func (t *text) spanAt(offset int) int {
