@@ -77,6 +77,9 @@ func (c *compiler) Compile(stage gpu.Stage, source string) (code []byte, err err
 	case !d.caps.Features.Has(gpu.StorageBuffers) && hal.HasStorageBlock(source):
 		return nil, d.require(gpu.StorageBuffers)
 	}
+	if err := checkDepth(stage, source); err != nil {
+		return nil, err
+	}
 	err = c.run(func() (err error) {
 		code, err = c.inner.Compile(stage, source)
 		return err

@@ -111,6 +111,9 @@ func testStaleBinary(r *rig) {
 }
 
 func testCompileErrors(r *rig) {
+	if _, err := r.dev.SerialCompiler().Compile(gpu.PixelStage, pixelShader("", strings.Repeat("tint + ", 30_000)+"tint")); err == nil {
+		r.Error("an expression that overflows glslang's stack was accepted")
+	}
 	r.needsShaders()
 	for _, stage := range []gpu.Stage{gpu.VertexStage, gpu.PixelStage} {
 		for source, line := range map[string]int{
