@@ -15,7 +15,7 @@ type workspaceChange struct {
 }
 
 func (r *Renderer) wantedConfig() compose.Config {
-	return compose.Config{Workspace: r.config.Workspace, Samples: cmp.Or(r.Settings.Samples, defaultSamples), Shadows: r.Settings.Shadows}
+	return compose.Config{Workspace: r.config.Workspace, Samples: cmp.Or(r.Settings.Samples, defaultSamples), Shadows: r.Settings.Shadows, SamplesGiven: r.Settings.Samples > 1}
 }
 
 // configure passes on a change in the settings that shape the passes.

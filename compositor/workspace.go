@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"math"
 	"os"
 	"path"
@@ -13,14 +14,16 @@ import (
 
 	"github.com/kiln-render/kiln/assets"
 	"github.com/kiln-render/kiln/compositor/script"
+	"github.com/kiln-render/kiln/hlms"
 )
 
 // Workspace is a linked script with its shaders. It never changes, and any
 // goroutine may make or use one.
 type Workspace struct {
-	plan    *script.Plan
-	files   []string
-	options Options
+	plan      *script.Plan
+	files     []string
+	options   Options
+	externals map[int]*hlms.Texture
 }
 
 // Options says what to make of a script.
@@ -30,6 +33,9 @@ type Options struct {
 	// ExecutionMask leaves out the passes whose execution_mask shares no bit with it.
 	// 0 means 0xff.
 	ExecutionMask uint8
+	// Externals are the textures of connect_external's channels from 1: images, or
+	// targets from [hlms.NewTarget], which materials can then show.
+	Externals map[int]*hlms.Texture
 }
 
 // DefaultWorkspace returns the built-in workspace.
@@ -112,7 +118,9 @@ func (o Options) New(plan *script.Plan, shaders fs.FS) (*Workspace, error) {
 func (w *Workspace) Options() Options { return w.options }
 
 // WarmUp returns a workspace that builds the PSOs of w and draws nothing.
-func (w *Workspace) WarmUp() *Workspace { return &Workspace{plan: w.plan.WarmUp(), options: w.options} }
+func (w *Workspace) WarmUp() *Workspace {
+	return &Workspace{plan: w.plan.WarmUp(), options: w.options, externals: w.externals}
+}
 
 // Plan returns the linked script, which must not be changed. Each material's
 // Source holds its shader, with the comments blanked out.
@@ -134,12 +142,9 @@ func (o Options) newWorkspace(linked *script.Plan, open opener) (*Workspace, err
 	if linked == nil || len(linked.Textures) == 0 {
 		return nil, errors.New("the plan is empty; script.Script.Link makes one")
 	}
-	var errs []error
-	for _, t := range linked.Textures {
-		if t.External && t.Channel != script.FinalOutput {
-			errs = append(errs, errorAt(t.Pos, "external channel %d is not connected: only 0, the final output, exists", t.Channel))
-		}
-	}
+	o.Externals = maps.Clone(o.Externals)
+	externals, err := o.connectExternals(linked)
+	errs := []error{err}
 
 	plan := linked.Executing(cmp.Or(o.ExecutionMask, math.MaxUint8))
 	materials, jobs := map[*script.Material]*script.Material{}, map[*script.Job]*script.Job{}
@@ -168,7 +173,7 @@ func (o Options) newWorkspace(linked *script.Plan, open opener) (*Workspace, err
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
-	return &Workspace{plan: plan, options: o}, nil
+	return &Workspace{plan: plan, options: o, externals: externals}, nil
 }
 
 func checkBuiltIn(pass *script.PlanPass) error {

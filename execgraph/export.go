@@ -17,12 +17,14 @@ type jsonPlan struct {
 }
 
 type jsonNode struct {
-	Path       string  `json:"path"`
-	Name       string  `json:"name"`
-	Kind       string  `json:"kind"`
-	Parent     string  `json:"parent"`
-	Hint       string  `json:"hint,omitempty"`
-	Definition *string `json:"definition,omitempty"`
+	Path       string   `json:"path"`
+	Name       string   `json:"name"`
+	Kind       string   `json:"kind"`
+	Parent     string   `json:"parent"`
+	Hint       string   `json:"hint,omitempty"`
+	Definition *string  `json:"definition,omitempty"`
+	Reads      []string `json:"reads,omitempty"`
+	Writes     []string `json:"writes,omitempty"`
 }
 
 type jsonEdge struct {
@@ -36,6 +38,7 @@ func (p *Plan) WriteJSON(w io.Writer) error {
 	doc := jsonPlan{Name: p.root.node.name, Nodes: []jsonNode{}, Edges: []jsonEdge{}}
 	for _, in := range p.Instances() {
 		node := jsonNode{Path: in.path, Name: in.node.name, Kind: in.node.kind, Parent: in.parent.path}
+		node.Reads, node.Writes = portNames(in.reads), portNames(in.writes)
 		if in.hasWork() {
 			node.Hint = in.Hints().String()
 		}
@@ -77,6 +80,12 @@ func writeDOTNodes(out io.Writer, instances []*Instance, ids map[*Instance]int, 
 		label := dotEscape(in.node.name)
 		if in.hasWork() {
 			label += `\n` + in.Hints().String()
+		}
+		if len(in.reads) > 0 {
+			label += `\nreads ` + dotEscape(strings.Join(portNames(in.reads), ", "))
+		}
+		if len(in.writes) > 0 {
+			label += `\nwrites ` + dotEscape(strings.Join(portNames(in.writes), ", "))
 		}
 		if in.topology == nil {
 			fmt.Fprintf(out, "%sn%d [label=\"%s\"];\n", indent, ids[in], label)

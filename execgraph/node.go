@@ -42,6 +42,9 @@ type Spec struct {
 	Hints Hint // for Run, or for the Executor of Def
 	Run   func(*Context) error
 	Def   *Def
+
+	// Reads and Writes list the ports that the node uses, for global passes and [PlanBuilder.Order].
+	Reads, Writes []AnyPort
 }
 
 // A Node is a node's identity within a definition. It never changes, so any

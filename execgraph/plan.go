@@ -24,6 +24,8 @@ type Instance struct {
 	before, after []*Instance
 	dropped       bool
 
+	reads, writes []AnyPort
+
 	hints    Hint
 	run      func(*Context) error
 	topology *Topology // of the nested definition, if any
@@ -45,7 +47,7 @@ func newPlan(top *Def, ports *store, built func(*Def) *Topology) (*Plan, error) 
 			spec := t.Spec(n)
 			child := &Instance{
 				node: n, path: parent.path + "/" + pathElement(n.name), parent: parent,
-				hints: spec.Hints, run: spec.Run, ports: ports,
+				hints: spec.Hints, run: spec.Run, ports: ports, reads: spec.Reads, writes: spec.Writes,
 			}
 			instances[n] = child
 			parent.children = append(parent.children, child)

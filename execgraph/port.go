@@ -6,8 +6,8 @@ import "sync"
 // A graph has one value per port, unless a definition around the node declared
 // the port (see [Builder.Declare]); then the nearest such instance has its own.
 //
-// Any goroutine may Get and Set. A port orders nothing: connect the writer to
-// its readers.
+// Any goroutine may Get and Set. A port orders nothing by itself: connect the writer
+// to its readers, or see [PlanBuilder.Order].
 type Port[T any] struct {
 	name string
 }

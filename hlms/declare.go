@@ -44,6 +44,8 @@ func checkTexture(binding TextureBinding) error {
 		return fmt.Errorf("texture %q has no image", binding.Name)
 	case min(t.Width, t.Height) < 1 || max(t.Width, t.Height) > maxTextureSide:
 		return fmt.Errorf("texture %q is %dx%d, and each side must be from 1 to %d", binding.Name, t.Width, t.Height, maxTextureSide)
+	case t.Target != gpu.NoFormat && (t.Target.TexelSize() == 0 || t.Target.Info().Stencil):
+		return fmt.Errorf("texture %q is a target of the format %v, which materials cannot read", binding.Name, t.Target)
 	case binding.Samplerblock.Compare:
 		return fmt.Errorf("texture %q has a comparing samplerblock, which only shadow maps may", binding.Name)
 	}

@@ -32,7 +32,7 @@ func reverseVertexStage(text string) string {
 		return text
 	}
 	const ends = "( kilnClip( vec4( 0, 0, 0, 1 ) ).z + kilnClip( vec4( 0, 0, 1, 1 ) ).z )"
-	return aroundMain(text, "", "gl_Position.z = "+ends+" * gl_Position.w - gl_Position.z;")
+	return aroundMain(text, "kilnMain", "", "gl_Position.z = "+ends+" * gl_Position.w - gl_Position.z;")
 }
 
 var (
@@ -56,12 +56,12 @@ func reversePixelStage(text string) string {
 	if !strings.Contains(text, "gl_FragDepth") {
 		return adapted.String()
 	}
-	return aroundMain(adapted.String(), "gl_FragDepth = 1.0 - gl_FragCoord.z;", "gl_FragDepth = 1.0 - gl_FragDepth;")
+	return aroundMain(adapted.String(), "kilnMain", "gl_FragDepth = 1.0 - gl_FragCoord.z;", "gl_FragDepth = 1.0 - gl_FragDepth;")
 }
 
-func aroundMain(text, before, after string) string {
+func aroundMain(text, renamed, before, after string) string {
 	if !mainFunction.MatchString(text) {
 		return text // the compiler says so
 	}
-	return mainFunction.ReplaceAllString(text, "void${1}kilnMain") + "\nvoid main() { " + before + " kilnMain(); " + after + " }\n"
+	return mainFunction.ReplaceAllString(text, "void${1}"+renamed) + "\nvoid main() { " + before + " " + renamed + "(); " + after + " }\n"
 }

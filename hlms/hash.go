@@ -51,6 +51,9 @@ func (h *Hlms) HashPass(pass *Pass, previous *Hash) (*Hash, error) {
 	s.flag("hlms_shadowcaster", pass.Caster)
 	s.flag(reversedDepth, pass.ReversedDepth)
 	s.flag("hlms_compute", pass.Compute)
+	if count := countColors(pass.Target); count > 1 {
+		s.properties.Set(colorCount, int32(count))
+	}
 	pass.Uniforms = pass.Uniforms[:0]
 	for i := range h.options.Listeners {
 		if l := &h.options.Listeners[i]; l.PreparePassHash != nil && !pass.Internal {
@@ -70,7 +73,7 @@ func (h *Hlms) HashPass(pass *Pass, previous *Hash) (*Hash, error) {
 	hash := s.snapshot()
 	hash.half.Pieces = append(hash.half.Pieces, pso.Piece{Name: "hlms_listener_decl", Text: block})
 	hash.half.State = gpu.PipelineState{
-		Target: pass.Target, Wireframe: pass.Wireframe, Textures: slices.Clone(pass.Textures),
+		Target: pass.Target, Stencil: pass.Stencil, Wireframe: pass.Wireframe, Textures: slices.Clone(pass.Textures),
 		Compute: pass.Compute, Images: slices.Clone(pass.Images), Buffers: slices.Clone(pass.Buffers),
 	}
 	hash.internal, hash.uniforms = pass.Internal, slices.Clone(pass.Uniforms)
@@ -81,6 +84,7 @@ func (h *Hlms) HashPass(pass *Pass, previous *Hash) (*Hash, error) {
 func (hash *Hash) describes(pass *Pass, s *slot) bool {
 	half := &hash.half
 	if hash.internal != pass.Internal || half.State.Target != pass.Target || half.State.Wireframe != pass.Wireframe ||
+		half.State.Stencil != pass.Stencil ||
 		!slices.Equal(half.State.Textures, pass.Textures) ||
 		!slices.Equal(half.State.Images, pass.Images) || !slices.Equal(half.State.Buffers, pass.Buffers) ||
 		!slices.EqualFunc(hash.uniforms, pass.Uniforms, func(a, b Uniform) bool { return a.Name == b.Name }) ||
@@ -180,7 +184,7 @@ func (h *Hlms) Merge(pass, renderable *Hash) (*pso.Request, error) {
 	r.Hlms, r.Listeners, r.State = renderable.half.Hlms, listeners, renderable.half.State
 
 	state := &r.State
-	state.Target = pass.half.State.Target
+	state.Target, state.Stencil = pass.half.State.Target, pass.half.State.Stencil
 	state.Wireframe = state.Topology == gpu.Triangles && (state.Wireframe || pass.half.State.Wireframe)
 	if state.Target.Depth == gpu.NoFormat {
 		state.Depth = gpu.Depth{}

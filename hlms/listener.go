@@ -78,6 +78,8 @@ type Pass struct {
 	Flags []string
 	// Textures are bound for every draw.
 	Textures []gpu.TextureSlot
+	// Stencil is the test of every draw.
+	Stencil gpu.StencilState
 	// Compute marks a job's dispatch, which has no Target, and storage slots.
 	Compute bool
 	Images  []gpu.ImageSlot

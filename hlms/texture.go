@@ -1,6 +1,7 @@
 package hlms
 
 import (
+	"cmp"
 	"image"
 	"image/color"
 	"math/bits"
@@ -22,6 +23,9 @@ type Texture struct {
 	// Blocks is set by a loader whose Decode yields every level in this compressed
 	// format. The texture stays compressed on a device that has a format for it.
 	Blocks gpu.Format
+	// Target, if set, is the format of a texture that has no image, for a workspace
+	// draws it: see [NewTarget].
+	Target gpu.Format
 	// Decode returns the image, with straight alpha. It runs on any goroutine,
 	// perhaps more than once. An image of another size is resampled to
 	// Width by Height. If it fails, a white placeholder is drawn and a warning
@@ -61,9 +65,19 @@ func NewTexture(name string, img image.Image, srgb bool) *Texture {
 	}
 }
 
+// NewTarget returns a texture for a workspace to draw, as one of its externals. It holds
+// half floats, and has no mipmaps. It reads as transparent black until then, and
+// in the passes that draw it.
+func NewTarget(name string, width, height int) *Texture {
+	return &Texture{
+		Name: name, Width: width, Height: height, Target: gpu.RGBA16F, NoMipmaps: true,
+		Decode: func() (image.Image, error) { return image.NewNRGBA(image.Rect(0, 0, 1, 1)), nil }, // for stand-ins
+	}
+}
+
 // Desc describes the texture on a device with every format and no limit on size.
 func (t *Texture) Desc() gpu.TextureDesc {
-	desc := gpu.TextureDesc{Format: texblock.Form(t.Blocks, t.SRGB), Width: t.Width, Height: t.Height, Levels: 1}
+	desc := gpu.TextureDesc{Format: cmp.Or(t.Target, texblock.Form(t.Blocks, t.SRGB)), Width: t.Width, Height: t.Height, Levels: 1}
 	if !t.NoMipmaps {
 		desc.Levels = bits.Len(uint(max(t.Width, t.Height)))
 	}

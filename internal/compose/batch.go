@@ -11,9 +11,9 @@ import (
 // batch is a run of passes on one target that share a pass of the device.
 type batch struct {
 	passes []*pass
-	// discardColor and discardDepth say that nothing reads the result.
-	discardColor, discardDepth bool
-	canvas                     canvas
+	// unread marks the results that nothing reads.
+	unread portSet
+	canvas canvas
 }
 
 func (b *batch) first() *pass { return b.passes[0] }
@@ -23,7 +23,8 @@ func (b *batch) first() *pass { return b.passes[0] }
 func (b *batch) accepts(next *pass) bool {
 	first := b.first()
 	if next.attachments != first.attachments || next.numInitial != first.numInitial ||
-		next.warmUp || first.warmUp || next.custom != nil || first.custom != nil {
+		next.standsAlone() || first.standsAlone() ||
+		slices.ContainsFunc(b.passes, func(p *pass) bool { return !p.stencil.agrees(next.stencil) }) {
 		return false
 	}
 	return next.load.keepsAll() || !slices.ContainsFunc(b.passes, func(p *pass) bool { return !p.onlyLoads() })
@@ -41,7 +42,11 @@ func (b *batch) execute(c *Compositor) error {
 	if !first.active {
 		return nil
 	}
-	if !first.warmUp && (first.custom == nil || !first.load.keepsAll()) {
+	if alone, ok := first.work.(standalone); ok {
+		if err := alone.run(); err != nil {
+			return err
+		}
+	} else if !first.warmUp && (first.custom == nil || !first.load.keepsAll()) {
 		if err := b.draw(c); err != nil {
 			return err
 		}
@@ -60,13 +65,17 @@ func (b *batch) execute(c *Compositor) error {
 
 func (b *batch) draw(c *Compositor) error {
 	b.canvas = canvas{resources: c.Resources, device: c.Device, batch: b, pass: gpu.Pass{Reads: b.canvas.pass.Reads[:0]}}
+	clear(c.tiers.Targets)
 	for _, p := range b.passes {
 		if err := p.upload(); err != nil {
 			return err
 		}
 		for _, t := range p.reads {
-			b.canvas.reads(t.texture())
+			if b.canvas.reads(t.texture()); t.external != nil {
+				c.tiers.Targets[t.external] = t.texture()
+			}
 		}
+		b.canvas.pass.StencilReference |= p.stencil.reference // they agree
 		if s, ok := p.work.(*scenePass); ok && s.refracts {
 			b.canvas.pauses++
 		}
@@ -75,6 +84,7 @@ func (b *batch) draw(c *Compositor) error {
 	b.canvas.begin(b.load())
 	defer c.Device.EndPass()
 	for _, p := range b.passes {
+		b.canvas.limit(p.viewport)
 		if err := p.draw(&b.canvas); err != nil {
 			return err
 		}
@@ -89,17 +99,32 @@ type canvas struct {
 	batch     *batch
 	pass      gpu.Pass
 	// pauses counts those still to come. Only after the last may a result be discarded.
-	pauses int
+	pauses   int
+	viewport script.Viewport
 }
 
 func (c *canvas) begin(l load) {
 	to, last := c.batch.first().attachments, c.pauses == 0
 	c.pass.Name = c.batch.passes[len(c.batch.passes)-1].name
-	c.pass.Color, c.pass.Depth = to.color.texture(), to.depth.texture()
-	c.pass.LoadColor, c.pass.LoadDepth = l.color, l.depth
-	c.pass.ClearColor, c.pass.ClearDepth = l.clearColor, to.depth.stored(l.clearDepth)
-	c.pass.DiscardColor, c.pass.DiscardDepth = last && c.batch.discardColor, last && c.batch.discardDepth
+	l.begin(&c.pass, to)
+	discards := func(t *target) bool { return last && t != nil && c.batch.unread[t.whole().port] }
+	c.pass.DiscardColor, c.pass.DiscardDepth, c.pass.DiscardStencil = discards(to.color), discards(to.depth), discards(to.depth)
+	for i, t := range to.more {
+		c.pass.MoreColors[i].Discard = discards(t)
+	}
 	c.resources.BeginPass(&c.pass)
+	viewport := c.viewport
+	c.viewport = script.Viewport{}
+	c.limit(viewport)
+}
+
+// limit sets the viewport, which outlasts a pause.
+func (c *canvas) limit(viewport script.Viewport) {
+	if viewport != c.viewport {
+		area := c.batch.first().either().area(viewport)
+		c.device.SetViewport(area.Min.X, area.Min.Y, area.Dx(), area.Dy())
+		c.viewport = viewport
+	}
 }
 
 // pause ends the device's pass, for work that stands outside passes. Resume follows it.
@@ -115,38 +140,4 @@ func (c *canvas) reads(t gpu.Texture) {
 	if t != nil && !slices.Contains(c.pass.Reads, t) {
 		c.pass.Reads = append(c.pass.Reads, t)
 	}
-}
-
-// load says what a pass finds in its attachments.
-type load struct {
-	color, depth gpu.Load
-	clearColor   [4]float32
-	clearDepth   float32
-}
-
-// loadOf takes dont_care for load, so that a pass which leaves some pixels alone
-// shows the same on every device. Quads that replace every pixel load nothing anyway.
-func loadOf(declared script.Load) load {
-	var l load
-	if declared.Colour == script.LoadClear {
-		l.color = gpu.Clear
-	}
-	if declared.Depth == script.LoadClear {
-		l.depth = gpu.Clear
-	}
-	l.clearColor, l.clearDepth = declared.ClearValues()
-	return l
-}
-
-func (l load) keepsAll() bool { return l.color == gpu.Keep && l.depth == gpu.Keep }
-
-// then returns the load that has the effect of l followed by next.
-func (l load) then(next load) load {
-	if next.color != gpu.Keep {
-		l.color, l.clearColor = next.color, next.clearColor
-	}
-	if next.depth != gpu.Keep {
-		l.depth, l.clearDepth = next.depth, next.clearDepth
-	}
-	return l
 }

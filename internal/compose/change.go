@@ -66,7 +66,9 @@ func (c *Compositor) TakeOver() {
 }
 
 // Settled reports that the last frame drew all that it was asked to, at the right size.
-func (c *Compositor) Settled() bool { return c.next == nil && !c.deferred && c.Resources.Settled() }
+func (c *Compositor) Settled() bool {
+	return c.next == nil && !c.deferred && !c.edited && c.Resources.Settled()
+}
 
 // Advance ends a change of workspace if it can, before a frame. It reports true once,
 // when the change has ended: with an error and the old workspace kept if a PSO of
@@ -102,7 +104,7 @@ func (c *Compositor) awaitQuads(frame *Frame) error {
 	c.next.resize(size{frame.Width, frame.Height}, true)
 	var handles []*pso.Handle
 	for _, p := range c.next.passes {
-		if q, ok := p.work.(*quadPass); ok {
+		if q := p.shader(); q != nil {
 			if c.err = q.prepare(frame); c.err != nil {
 				return nil
 			}
@@ -157,7 +159,10 @@ func (c *Compositor) swap() {
 	// that draws to it must not find the old one's picture there.
 	output := c.next.output
 	output.memory, c.current.output.memory = c.current.output.memory, nil
-	output.soiled = slices.ContainsFunc(c.next.passes, func(p *pass) bool { return p.color == output && !p.warmUp && !p.overlay })
+	output.soiled = slices.ContainsFunc(c.next.passes, func(p *pass) bool { return p.changes(output) && !p.warmUp && !p.overlay })
+	for _, t := range c.next.sampled {
+		t.takeOver(c.current.sampled)
+	}
 	c.current.release()
 	c.current, c.change = c.next, change{}
 	c.graph.Invalidate()

@@ -59,7 +59,7 @@ func (c *Compositor) Preload() {
 // Explain names the script's file and line in the error of a quad's PSO.
 func (c *Compositor) Explain(h *pso.Handle) error {
 	for _, p := range c.current.passes {
-		if q, ok := p.work.(*quadPass); ok && q.quad.Owns(h) {
+		if q := p.shader(); q != nil && q.quad.Owns(h) {
 			return q.material.explain(h.Err())
 		}
 	}

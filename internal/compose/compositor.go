@@ -1,9 +1,9 @@
 // Package compose runs a [compositor.Workspace] as an execution graph, for package kiln.
 //
 // Populate passes expand the workspace into nodes, nodes into passes, and passes
-// into tasks. A partition pass fuses passes on one target. Global passes drop what
-// nobody reads, share transient targets, and let every pass ask for its PSOs
-// before the first gate waits.
+// into tasks. A partition pass fuses passes on one target. Textures and buffers are
+// ports, by which global passes drop what nobody reads, order the rest and share
+// transient targets.
 package compose
 
 import (
@@ -17,6 +17,7 @@ import (
 	"github.com/kiln-render/kiln/compositor"
 	"github.com/kiln-render/kiln/execgraph"
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/ibl"
 	"github.com/kiln-render/kiln/internal/shading"
 	"github.com/kiln-render/kiln/internal/tier"
@@ -43,7 +44,9 @@ type Config struct {
 	Workspace *compositor.Workspace
 	// Samples is what msaa_auto stands for.
 	Samples int
-	Shadows bool
+	// SamplesGiven says that the user asked for them, and is to be warned if they go unused.
+	SamplesGiven bool
+	Shadows      bool
 }
 
 // Frame is what may change from one frame to the next.
@@ -91,12 +94,19 @@ type Compositor struct {
 	// deferred says that the last frame did without a quad or an environment that was pending.
 	drawn, deferred bool
 	deviceTime      time.Duration
+
+	// These are the program's. edited says that they have changed since the last frame.
+	cameras map[string]compositor.Camera
+	params  map[param]mgl32.Vec4
+	edited  bool
 }
 
 // New returns a compositor.
 func New(options Options, config Config) (*Compositor, error) {
 	c := &Compositor{Options: options, tiers: tier.Of(options.Resources), top: execgraph.NewDef("frame")}
 	c.stage, c.overlay = c.Resources.NewStage(c.Scene), c.Resources.NewStage(c.Overlay)
+	c.cameras, c.params = map[string]compositor.Camera{}, map[param]mgl32.Vec4{}
+	c.tiers.Targets = map[*hlms.Texture]gpu.Texture{}
 	var err error
 	if c.current, err = c.instantiate(config); err != nil {
 		return nil, err
@@ -128,6 +138,7 @@ func (c *Compositor) Output() (picture gpu.Texture, width, height int) {
 func (c *Compositor) Draw(frame *Frame) (cpu time.Duration, err error) {
 	c.frame, c.drawn, c.deferred, c.deviceTime = *frame, true, false, 0
 	c.frame.Environment = c.environment.choose(c.tiers.Residency, frame, frame.Policy == renderqueue.Wait || frame.ForceFallback)
+	c.edited = false
 	start := time.Now()
 	err = c.graph.Execute()
 	c.deferred = c.deferred || c.frame.Environment != frame.Environment

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/kiln-render/kiln/compositor/script"
+	"github.com/kiln-render/kiln/execgraph"
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/pso"
 )
@@ -17,6 +20,9 @@ type instance struct {
 	config     Config
 	targets    []*target
 	output     *target
+	// sampled are the external targets, which materials may read.
+	sampled []*target
+	buffers []*buffer
 	// size is the last that the output has had with every target in step.
 	size   size
 	nodes  []*node
@@ -34,25 +40,26 @@ type node struct {
 // instantiator holds what only the making of an instance needs.
 type instantiator struct {
 	*instance
-	// views are indexed like the plan's textures.
-	views  []attachments
-	depths map[depthPool]*target
+	errs []error
+	// textures are indexed like the plan's.
+	textures  []*target
+	parts     map[place]*target
+	surfaces  map[*script.PlanPass]surface
+	needDepth map[surface]bool
+	depths    map[depthPool]*target
+	// unseen holds the colour that goes with a depth which has none.
+	unseen map[*target]*target
+	// copies holds what readable has made of a texture, until a pass changes that.
+	copies map[*target]*target
 	// shadows holds the latest pass of each shadow node, for later passes to share.
 	shadows map[string]*shadowPass
-	// skies marks the targets whose sky some pass draws.
-	skies map[*target]bool
+	// skies marks the parts of targets whose sky some pass draws.
+	skies map[skyKey]bool
 }
 
-// depthPool identifies a depth buffer, which targets of one shape share as in Ogre.
-type depthPool struct {
-	id int
-	shape
-}
-
-func depthPoolOf(declared *script.PlanTexture, color *target) depthPool {
-	pool := depthPool{max(declared.DepthPool, 1), color.shape}
-	pool.format = gpu.Depth32F
-	return pool
+type skyKey struct {
+	target   *target
+	viewport script.Viewport
 }
 
 func (c *Compositor) instantiate(config Config) (*instance, error) {
@@ -65,26 +72,64 @@ func (c *Compositor) instantiate(config Config) (*instance, error) {
 	}
 	b := instantiator{
 		instance: &instance{compositor: c, config: config},
-		depths:   map[depthPool]*target{}, shadows: map[string]*shadowPass{}, skies: map[*target]bool{},
+		parts:    map[place]*target{}, surfaces: map[*script.PlanPass]surface{}, needDepth: map[surface]bool{},
+		depths: map[depthPool]*target{}, unseen: map[*target]*target{}, copies: map[*target]*target{},
+		shadows: map[string]*shadowPass{}, skies: map[skyKey]bool{},
 	}
-	b.addTargets(plan)
+	b.addTextures(plan)
+	b.addDepthPools(plan)
+	for _, declared := range plan.Buffers {
+		b.buffers = append(b.buffers, &buffer{Buffer: declared, port: execgraph.NewPort[gpu.Buffer](declared.Name)})
+	}
+	if len(b.errs) > 0 {
+		return nil, joinDistinct(b.errs)
+	}
+	b.checkSamples(plan)
 
-	var errs []error
 	for _, planned := range plan.Nodes {
 		n := &node{name: planned.Name}
 		for i := range planned.Passes {
-			errs = append(errs, b.addPass(n, &planned.Passes[i], i))
+			b.addPass(n, planned.Passes, i)
 		}
 		b.addNode(n)
 	}
 	if !c.NoOverlay && showsOverlay(plan) {
 		b.addNode(&node{name: "Kiln/Overlay", passes: []*pass{b.newOverlayPass()}})
 	}
-	if err := errors.Join(errs...); err != nil {
+	if len(b.errs) > 0 {
 		b.release()
-		return nil, err
+		return nil, joinDistinct(b.errs)
 	}
 	return b.instance, nil
+}
+
+// joinDistinct tells once of a mistake that several passes meet.
+func joinDistinct(errs []error) error {
+	seen := map[string]bool{}
+	return errors.Join(slices.DeleteFunc(errs, func(err error) bool {
+		repeated := seen[err.Error()]
+		seen[err.Error()] = true
+		return repeated
+	})...)
+}
+
+// checkSamples warns of a scene that is drawn straight to the output, which has one sample.
+func (b *instantiator) checkSamples(plan *script.Plan) {
+	if !b.config.SamplesGiven || slices.ContainsFunc(plan.Textures, func(t script.PlanTexture) bool { return t.Samples == script.AutoSamples }) {
+		return
+	}
+	b.compositor.Logger.Warn("MSAA is asked for and has no effect: draw the scene to a texture that says msaa_auto, and copy that to the output",
+		"workspace", plan.Workspace, "samples", b.config.Samples)
+}
+
+// require reports whether the device has what a pass needs.
+func (b *instantiator) require(planned *script.PlanPass, needs gpu.Features) bool {
+	lacks := needs &^ gpu.FeaturesOf(b.compositor.Device)
+	if lacks != 0 {
+		title := strings.TrimSpace(fmt.Sprint(kindOf(planned), " ", cmp.Or(planned.ProfilingID, planned.Dispatch.Job.Name)))
+		b.errorf(planned.Pos, "pass %q needs the feature %s, which this device lacks", title, cmp.Or(lacks.String(), "gpu.Streaming"))
+	}
+	return lacks == 0
 }
 
 // label names a pass in stalls and failures.
@@ -101,84 +146,82 @@ func (b *instantiator) addNode(n *node) {
 }
 
 func (b *instantiator) addTarget(name string, s shape) *target {
-	t := &target{name: name, shape: s}
+	t := &target{name: name, shape: s, port: execgraph.NewPort[gpu.Texture](name)}
 	b.targets = append(b.targets, t)
 	return t
 }
 
-func (b *instantiator) addTargets(plan *script.Plan) {
-	formats := map[script.Format]gpu.Format{
-		script.TargetFormat: gpu.RGBA8SRGB, script.RGBA8: gpu.RGBA8, script.RGBA8SRGB: gpu.RGBA8SRGB, script.RGBA16F: gpu.RGBA16F,
-	}
-	for _, t := range plan.Textures {
-		s := shape{width: t.Width, height: t.Height, format: formats[t.Format], samples: max(t.Samples, 1)}
-		if t.Samples == script.AutoSamples {
-			s.samples = b.config.Samples
-		}
-		b.views = append(b.views, attachments{color: b.addTarget(t.Name, s)})
-	}
-	b.output = b.views[script.FinalOutput].color
-
-	// Only a target that some scene is drawn to needs depth.
-	for _, n := range plan.Nodes {
-		for _, p := range n.Passes {
-			declared, view := &plan.Textures[p.Target], &b.views[p.Target]
-			if p.Kind != script.RenderScene && p.Kind != script.WarmUp || p.IsQuad() || declared.NoDepth {
-				continue
-			}
-			pool := depthPoolOf(declared, view.color)
-			if b.depths[pool] == nil {
-				b.depths[pool] = b.addTarget("depth of "+declared.Name, pool.shape)
-				b.depths[pool].private = true
-			}
-			view.depth = b.depths[pool]
-		}
-	}
-	for _, n := range plan.Nodes {
-		for i := range n.Passes {
-			if depth := b.attachmentsOf(&n.Passes[i]).depth; depth != nil && showsDepth(&n.Passes[i]) {
-				depth.private = false
-			}
-		}
-	}
-}
-
-func (b *instantiator) addPass(n *node, planned *script.PlanPass, index int) error {
-	p := &pass{
-		name: passName(planned, index), attachments: b.attachmentsOf(planned), work: noWork{},
-		load: loadOf(planned.Load), numInitial: planned.NumInitial, warmUp: planned.Kind == script.WarmUp,
-	}
-	if p.load.color == gpu.Clear && !p.warmUp {
-		b.skies[p.color] = false
-	}
+// kindOf looks through a warm-up.
+func kindOf(planned *script.PlanPass) script.PassKind {
 	switch {
 	case planned.IsQuad():
-		b.addQuadPass(n, p, planned)
-	case planned.Kind == script.Custom:
-		if p.custom = b.compositor.CustomPasses[planned.CustomID]; p.custom == nil {
-			return &script.Error{Pos: planned.Pos, Cause: fmt.Sprintf("custom pass %q is not registered", planned.CustomID)}
-		}
-	case planned.Kind > script.Custom:
-		return &script.Error{Pos: planned.Pos, Cause: fmt.Sprintf("pass %v cannot be run", planned.Kind)}
-	case planned.Kind != script.Clear:
-		b.addScenePass(n, p, planned)
+		return script.RenderQuad
+	case planned.Kind == script.WarmUp:
+		return planned.Warms
 	}
-	n.passes = append(n.passes, b.finish(p, planned.Mode))
-	return nil
+	return planned.Kind
 }
 
-// attachmentsOf lets even a target with no scene of its own clear its pool's depth.
-func (b *instantiator) attachmentsOf(planned *script.PlanPass) attachments {
-	view, declared := b.views[planned.Target], &b.config.Workspace.Plan().Textures[planned.Target]
-	if planned.Load.Depth == script.LoadClear && !declared.NoDepth {
-		view.depth = b.depths[depthPoolOf(declared, view.color)]
+func (b *instantiator) addPass(n *node, passes []script.PlanPass, index int) {
+	planned, to := &passes[index], b.attachmentsOf(&passes[index])
+	p := &pass{
+		name: passName(planned, index), pos: planned.Pos, attachments: to, work: noWork{},
+		numInitial: planned.NumInitial, warmUp: planned.Kind == script.WarmUp,
 	}
-	return view
+	if planned.Target != script.NoTarget {
+		p.load, p.viewport, p.stencil = loadOf(&planned.Pass, to), planned.Viewport, stencilOf(planned.Stencil, to)
+	}
+	if p.load.color == gpu.Clear && !p.warmUp {
+		maps.DeleteFunc(b.skies, func(key skyKey, _ bool) bool {
+			return key.target == p.color && (planned.Kind != script.Clear || p.viewport == script.Viewport{} || p.viewport == key.viewport)
+		})
+	}
+	switch kindOf(planned) {
+	case script.RenderScene:
+		b.addScenePass(n, p, planned)
+	case script.RenderQuad:
+		b.addQuadPass(n, p, planned)
+	case script.Compute:
+		b.setCompute(n, p, planned)
+	case script.GenerateMipmaps:
+		b.setMipmaps(n, p, planned)
+	case script.TextureCopy:
+		b.setCopy(n, p, planned)
+	case script.Custom:
+		if p.custom = b.compositor.CustomPasses[planned.CustomID]; p.custom == nil {
+			b.errorf(planned.Pos, "custom pass %q is not registered", planned.CustomID)
+		}
+	case script.Clear:
+		if p.viewport != (script.Viewport{}) {
+			b.setFill(n, p)
+		}
+	case script.SetStencil, script.WarmUp:
+	}
+
+	var next *script.PlanPass
+	if index+1 < len(passes) {
+		next = &passes[index+1]
+	}
+	if p.warmUp { // what it triggers must have been collected
+		b.addResolves(n, p, planned, nil)
+	}
+	if b.add(n, p, planned.Mode); !p.warmUp {
+		b.addResolves(n, p, planned, next)
+	}
+}
+
+// add appends a pass to a node, unless it would do nothing.
+func (b *instantiator) add(n *node, p *pass, mode script.WarmUpMode) {
+	if p.onlyLoads() && p.either() == nil && !p.warmUp {
+		return
+	}
+	maps.DeleteFunc(b.copies, func(source, _ *target) bool { return p.changes(source) })
+	n.passes = append(n.passes, b.finish(p, mode))
 }
 
 func passName(planned *script.PlanPass, index int) string {
 	name := fmt.Sprintf("%s %d", planned.Kind, index)
-	if title := cmp.Or(planned.ProfilingID, planned.CustomID); title != "" {
+	if title := cmp.Or(planned.ProfilingID, planned.CustomID, planned.Dispatch.Job.Name); title != "" {
 		name += " " + title
 	}
 	return name
@@ -201,7 +244,7 @@ func (b *instantiator) finish(p *pass, mode script.WarmUpMode) *pass {
 func (in *instance) quadFailure() error {
 	var errs []error
 	for _, p := range in.passes {
-		if q, ok := p.work.(*quadPass); ok && !q.quad.Pending() {
+		if q := p.shader(); q != nil && !q.quad.Pending() {
 			errs = append(errs, q.gate())
 		}
 	}
@@ -218,5 +261,8 @@ func (in *instance) release() {
 	}
 	for _, t := range in.targets {
 		t.release()
+	}
+	for _, b := range in.buffers {
+		b.release()
 	}
 }

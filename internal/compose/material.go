@@ -3,6 +3,7 @@ package compose
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-gl/mathgl/mgl32"
@@ -22,52 +23,147 @@ type quadMaterial struct {
 	multisampled bool
 	// partial marks one that lets some of what the target held show.
 	partial bool
-	source  script.Pos
+	// declaresInputs marks one whose inputs the template leaves to it, and readsEngine
+	// one that has the engineUniforms.
+	declaresInputs, readsEngine bool
+	// params are the datablock's first uniforms.
+	params []script.Param
+	source script.Pos
 }
 
 // sourcePiece holds the user's text alone, so that its lines are the file's.
 const sourcePiece = "quad_source"
 
-func (b *instantiator) materialOf(planned *script.PlanPass) *quadMaterial {
+func (b *instantiator) builtIn(planned *script.PlanPass, p *pass, depthOnly bool) *quadMaterial {
+	from, name := b.textures[planned.Inputs[0]], planned.Quad.Material.Name
 	switch {
-	case planned.Material != nil:
-		return scriptMaterial(planned.Material)
-	case planned.Quad.Material.Name == "Kiln/ToneMap":
+	case from.kind != gpu.Texture2D:
+		b.errorf(planned.Pos, "material %q cannot read %q, which has slices", name, planned.Quad.Inputs[0].Name)
+	case name == "Kiln/ToneMap":
 		return &quadMaterial{datablock: shading.ToneMapQuad(), multisampled: true}
+	case depthOnly || from.isDepth():
+		return &quadMaterial{datablock: shading.CopyDepthQuad(), multisampled: true}
 	}
 	// Samples cannot be filtered, so a copy that stretches needs them resolved first.
-	from, to := b.views[planned.Inputs[0]].color, b.views[planned.Target].color
-	return &quadMaterial{datablock: shading.CopyQuad(), multisampled: from.width == to.width && from.height == to.height}
+	to := p.color
+	return &quadMaterial{
+		datablock:    shading.CopyQuad(),
+		multisampled: from.width == to.width && from.height == to.height && to.shift == 0 && p.viewport == script.Viewport{},
+	}
 }
 
-func scriptMaterial(m *script.Material) *quadMaterial {
-	d := &hlms.Datablock{Name: m.Name, Type: shading.QuadName}
+// newMaterial returns what quads and jobs have in common.
+func newMaterial(m *script.Material, hlmsType string, readsEngine bool) *quadMaterial {
+	d := &hlms.Datablock{Name: m.Name, Type: hlmsType}
 	d.Macroblock.Depth = gpu.Depth{Compare: gpu.Always, ReadOnly: true}
-	switch m.Blend {
-	case script.BlendAlpha:
-		d.Blendblock = hlms.AlphaBlend()
-	case script.BlendAdd:
-		d.Blendblock = hlms.Blendblock{SrcColor: gpu.One, DstColor: gpu.One, SrcAlpha: gpu.Zero, DstAlpha: gpu.One}
-	}
 	for _, p := range m.Params {
 		var value mgl32.Vec4
 		copy(value[:], p.Value)
 		d.SetUniform("param_"+p.Name, value)
 	}
-	d.SetPiece("quad_shader", wrapper(m))
 	d.SetPiece(sourcePiece, m.Source)
-
-	q := &quadMaterial{datablock: d, source: m.SourcePos, partial: m.Blend != script.BlendOff || strings.Contains(m.Source, "discard")}
+	q := &quadMaterial{datablock: d, source: m.SourcePos, params: m.Params, readsEngine: readsEngine || strings.Contains(m.Source, "kiln")}
+	if q.readsEngine {
+		for _, name := range engineUniforms {
+			d.SetUniform(name, mgl32.Vec4{})
+		}
+	}
 	if m.Filter == script.FilterNearest {
 		q.filter = gpu.Nearest
 	}
 	return q
 }
 
-// wrapper returns the GLSL around a user's shader. Params are variables, not
-// macros, so that one called x spoils neither uv.x nor a function's own x.
-func wrapper(m *script.Material) string {
+// normals are the GLSL of quad_normals.
+var normals = map[script.Normals]string{
+	script.ViewCorners:           "kilnViewPosition( kilnUV, 1.0 )",
+	script.ViewCornersNormalized: "kilnViewPosition( kilnUV, 1.0 ) / material.kilnLens.w",
+	script.ViewCornersLeftHanded: "kilnViewPosition( kilnUV, 1.0 ) / material.kilnLens.w * vec3( 1.0, 1.0, -1.0 )",
+	script.WorldCorners:          "kilnWorldPosition( kilnUV, 1.0 )",
+	script.WorldCornersCentered:  "kilnWorldVector( kilnViewPosition( kilnUV, 1.0 ) )",
+	script.CameraDirection:       "kilnWorldVector( kilnViewPosition( kilnUV, 1.0 ) ) / material.kilnLens.w",
+}
+
+func scriptMaterial(planned *script.PlanPass, inputs, exposed []*target, writesDepth bool) *quadMaterial {
+	m, normal := planned.Material, normals[planned.Quad.Normals]
+	q := newMaterial(m, shading.QuadName, normal != "" || planned.Quad.Camera.Name != "" || planned.Reorient)
+	q.partial = m.Blend != script.BlendOff || strings.Contains(m.Source, "discard")
+	switch m.Blend {
+	case script.BlendAlpha:
+		q.datablock.Blendblock = hlms.AlphaBlend()
+	case script.BlendAdd:
+		q.datablock.Blendblock = hlms.Blendblock{SrcColor: gpu.One, DstColor: gpu.One, SrcAlpha: gpu.Zero, DstAlpha: gpu.One}
+	}
+
+	w := wrap(m, q.readsEngine)
+	if q.declaresInputs = len(exposed) > 0 || slices.ContainsFunc(inputs, func(t *target) bool { return t.glslKind() != "2D" || t.explicit }); q.declaresInputs {
+		w.before = declareInputs(append(inputs, exposed...), planned.Expose) + w.before
+	}
+	if normal != "" {
+		w.before += "vec3 kilnNormal;\n"
+		w.assign += "\tkilnNormal = " + normal + ";\n"
+	}
+	result := "kilnShade( kilnUV )"
+	if writesDepth {
+		result = "vec4( gl_FragDepth = " + result + ".r )"
+	}
+	q.datablock.SetPiece("quad_shader", fmt.Sprintf(`%s#define shade kilnShade
+@insertpiece( %s )
+#undef shade
+%svec4 shade( vec2 kilnUV )
+{
+%s	return %s;
+}
+`, w.before, sourcePiece, w.after, w.assign, result))
+	return q
+}
+
+// jobMaterial gives a job's source, which is a template, its properties as such too.
+func jobMaterial(job *script.Job, declarations string) *quadMaterial {
+	q := newMaterial(&job.Material, shading.ComputeName, strings.Contains(job.Source, "@insertpiece"))
+	q.declaresInputs = true
+	for _, p := range job.Properties {
+		q.datablock.SetProperty(p.Name, p.Value)
+	}
+	w := wrap(&job.Material, q.readsEngine)
+	q.datablock.SetPiece("compute_shader", fmt.Sprintf(`%s%s#define main kilnJob
+@insertpiece( %s )
+#undef main
+%svoid main()
+{
+%s	kilnJob();
+}
+`, declarations, w.before, sourcePiece, w.after, w.assign))
+	return q
+}
+
+// declareInputs declares a sampler for each texture, of which the last are exposed. With
+// explicit_resolve there may be any number of samples, so kilnSample_NAME reads them all alike.
+func declareInputs(textures []*target, exposed []script.Ref) string {
+	var text strings.Builder
+	for i, t := range textures {
+		name := inputName(i)
+		if at := i - len(textures) + len(exposed); at >= 0 {
+			name = exposed[at].Name
+		}
+		fmt.Fprintf(&text, "uniform sampler%s %s;\n", t.glslKind(), name)
+		if t.explicit && t.kind == gpu.Texture2D {
+			fmt.Fprintf(&text, "#define kilnSample_%s( texel, i ) texelFetch( %[1]s, texel, ( i ) * %d )\n", name, min(t.samples-1, 1))
+		}
+	}
+	return text.String()
+}
+
+// wrapper is the GLSL before and after a user's shader, and what runs first.
+type wrapper struct{ before, after, assign string }
+
+// wrap makes params variables, not macros, so that one called x spoils neither
+// uv.x nor a function's own x.
+func wrap(m *script.Material, readsEngine bool) wrapper {
 	var before, after, assign strings.Builder
+	if readsEngine {
+		before.WriteString("@insertpiece( kiln_script_functions )\n")
+	}
 	for _, p := range m.Params {
 		fmt.Fprintf(&before, "%s %s;\n", [...]string{1: "float", "vec2", "vec3", "vec4"}[len(p.Value)], p.Name)
 		fmt.Fprintf(&assign, "\t%s = material.param_%[1]s.%s;\n", p.Name, "xyzw"[:len(p.Value)])
@@ -76,14 +172,7 @@ func wrapper(m *script.Material) string {
 		fmt.Fprintf(&before, "#define %s %d\n", p.Name, p.Value)
 		fmt.Fprintf(&after, "#undef %s\n", p.Name)
 	}
-	return fmt.Sprintf(`%s#define shade kilnShade
-@insertpiece( %s )
-#undef shade
-%svec4 shade( vec2 kilnUV )
-{
-%s	return kilnShade( kilnUV );
-}
-`, &before, sourcePiece, &after, &assign)
+	return wrapper{before.String(), after.String(), assign.String()}
 }
 
 // explain names the user's file in a compile error. Requests cannot hold that

@@ -7,53 +7,32 @@ import (
 	"github.com/kiln-render/kiln/execgraph"
 )
 
-// interleave is the global pass that frees passes from the script's order, which
-// only their executions need. Passes then cull and sort side by side, and all have
-// asked for their PSOs before the first gate waits.
-func interleave(b *execgraph.PlanBuilder) error {
-	byKind := map[string][]*execgraph.Instance{}
-	for _, instance := range b.Instances() {
-		kind := instance.Node().Kind()
-		byKind[kind] = append(byKind[kind], instance)
-	}
-	executes := inOrder(byKind[kindExecute])
-	for _, outer := range slices.Concat(byKind[kindNode], byKind[kindBatch]) {
-		for _, next := range slices.Clone(outer.Successors()) {
-			if next.Node().Kind() == outer.Node().Kind() {
-				b.Disconnect(outer, next)
-			}
-		}
-	}
-	for _, prepare := range byKind[kindPrepare] {
-		for _, node := range byKind[kindNode] {
-			b.Connect(prepare, node)
-		}
-	}
-	for i := 1; i < len(executes); i++ {
-		b.Connect(executes[i-1], executes[i])
-	}
-	// Through the last resolve, so that the edges do not grow with the square of the passes.
-	resolves := inOrder(byKind[kindResolve])
-	for i := 1; i < len(resolves); i++ {
-		b.Connect(resolves[i-1], resolves[i])
-	}
-	for _, gate := range byKind[kindGate] {
-		b.Connect(resolves[len(resolves)-1], gate)
-	}
+// requests stands for the PSOs that a frame has asked for.
+var requests = execgraph.NewPort[struct{}]("PSO requests")
+
+// order is the global pass that connects the tasks of different passes, by their ports.
+// Passes cull and sort side by side, and all ask for their PSOs before the first gate waits.
+func order(b *execgraph.PlanBuilder) error {
+	b.Order(slices.Concat(tasksOf(b.Plan, kindResolve), tasksOf(b.Plan, kindGate), tasksOf(b.Plan, kindExecute))...)
 	return nil
 }
 
-// inOrder sorts tasks into the order of their passes in the script.
-func inOrder(tasks []*execgraph.Instance) []*execgraph.Instance {
+// tasksOf returns the tasks of a kind, in the order of their passes in the script.
+func tasksOf(plan *execgraph.Plan, kind string) []*execgraph.Instance {
 	position := func(task *execgraph.Instance) int {
 		if p, ok := execgraph.Payload[*pass](task.Parent().Node()); ok {
 			return p.index
 		}
-		b, _ := execgraph.Payload[*batch](task.Parent().Node())
-		return b.first().index
+		return batchOf(task).first().index
 	}
+	tasks := slices.DeleteFunc(plan.Instances(), func(in *execgraph.Instance) bool { return in.Node().Kind() != kind })
 	slices.SortFunc(tasks, func(a, b *execgraph.Instance) int { return position(a) - position(b) })
 	return tasks
+}
+
+func batchOf(execute *execgraph.Instance) *batch {
+	b, _ := execgraph.Payload[*batch](execute.Parent().Node())
+	return b
 }
 
 // sceneWritesFirst is the global pass that keeps users' scene writes out of the

@@ -36,6 +36,7 @@ func (b *instantiator) newOverlayPass() *pass {
 	c := b.compositor
 	p := &pass{name: "render_scene 0", attachments: attachments{color: b.output}, overlay: true}
 	p.work = overlayPass{c.newScenePass(p, c.overlay.NewPass(scene.Filter{}), "Kiln/Overlay")}
+	b.showExternals(p)
 	return p
 }
 

@@ -1,8 +1,11 @@
 package compose
 
 import (
+	"slices"
+
 	"github.com/kiln-render/kiln/compositor"
 	"github.com/kiln-render/kiln/compositor/script"
+	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/renderqueue"
 	"github.com/kiln-render/kiln/scene"
 )
@@ -12,9 +15,14 @@ type pass struct {
 	name string
 	// index is the place in the instance's passes.
 	index int
+	pos   script.Pos
 	attachments
-	reads []*target
-	load  load
+	load     load
+	viewport script.Viewport
+	stencil  stencil
+	// These are what the pass uses besides its attachments. What it only writes, it replaces.
+	reads, writes               []*target
+	readsBuffers, writesBuffers []*buffer
 
 	work
 	custom compositor.CustomPass
@@ -57,6 +65,11 @@ type sceneWork interface {
 	items() *renderqueue.Pass
 }
 
+// standalone is work that runs outside the device's passes, in place of upload and draw.
+type standalone interface {
+	run() error
+}
+
 // idler is work that can find, once prepared, that this frame does not need it.
 type idler interface {
 	idle() bool
@@ -74,6 +87,36 @@ func (noWork) collect(coverage, func(renderqueue.Use)) {}
 func (noWork) release()                                {}
 
 func (p *pass) onlyLoads() bool { return p.work == noWork{} && p.custom == nil }
+
+// standsAlone reports that the pass shares no pass of the device.
+func (p *pass) standsAlone() bool {
+	_, alone := p.work.(standalone)
+	return alone || p.warmUp || p.custom != nil
+}
+
+// shader returns the one shader of a pass that draws no items, or nil.
+func (p *pass) shader() *quadPass {
+	if w, ok := p.work.(interface{ shader() *quadPass }); ok {
+		return w.shader()
+	}
+	return nil
+}
+
+// usesDepth reports that the pass's work tests or writes its depth or stencil.
+func (p *pass) usesDepth() bool {
+	if q := p.shader(); q != nil {
+		return p.stencil != stencil{} || !q.material.datablock.Macroblock.Depth.ReadOnly
+	}
+	return p.queuePass() != nil || p.custom != nil
+}
+
+// changes reports that the pass may write to a texture.
+func (p *pass) changes(t *target) bool {
+	if p.depth.whole() == t {
+		return p.usesDepth() || p.load.depth != gpu.Keep
+	}
+	return p.holds(t) || slices.Contains(p.writes, t)
+}
 
 // queuePass returns the bindings of a pass that draws items, or nil.
 func (p *pass) queuePass() *renderqueue.Pass {
@@ -99,8 +142,7 @@ func (p *pass) mayRest() bool {
 
 // takesSnapshot reports a one-shot pass that reads what other passes drew.
 func (p *pass) takesSnapshot() bool {
-	_, quad := p.work.(*quadPass)
-	return p.numInitial > 0 && (quad && len(p.reads) > 0 || p.custom != nil)
+	return p.numInitial > 0 && (p.queuePass() == nil && !p.warmUp && len(p.reads) > 0 || p.custom != nil)
 }
 
 // policy returns what the pass does about pending PSOs.

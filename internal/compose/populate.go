@@ -28,7 +28,7 @@ func (c *Compositor) privatePasses() *execgraph.Registry {
 	r.Partition("kiln.fuse", func() execgraph.PartitionPass { return new(fuse) })
 	r.Global("kiln.drop-unread", func() execgraph.GlobalPass { return c.dropUnread })
 	r.Global("kiln.share-targets", func() execgraph.GlobalPass { return c.shareTargets })
-	r.Global("kiln.interleave", func() execgraph.GlobalPass { return interleave })
+	r.Global("kiln.order", func() execgraph.GlobalPass { return order })
 	r.Global("kiln.scene-writes-first", func() execgraph.GlobalPass { return sceneWritesFirst })
 	return &r
 }
@@ -64,9 +64,18 @@ func (c *Compositor) populateWorkspace(b *execgraph.Builder, n *execgraph.Node) 
 		tasks.add(execgraph.Spec{Name: "update transforms", Hints: execgraph.SceneWrite, Run: withParallel(func(parallel scene.Parallel) {
 			c.update(in, parallel)
 		})})
-		tasks.add(execgraph.Spec{Name: "prepare passes", Kind: kindPrepare, Run: func(*execgraph.Context) error { return c.preparePasses(in) }})
+		tasks.add(execgraph.Spec{Name: "prepare passes", Kind: kindPrepare, Run: func(ctx *execgraph.Context) error {
+			defer in.publish(ctx)
+			return c.preparePasses(in)
+		}})
 		for _, node := range in.nodes {
-			tasks.add(execgraph.Spec{Name: "node " + node.name, Kind: kindNode, Payload: node})
+			b.Add(execgraph.Spec{Name: "node " + node.name, Kind: kindNode, Payload: node}, tasks.last)
+		}
+		for _, t := range in.targets {
+			b.Declare(t.port)
+		}
+		for _, buf := range in.buffers {
+			b.Declare(buf.port)
 		}
 	})
 	return nil
@@ -75,9 +84,8 @@ func (c *Compositor) populateWorkspace(b *execgraph.Builder, n *execgraph.Node) 
 func populateNode(b *execgraph.Builder, n *execgraph.Node) error {
 	node, _ := execgraph.Payload[*node](n)
 	b.Expand(n, kindNode, func(b *execgraph.Builder) {
-		batches := chain{Builder: b}
 		for _, p := range node.passes {
-			batches.add((&batch{passes: []*pass{p}}).spec())
+			b.Add((&batch{passes: []*pass{p}}).spec())
 		}
 	})
 	return nil
@@ -100,7 +108,9 @@ func (c *Compositor) populateBatch(b *execgraph.Builder, n *execgraph.Node) erro
 				passes = append(passes, b.Add(execgraph.Spec{Name: p.name, Kind: kindPass, Payload: p}))
 			}
 		}
-		b.Add(execgraph.Spec{Name: "execute", Kind: kindExecute, Run: c.onDevice(func() error { return batch.execute(c) })}, passes...)
+		execute := execgraph.Spec{Name: "execute", Kind: kindExecute, Run: c.onDevice(func() error { return batch.execute(c) })}
+		execute.Reads, execute.Writes = batch.ports()
+		b.Add(execute, passes...)
 	})
 	return nil
 }
@@ -123,6 +133,7 @@ func (c *Compositor) tasks(p *pass) []execgraph.Spec {
 		return nil
 	})
 	gate := p.task("gate", kindGate, 0, c.onDevice(p.gate))
+	resolve.Writes, gate.Reads = []execgraph.AnyPort{requests}, []execgraph.AnyPort{requests}
 	items, ok := p.work.(sceneWork)
 	if !ok {
 		return []execgraph.Spec{resolve, gate}

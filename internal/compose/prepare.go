@@ -3,6 +3,9 @@ package compose
 import (
 	"errors"
 	"fmt"
+	"slices"
+
+	"github.com/kiln-render/kiln/execgraph"
 )
 
 // sync catches up with the scenes.
@@ -60,17 +63,40 @@ func (in *instance) allocate() error {
 			return err
 		}
 		if blanked {
-			in.rerunPassesOn(t)
+			in.rerun(func(p *pass) bool { return p.either().whole() == t || p.changes(t) && !t.private })
+		}
+	}
+	for _, b := range in.buffers {
+		if !b.used {
+			b.release()
+			continue
+		}
+		blanked, err := b.allocate(in.compositor.Device)
+		if err != nil {
+			return err
+		}
+		if blanked {
+			in.rerun(func(p *pass) bool { return slices.Contains(p.writesBuffers, b) })
 		}
 	}
 	return nil
 }
 
-// rerunPassesOn has one-shot passes draw again what a target has lost.
-func (in *instance) rerunPassesOn(t *target) {
+// rerun has one-shot passes draw again what has been lost.
+func (in *instance) rerun(drew func(*pass) bool) {
 	for _, p := range in.passes {
-		if p.either() == t {
+		if drew(p) {
 			p.runs = 0
 		}
+	}
+}
+
+// publish gives the ports their values, for users' nodes.
+func (in *instance) publish(scope execgraph.Scope) {
+	for _, t := range in.targets {
+		t.port.Set(scope, t.texture())
+	}
+	for _, b := range in.buffers {
+		b.port.Set(scope, b.memory)
 	}
 }

@@ -2,16 +2,16 @@ package compose
 
 import (
 	"errors"
-	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/kiln-render/kiln/compositor/script"
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/shading"
-	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/renderqueue"
+	"github.com/kiln-render/kiln/scene"
 )
 
 // quadPass is a render_quad, or one of the engine's own full-screen draws.
@@ -20,39 +20,63 @@ type quadPass struct {
 	material   *quadMaterial
 	quad       *renderqueue.Quad
 	attachments
-	inputs []*target
-	in     shading.PassInput
-	block  shading.PassBlock
+	viewport script.Viewport
+	// images are a job's.
+	inputs, images []*target
+	camera         camera
+	view           scene.View
+	in             shading.PassInput
+	block          shading.PassBlock
 }
+
+func (q *quadPass) shader() *quadPass { return q }
 
 func (b *instantiator) addQuadPass(n *node, p *pass, planned *script.PlanPass) {
-	material := b.materialOf(planned)
+	depthOnly := p.color == b.unseen[p.depth]
+	var material *quadMaterial
+	if planned.Material == nil {
+		material = b.builtIn(planned, p, depthOnly)
+		b.inputsOf(n, p, planned, material.multisampled)
+	} else {
+		inputs := b.inputsOf(n, p, planned, false)
+		b.expose(n, p, planned)
+		material = scriptMaterial(planned, inputs, p.reads[len(inputs):], depthOnly)
+	}
+	if depthOnly {
+		material.datablock.Macroblock.Depth.ReadOnly = false
+	}
+	q := b.setQuad(n, p, material)
+	q.camera = camera{name: planned.Quad.Camera.Name, turn: b.turnOf(planned)}
+	for i := range q.inputs[len(planned.Inputs):] {
+		q.quad.Desc.Textures[len(planned.Inputs)+i].Name = planned.Expose[i].Name
+	}
+}
+
+// inputsOf has a pass read its inputs, and returns them.
+func (b *instantiator) inputsOf(n *node, p *pass, planned *script.PlanPass, takesSamples bool) []*target {
 	for slot, input := range planned.Inputs {
-		source := b.views[input].color
-		if source.samples > 1 && !material.multisampled {
-			source = b.addResolve(n, p, slot, source)
-		}
-		p.reads = append(p.reads, source)
+		t := b.textures[input]
+		p.reads = append(p.reads, b.readable(n, p, inputName(slot), t, takesSamples || t.explicit && (planned.Material != nil || planned.Job != nil)))
 	}
-	b.setQuad(n, p, material)
+	return slices.Clone(p.reads)
 }
 
-// addResolve averages a multisampled target for a shader that cannot read samples.
-func (b *instantiator) addResolve(n *node, reader *pass, slot int, source *target) *target {
-	s := source.shape
-	s.samples = 1
-	p := reader.helper(fmt.Sprintf("resolve %s of %s", inputName(slot), reader.name), attachments{color: b.addTarget("resolved "+source.name, s)})
-	p.reads = []*target{source}
-	b.setQuad(n, p, &quadMaterial{datablock: shading.ResolveQuad()})
-	n.passes = append(n.passes, b.finish(p, script.Collect))
-	return p.color
+// expose has a pass read what is exposed to it, and returns that.
+func (b *instantiator) expose(n *node, p *pass, planned *script.PlanPass) (exposed []*target) {
+	for i, index := range planned.Exposed {
+		exposed = append(exposed, b.readable(n, p, planned.Expose[i].Name, b.textures[index], b.textures[index].explicit))
+	}
+	p.reads = append(p.reads, exposed...)
+	return exposed
 }
 
-func (b *instantiator) setQuad(n *node, p *pass, material *quadMaterial) {
-	p.work = b.compositor.newQuadPass(material, n.label(p), p.attachments, p.reads...)
-	if !material.partial {
-		p.load.color = gpu.DontCare
+func (b *instantiator) setQuad(n *node, p *pass, material *quadMaterial) *quadPass {
+	q := b.compositor.newQuadPass(material, n.label(p), p.attachments, p.reads...)
+	p.work, q.viewport, q.quad.Desc.Stencil = q, p.viewport, p.stencil.test
+	if !material.partial && p.viewport == (script.Viewport{}) && p.stencil == (stencil{}) {
+		p.load.replaceColors(p.attachments)
 	}
+	return q
 }
 
 func inputName(slot int) string { return "input" + strconv.Itoa(slot) }
@@ -60,9 +84,11 @@ func inputName(slot int) string { return "input" + strconv.Itoa(slot) }
 func (c *Compositor) newQuadPass(material *quadMaterial, label string, to attachments, inputs ...*target) *quadPass {
 	d := *material.datablock
 	d.Properties = maps.Clone(d.Properties)
-	d.SetProperty("quad_inputs", int32(len(inputs)))
-	if len(inputs) > 0 && inputs[0].samples > 1 {
-		d.SetProperty("quad_multisampled", 1)
+	if !material.declaresInputs {
+		d.SetProperty("quad_inputs", int32(len(inputs)))
+		if len(inputs) > 0 && inputs[0].samples > 1 {
+			d.SetProperty("quad_multisampled", 1)
+		}
 	}
 	q := &quadPass{compositor: c, material: material, quad: c.Resources.NewQuad(&d), attachments: to, inputs: inputs}
 	q.quad.Desc = hlms.Pass{Name: label, Target: to.state(), Textures: make([]gpu.TextureSlot, len(inputs))}
@@ -75,10 +101,28 @@ func (c *Compositor) newQuadPass(material *quadMaterial, label string, to attach
 
 func (q *quadPass) prepare(*Frame) error {
 	for i, t := range q.inputs {
-		slot := &q.quad.Desc.Textures[i]
-		*slot = t.slot(slot.Name, q.material.filter)
+		q.quad.Desc.Textures[i] = q.slot(i, t)
+	}
+	for i, t := range q.images {
+		q.quad.Desc.Images[i].Shape = t.desc.Shape()
 	}
 	return q.quad.Prepare()
+}
+
+func (q *quadPass) slot(i int, t *target) gpu.TextureSlot {
+	return t.slot(q.quad.Desc.Textures[i].Name, q.material.filter)
+}
+
+// aspect is that of the depth that the shader reads, which a camera drew, or else its target's.
+func (q *quadPass) aspect() float32 {
+	if q.viewport == (script.Viewport{}) {
+		for _, t := range q.inputs {
+			if t.isDepth() {
+				return t.aspect
+			}
+		}
+	}
+	return q.color.aspectOf(q.viewport)
 }
 
 func (q *quadPass) resolve() { q.quad.Resolve() }
@@ -96,9 +140,9 @@ func (q *quadPass) gate() error {
 }
 
 func (q *quadPass) upload() error {
-	frame := &q.compositor.frame
+	frame, area := &q.compositor.frame, q.color.area(q.viewport)
 	q.in = shading.PassInput{
-		Width: q.color.desc.Width, Height: q.color.desc.Height, Time: float32(frame.Time),
+		Width: area.Dx(), Height: area.Dy(), Time: float32(frame.Time),
 		Exposure: frame.Exposure, PreExposure: frame.PreExposure, ToneMap: frame.ToneMap, Background: frame.Background, Debug: frame.Debug,
 	}
 	for i, t := range q.inputs {
@@ -107,6 +151,11 @@ func (q *quadPass) upload() error {
 	if len(q.inputs) > 0 {
 		q.in.Samples = q.compositor.Device.Caps().Samples(q.inputs[0].samples)
 	}
+	if q.material.readsEngine {
+		q.view = q.camera.view(q.compositor, q.aspect(), nil)
+		q.in.View = &q.view
+	}
+	q.setUniforms()
 	return q.quad.Upload(q.block.Set(&q.in))
 }
 
@@ -120,8 +169,8 @@ func (q *quadPass) collect(cover coverage, visit func(renderqueue.Use)) {
 	if !cover.thorough {
 		return
 	}
-	for slots := range q.everyShape() {
-		if use := tier.Of(q.quad).Expect(slots); use.Handle != nil {
+	for output := range q.everySize {
+		if use := q.expect(output); use.Handle != nil {
 			visit(renderqueue.Use(use))
 		}
 	}

@@ -25,6 +25,10 @@ type scenePass struct {
 	in       shading.PassInput
 	block    shading.PassBlock
 	lights   lightMap
+	// exposed are read by users' pieces, under the names of exposedAs.
+	exposed      []*target
+	exposedAs    []script.Ref
+	exposedFlags []string
 
 	// Each of these may be nil.
 	shadows    *shadowPass
@@ -54,10 +58,15 @@ func (c *Compositor) newScenePass(p *pass, bindings *renderqueue.Pass, label str
 func (b *instantiator) addScenePass(n *node, p *pass, planned *script.PlanPass) {
 	c := b.compositor
 	s := c.newScenePass(p, c.stage.NewPass(filterOf(&planned.Scene)), n.label(p))
-	s.policy, s.camera.name, p.work = planned.Scene.Policy, planned.Scene.Camera.Name, s
+	s.policy, s.camera, p.work = planned.Scene.Policy, camera{name: planned.Scene.Camera.Name, turn: b.turnOf(planned)}, s
+	s.exposed, s.exposedAs = b.expose(n, p, planned), planned.Expose
+	for _, ref := range planned.Expose {
+		s.exposedFlags = append(s.exposedFlags, "exposed_"+ref.Name)
+	}
+	b.showExternals(p)
 
-	if !b.skies[p.color] {
-		b.skies[p.color] = !p.warmUp
+	if key := (skyKey{p.color, p.viewport}); !b.skies[key] {
+		b.skies[key] = !p.warmUp
 		s.sky = c.newSky(p.describe(n.label(p)))
 	}
 	if b.config.Shadows && planned.Scene.ShadowNode.Name != "" {
@@ -66,15 +75,28 @@ func (b *instantiator) addScenePass(n *node, p *pass, planned *script.PlanPass) 
 	}
 }
 
+// showExternals lets a pass's materials read the external targets that it does not draw.
+func (b *instantiator) showExternals(p *pass) {
+	for _, t := range b.sampled {
+		if !p.holds(t) {
+			p.reads = append(p.reads, t)
+		}
+	}
+}
+
+func (s *scenePass) look() scene.View {
+	return s.camera.view(s.compositor, s.pass.color.aspectOf(s.pass.viewport), s.pass.depth)
+}
+
 func (s *scenePass) prepare(frame *Frame) error {
-	c, size := s.compositor, s.pass.color.desc
-	s.view = s.camera.view(c, s.pass.color.aspect, s.pass.depth)
+	c, size := s.compositor, s.pass.size()
+	s.view = s.look()
 	s.in = shading.PassInput{
 		View: &s.view, Width: size.Width, Height: size.Height, Lights: c.Scene.LightsFrom(s.view.Origin), Environment: frame.Environment,
 		ToneMap: shading.Linear, Time: float32(frame.Time), Debug: frame.Debug, TintFallbacks: frame.TintFallbacks,
 		Samples: c.Device.Caps().Samples(size.Samples), MipBias: frame.MipBias,
 	}
-	if size.Format == gpu.RGBA16F {
+	if s.pass.color.isHDR() {
 		s.in.Exposure, s.in.PreExposure, s.in.ToneMap = frame.Exposure, frame.PreExposure, frame.ToneMap
 		s.in.Background = frame.Background
 	}
@@ -82,6 +104,10 @@ func (s *scenePass) prepare(frame *Frame) error {
 	items, desc := tier.Of(s.bindings), &s.bindings.Desc
 	items.Width, items.Height, items.KeepsInputs = size.Width, size.Height, true
 	desc.Flags, desc.Textures = append(desc.Flags[:0], lightMapFlag), append(desc.Textures[:0], lightMapSlot)
+	for i, t := range s.exposed {
+		desc.Flags = append(desc.Flags, s.exposedFlags[i])
+		desc.Textures = append(desc.Textures, t.slot(s.exposedAs[i].Name, gpu.Linear))
+	}
 	if frame.Environment != nil {
 		desc.Flags = append(desc.Flags, "hlms_environment")
 		desc.Textures = appendSlots(desc.Textures, frame.Environment.Lighting...)
@@ -177,6 +203,9 @@ func (s *scenePass) upload() error {
 		return err
 	}
 	s.bindings.Inputs = append(s.bindings.Inputs[:0], s.lights.texture)
+	for _, t := range s.exposed {
+		s.bindings.Inputs = append(s.bindings.Inputs, t.texture())
+	}
 	if s.in.Environment != nil {
 		var err error
 		if s.bindings.Inputs, err = c.environment.shown.appendLighting(s.bindings.Inputs); err != nil {

@@ -34,7 +34,7 @@ func (b *instantiator) shadowsFor(n *node, s *scenePass, declared *script.Scene)
 	}
 	name := declared.ShadowNode.Name
 	if latest := b.shadows[name]; latest == nil || declared.ShadowUpdate == script.ShadowsRecalculate ||
-		declared.ShadowUpdate == script.ShadowsFirst && latest.owner.camera.name != s.camera.name {
+		declared.ShadowUpdate == script.ShadowsFirst && !latest.owner.camera.sameAs(&s.camera) {
 		b.shadows[name] = b.addShadowPass(n, s, declared)
 	}
 	return b.shadows[name]
@@ -60,7 +60,7 @@ func (b *instantiator) addShadowPass(n *node, owner *scenePass, declared *script
 
 func (s *shadowPass) slot() gpu.TextureSlot {
 	slot := s.pass.depth.slot("shadowMap", gpu.Linear)
-	slot.Sampler.Compare = true
+	slot.Sampler.Min, slot.Sampler.Mag, slot.Sampler.Compare = gpu.Linear, gpu.Linear, true
 	return slot
 }
 
@@ -69,7 +69,7 @@ func (s *shadowPass) inUse() []*renderqueue.Queue { return s.queues[:len(s.plan.
 
 func (s *shadowPass) prepare(frame *Frame) error {
 	c := s.owner.compositor
-	view := s.owner.camera.view(c, s.owner.pass.color.aspect, s.owner.pass.depth)
+	view := s.owner.look()
 	in := shading.PassInput{
 		View: &view, Lights: c.Scene.LightsFrom(view.Origin), Environment: frame.Environment, Exposure: frame.Exposure, PreExposure: frame.PreExposure,
 	}

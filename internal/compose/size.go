@@ -1,12 +1,10 @@
 package compose
 
 import (
-	"iter"
 	"math/bits"
 	"slices"
 
 	"github.com/kiln-render/kiln/compositor/script"
-	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/internal/schedule"
 	"github.com/kiln-render/kiln/internal/tier"
 )
@@ -52,34 +50,43 @@ func nearestAlike(targets []*target, side func(*target) script.Size, have, want 
 	}
 }
 
-// everyShape yields a quad's inputs as any size of output could make them.
-func (q *quadPass) everyShape() iter.Seq[[]gpu.TextureSlot] {
-	return func(yield func([]gpu.TextureSlot) bool) {
-		heights := patterns(q.inputs, heightOf)
-		for _, width := range patterns(q.inputs, widthOf) {
-			for _, height := range heights {
-				if !yield(q.slotsAt(size{width, height})) {
-					return
-				}
+// everySize yields a size of output for each set of shapes that a shader's textures could have.
+func (q *quadPass) everySize(yield func(size) bool) {
+	textures := slices.Concat(q.inputs, q.images)
+	heights := patterns(textures, heightOf)
+	for _, width := range patterns(textures, widthOf) {
+		for _, height := range heights {
+			if !yield(size{width, height}) {
+				return
 			}
 		}
 	}
 }
 
-func (q *quadPass) slotsAt(output size) []gpu.TextureSlot {
-	slots := make([]gpu.TextureSlot, len(q.inputs))
-	for i, input := range q.inputs {
-		resized := *input
+// expect names the PSO for a size of output, and queues nothing.
+func (q *quadPass) expect(output size) tier.Use {
+	at := func(t *target) *target {
+		resized := *t
 		resized.resize(output)
-		slots[i] = resized.slot(inputName(i), q.material.filter)
+		return &resized
 	}
-	return slots
+	desc := &q.quad.Desc
+	inputs, images := slices.Clone(desc.Textures), desc.Images
+	for i, t := range q.inputs {
+		inputs[i] = q.slot(i, at(t))
+	}
+	desc.Images = slices.Clone(images)
+	defer func() { desc.Images = images }()
+	for i, t := range q.images {
+		desc.Images[i].Shape = at(t).desc.Shape()
+	}
+	return tier.Of(q.quad).Expect(inputs)
 }
 
 // quads yields the full-screen draws that read targets, and that the next frame may run.
 func (in *instance) quads(yield func(*quadPass) bool) {
 	for _, p := range in.passes {
-		q, _ := p.work.(*quadPass)
+		q := p.shader()
 		if s, ok := p.work.(*scenePass); ok && s.refraction != nil {
 			q = s.refraction.first
 		}
@@ -93,7 +100,7 @@ func (in *instance) quads(yield func(*quadPass) bool) {
 func (in *instance) readyFor(output size) bool {
 	ready := true
 	for q := range in.quads {
-		if h := tier.Of(q.quad).Expect(q.slotsAt(output)).Handle; h != nil && h.Pending() {
+		if h := q.expect(output).Handle; h != nil && h.Pending() {
 			in.compositor.tiers.Scheduler.Build(h, schedule.Rank{Class: schedule.StandsIn})
 			ready = false
 		}
@@ -110,8 +117,14 @@ func (in *instance) resize(output size, patient bool) (exact bool) {
 	} else {
 		in.size = output
 	}
-	// Targets of the output's size may share a depth buffer with it.
-	bound := inner != output && slices.ContainsFunc(in.passes, func(p *pass) bool { return p.color == in.output && p.depth != nil })
+	// Targets of the output's size may share a pass with it, or be copied to it.
+	bound := inner != output && slices.ContainsFunc(in.passes, func(p *pass) bool {
+		c, copies := p.work.(*copyPass)
+		return p.holds(in.output) && (p.depth != nil || p.more[0] != nil) || copies && (c.from == in.output || c.to == in.output)
+	})
+	for _, b := range in.buffers {
+		b.output = inner
+	}
 	for _, t := range in.targets {
 		if t.resize(output); t != in.output && (!bound || t.width != in.output.width || t.height != in.output.height) {
 			t.stretch(inner)

@@ -33,11 +33,11 @@ type use struct {
 	ready bool
 }
 
-// Maps acquires the textures of a datablock that will not change, leaving out nil ones.
+// Maps acquires the textures of a datablock that will not change, leaving out nil ones and targets.
 func (s *Set) Maps(d *hlms.Datablock) *Maps {
 	m := &Maps{set: s}
 	for _, binding := range d.Textures {
-		if binding.Texture == nil {
+		if binding.Texture == nil || binding.Texture.Target != gpu.NoFormat {
 			continue
 		}
 		// A map is what has a UV transform: see shaders/Common/Maps_piece_ps.glsl.

@@ -57,6 +57,26 @@ func ResolveQuad() *hlms.Datablock { return quad("Resolve", "quad_copy") }
 // DownsampleQuad filters input0 into a target of another size, at best half.
 func DownsampleQuad() *hlms.Datablock { return quad("Downsample", "quad_downsample") }
 
+// CopyDepthQuad gives the first sample of input0's red as both colour and depth.
+func CopyDepthQuad() *hlms.Datablock { return quad("CopyDepth", "quad_copy_depth") }
+
+// FillQuad draws its uniforms: depth, and color0 and so on for each target.
+func FillQuad() *hlms.Datablock { return quad("Fill", "quad_fill") }
+
+// MipmapQuad halves the level and layer of input0 that the uniform source names. It
+// declares input0 itself unless that is 2D.
+func MipmapQuad(kind gpu.TextureKind) *hlms.Datablock {
+	d := quad("Mipmap", "quad_mipmap")
+	switch kind {
+	case gpu.TextureArray:
+		d.SetProperty("quad_array", 1)
+	case gpu.TextureCube:
+		d.SetProperty("quad_cube", 1)
+	}
+	d.SetUniform("source", mgl32.Vec4{})
+	return d
+}
+
 // SkyQuad draws ibl.Maps.Sky wherever the depth is still 1.
 func SkyQuad() *hlms.Datablock {
 	d := quad("Sky", "quad_sky")

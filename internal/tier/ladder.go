@@ -49,6 +49,7 @@ func (l *ladder) prepare(p *Pass) error {
 	t := p.tiers
 	if l.hash == nil || l.desc.Target != p.desc.Target || l.desc.Caster != p.desc.Caster || l.desc.ReversedDepth != p.desc.ReversedDepth {
 		desc := hlms.Pass{Name: p.desc.Name, Target: p.desc.Target, Caster: p.desc.Caster, ReversedDepth: p.desc.ReversedDepth, Internal: true}
+		desc.Stencil = p.desc.Stencil
 		hash, err := t.hlms.HashPass(&desc, nil)
 		if err != nil {
 			return err

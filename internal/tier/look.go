@@ -30,8 +30,19 @@ func (l *Look) Uniforms() gpu.Buffer { return l.params.uniforms.Buffer }
 
 // Texture returns the texture of a slot after the pass's, or nil past the material's own.
 func (l *Look) Texture(slot int) gpu.Texture {
-	if slot >= len(l.params.datablock.Textures) {
+	bindings := l.params.datablock.Textures
+	switch {
+	case slot >= len(bindings):
 		return nil
+	case l.params.targets == nil:
+		return l.params.maps.At(slot)
+	case isTarget(bindings[slot]):
+		return l.params.targets.target(bindings[slot].Texture)
+	}
+	for _, earlier := range bindings[:slot] {
+		if isTarget(earlier) {
+			slot--
+		}
 	}
 	return l.params.maps.At(slot)
 }

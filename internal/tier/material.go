@@ -44,6 +44,8 @@ type params struct {
 	// maps is nil until the textures are asked for. needed is the last frame that did.
 	maps   *residency.Maps
 	needed int
+	// targets is set once written, if the workspace draws some of the textures.
+	targets *targets
 	// stalled records that a frame has reported the textures missing.
 	stalled bool
 }
@@ -117,6 +119,7 @@ func (m *material) general(t *Tiers) *params {
 			if m.covered = len(d.Pieces) == 0; kind.Covers != nil {
 				m.covered = kind.Covers(d)
 			}
+			m.covered = m.covered && !slices.ContainsFunc(d.Textures, isTarget)
 		}
 		m.standIn.set(t, standIn)
 	}
@@ -213,6 +216,12 @@ func (p *params) releaseMaps() {
 func (p *params) write(t *Tiers) error {
 	if p.written {
 		return nil
+	}
+	if p.targets == nil && slices.ContainsFunc(p.datablock.Textures, isTarget) {
+		if err := t.makeBlanks(p.datablock); err != nil {
+			return err
+		}
+		p.targets = &t.targets
 	}
 	err := p.uniforms.Write(t.Residency, gpu.UniformBuffer, gpu.Bytes(Values(nil, p.datablock.Uniforms)))
 	p.written = err == nil

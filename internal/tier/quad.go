@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-gl/mathgl/mgl32"
+
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/schedule"
@@ -22,6 +24,7 @@ type Quad struct {
 	shader *shader
 	// shapes holds the PSO for each shape of the inputs that has been met or expected.
 	shapes []*shader
+	values []mgl32.Vec4
 }
 
 // NewQuad returns the shader of a datablock that will not change. Its owner fills
@@ -105,10 +108,25 @@ func (q *Quad) Need() {
 	}
 }
 
+// SetUniform changes the value of one of the datablock's uniforms, for the next Look.
+func (q *Quad) SetUniform(name string, value mgl32.Vec4) {
+	if d := q.params.datablock; !slices.Contains(d.Uniforms, hlms.Uniform{Name: name, Value: value}) {
+		d.SetUniform(name, value)
+		q.params.written = false
+	}
+}
+
 // Look writes the uniforms, and returns what to draw a mesh with. It stands outside passes.
 func (q *Quad) Look(mesh *gpu.Mesh) (Look, error) {
 	q.params.textures(q.tiers)
-	return Look{Handle: q.shader.Handle, Mesh: mesh, Cull: gpu.CullNone, Inputs: len(q.desc.Textures), params: q.params}, q.params.write(q.tiers)
+	if p := q.params; !p.written {
+		q.values = Values(q.values[:0], p.datablock.Uniforms)
+		if err := p.uniforms.Write(q.tiers.Residency, gpu.UniformBuffer|gpu.PerFrame, gpu.Bytes(q.values)); err != nil {
+			return Look{}, err
+		}
+		p.written = true
+	}
+	return Look{Handle: q.shader.Handle, Mesh: mesh, Cull: gpu.CullNone, Inputs: len(q.desc.Textures), params: q.params}, nil
 }
 
 // SlowDraw is as for a Binding.

@@ -81,6 +81,7 @@ type Tiers struct {
 	// standIns are the general shaders that this frame's pending items would use.
 	standIns []*shader
 	promoter
+	targets
 	// number counts frames from 1, so that a stamp of 0 is never this frame's.
 	number int
 }
@@ -203,6 +204,7 @@ func (t *Tiers) sweep(keep func(*Binding) bool) {
 // Close waits for the decoders. Stages, passes and quads must have been released.
 func (t *Tiers) Close() {
 	t.sweep(func(*Binding) bool { return false })
+	t.releaseBlanks()
 	t.Residency.Close()
 	t.Scheduler.Close(context.Background())
 }

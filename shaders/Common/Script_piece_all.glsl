@@ -1,0 +1,25 @@
+What a script's quads and jobs know of their camera and their frame. The uniforms
+are those of internal/compose's engineUniforms.
+
+@piece( kiln_script_functions )
+#define kilnStep material.kilnFrame.x
+
+vec3 kilnViewPosition( vec2 uv, float depth )
+{
+	float nearest = material.kilnLens.z, farthest = material.kilnLens.w;
+	vec2 across = material.kilnLens.xy * vec2( 2.0 * uv.x - 1.0, 1.0 - 2.0 * uv.y );
+	if( material.kilnFrame.y != 0.0 )
+		return vec3( across, -mix( nearest, farthest, depth ) );
+	return vec3( across, -1.0 ) * ( nearest / ( 1.0 - depth + depth * nearest / farthest ) );
+}
+
+vec3 kilnWorldVector( vec3 inView )
+{
+	return mat3( material.kilnRight.xyz, material.kilnUp.xyz, material.kilnBack.xyz ) * inView;
+}
+
+vec3 kilnWorldPosition( vec2 uv, float depth )
+{
+	return material.kilnEye.xyz + kilnWorldVector( kilnViewPosition( uv, depth ) );
+}
+@end
