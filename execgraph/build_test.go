@@ -2,6 +2,8 @@ package execgraph_test
 
 import (
 	"errors"
+	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -166,15 +168,54 @@ func TestGlobalPassesWorkOnSingleInstances(t *testing.T) {
 }
 
 func TestIndependentDefinitionsBuildConcurrently(t *testing.T) {
-	place := make(chan struct{})
+	together := newOverlap()
 	var passes Registry
-	passes.PopulateNode("meet", populate(func(*Builder, *Node) error { meet(place); return nil }))
+	passes.PopulateNode("meet", populate(func(*Builder, *Node) error { together.meet(); return nil }))
 	top := define(t, "top", func(b *Builder) {
 		for _, name := range []string{"a", "b"} {
 			b.Expand(b.Add(Spec{Name: name}), name, func(b *Builder) { b.Add(Spec{Name: "meet"}) })
 		}
 	})
 	must(t, newGraph(t, top, withPasses(&passes)).Execute())
+	together.want(t, 2)
+}
+
+func TestSiblingsPopulateConcurrently(t *testing.T) {
+	together := newOverlap()
+	var tr trace
+	var passes Registry
+	passes.PopulateNode("meet", populate(func(b *Builder, n *Node) error {
+		together.meet()
+		b.SetRun(n, 0, tr.run)
+		return nil
+	}))
+	top := define(t, "top", func(b *Builder) { b.Add(Spec{Name: "b", Kind: "meet"}, b.Add(Spec{Name: "a", Kind: "meet"})) })
+	tr.frame(t, newGraph(t, top, withPasses(&passes)), "/a", "/b")
+	together.want(t, 2)
+}
+
+func TestAPopulatePassSeesOnlyEarlierSiblingsPopulated(t *testing.T) {
+	var passes Registry
+	passes.PopulateNode("look", populate(func(b *Builder, n *Node) error {
+		runtime.Gosched()
+		b.SetRun(n, 0, nothing)
+		for _, other := range b.Nodes() {
+			if got, want := b.Spec(other).Run != nil, other.Name() <= n.Name(); got != want {
+				return fmt.Errorf("%s is populated: %v", other.Name(), got)
+			}
+		}
+		return nil
+	}))
+	top := define(t, "top", func(b *Builder) {
+		for _, name := range []string{"a", "b", "c", "d"} {
+			b.Add(Spec{Name: name, Kind: "look"})
+		}
+	})
+	g := newGraph(t, top, withPasses(&passes))
+	for range 50 {
+		g.Invalidate()
+		must(t, g.Execute())
+	}
 }
 
 func TestBadPassesAreErrors(t *testing.T) {

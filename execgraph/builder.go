@@ -159,10 +159,16 @@ func (b *Builder) setBody(n *Node, hints Hint, run func(*Context) error, def *De
 	}
 	spec := b.Spec(n)
 	spec.Hints, spec.Run, spec.Def = hints, run, def
-	if b.validBody(spec) {
-		b.entry(n).spec = spec
-		b.stamp++
+	if !b.validBody(spec) {
+		return
 	}
+	if own := b.siblings.own; own != nil {
+		own.spec = spec
+		own.changes++
+	} else {
+		b.entry(n).spec = spec
+	}
+	b.stamp++
 }
 
 func (b *Builder) validBody(spec Spec) bool {

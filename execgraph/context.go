@@ -13,11 +13,14 @@ type Context struct {
 	step     *step
 	instance *Instance
 	loop     loop
+	tasks    tasks
+	task     int
 }
 
 // An Executor runs the nodes of a definition its own way: in another order,
-// several times, or not at all. It gets them in an order that respects their
-// edges, must not change the slice, and runs each with [Context.Run].
+// several times, side by side, or not at all. It gets them in an order that
+// respects their edges, and must not change the slice. It runs each with
+// [Context.Run], and generates and schedules work with [Context.Spawn].
 //
 // The definition is then scheduled as one node. That node is scene-write if
 // any node inside is, threadsafe if it and all inside are, and otherwise serial.
@@ -49,6 +52,9 @@ func (c *Context) Defer(write func() error) {
 	if c.instance.hints&SceneWrite == 0 {
 		panic("execgraph: Defer needs the SceneWrite hint")
 	}
+	if c.spawned() {
+		panic("execgraph: Defer called from a task")
+	}
 	c.step.writes = append(c.step.writes, write)
 }
 
@@ -57,6 +63,11 @@ func (c *Context) Defer(write func() error) {
 func (c *Context) Run(node *Instance) error {
 	if node == nil || node.parent != c.instance {
 		return fmt.Errorf("execgraph: Run was given a node that is not a child of %s", c.instance.path)
+	}
+	if c.spawned() {
+		if err := node.mayRunInTask(); err != nil {
+			return err
+		}
 	}
 	return c.runInstance(node)
 }
@@ -91,9 +102,11 @@ func (c *Context) runInstance(in *Instance) error {
 		}
 		return c.runBody(in)
 	}))
-	if err != nil {
+	switch {
+	case c.spawned():
+	case err != nil:
 		c.step.discardWrites()
-	} else if c.step.lane == isolated {
+	case c.step.lane == isolated:
 		err = in.blame(c.step.applyWrites())
 	}
 	if observer != nil {

@@ -58,6 +58,7 @@ type Topology struct {
 	byName   map[string]*entry
 	locals   []AnyPort
 	executor Executor
+	siblings siblingView // only in the topology that a populate pass sees
 }
 
 // entry is the part of a node that a builder can change.
@@ -86,6 +87,9 @@ func (t *Topology) Node(name string) *Node {
 
 // Spec returns n's current description, or the zero Spec if n is not here.
 func (t *Topology) Spec(n *Node) Spec {
+	if spec, ok := t.siblings.spec(n); ok {
+		return spec
+	}
 	if e := t.entry(n); e != nil {
 		return e.spec
 	}

@@ -14,28 +14,30 @@ import (
 
 func TestThreadsafeNodesOverlap(t *testing.T) {
 	for _, other := range []Hint{0, Threadsafe, Threadsafe | SceneWrite} {
-		place := make(chan struct{})
-		run := func(*Context) error { meet(place); return nil }
+		together := newOverlap()
+		run := func(*Context) error { together.meet(); return nil }
 		top := define(t, "top", func(b *Builder) {
 			b.Add(Spec{Name: "a", Hints: other, Run: run})
 			b.Add(Spec{Name: "b", Hints: Threadsafe, Run: run})
 		})
 		// With two workers, the caller has to take part.
 		must(t, newGraph(t, top, Options{Workers: 2}).Execute())
+		together.want(t, 2)
 	}
 }
 
 // A serial node that waits for one parallel node must not hold up the serial
 // node that releases another.
 func TestSerialNodesReleaseParallelWorkFirst(t *testing.T) {
-	place := make(chan struct{})
+	together := newOverlap()
 	view := define(t, "view", func(b *Builder) {
 		prepare := b.Add(Spec{Name: "prepare", Run: nothing})
-		cull := b.Add(Spec{Name: "cull", Hints: Threadsafe, Run: func(*Context) error { meet(place); return nil }}, prepare)
+		cull := b.Add(Spec{Name: "cull", Hints: Threadsafe, Run: func(*Context) error { together.meet(); return nil }}, prepare)
 		b.Add(Spec{Name: "resolve", Run: nothing}, cull)
 	})
 	top := define(t, "top", func(b *Builder) { b.Add(Spec{Name: "a", Def: view}); b.Add(Spec{Name: "b", Def: view}) })
 	must(t, newGraph(t, top, Options{Workers: 2}).Execute())
+	together.want(t, 2)
 }
 
 func goroutineID() string {
@@ -101,9 +103,9 @@ func TestAPanicKeepsItsValueAndStack(t *testing.T) {
 func TestGoexitDoesNotHang(t *testing.T) {
 	for _, inLoop := range []bool{false, true} {
 		for victim := range 2 {
-			place := make(chan struct{})
+			together := newOverlap()
 			exit := func(worker, _, _ int) {
-				if meet(place); worker == victim {
+				if together.meet(); worker == victim {
 					runtime.Goexit()
 				}
 			}

@@ -3,6 +3,7 @@ package execgraph_test
 import (
 	"flag"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -67,12 +68,28 @@ func (tr *trace) frame(t *testing.T, g *Graph, want ...string) {
 	}
 }
 
-// meet returns when another goroutine calls it with the same channel.
-func meet(place chan struct{}) {
+// An overlap counts the calls of meet that were in progress together.
+type overlap struct {
+	place chan struct{}
+	met   atomic.Int32
+}
+
+func newOverlap() *overlap { return &overlap{place: make(chan struct{})} }
+
+// meet returns when another goroutine calls it, or gives up.
+func (o *overlap) meet() {
 	select {
-	case place <- struct{}{}:
-	case <-place:
-	case <-time.After(time.Minute):
-		panic("nobody ran at the same time")
+	case o.place <- struct{}{}:
+		o.met.Add(1)
+	case <-o.place:
+		o.met.Add(1)
+	case <-time.After(10 * time.Second):
+	}
+}
+
+func (o *overlap) want(t *testing.T, calls int32) {
+	t.Helper()
+	if met := o.met.Load(); met != calls {
+		t.Errorf("%d calls ran beside another, want %d", met, calls)
 	}
 }

@@ -13,6 +13,7 @@ type loop struct {
 	active    atomic.Bool
 	nextChunk atomic.Int64
 	failure   atomic.Pointer[PanicError]
+	spawner   *worker // nil unless the chunks are tasks
 
 	helping atomic.Int32 // mirrors helpers, which cannot be polled
 	helpers sync.WaitGroup
@@ -26,9 +27,12 @@ type loop struct {
 // body must not use c. Its panic fails the node. ParallelFor allocates nothing
 // for a function value that is kept between frames.
 func (c *Context) ParallelFor(n, chunk int, body func(worker, start, end int)) {
-	if n <= 0 {
-		return
+	if n > 0 {
+		c.runLoop(n, chunk, body, false)
 	}
+}
+
+func (c *Context) runLoop(n, chunk int, body func(worker, start, end int), spawning bool) {
 	l, p := &c.loop, c.pool
 	if !l.active.CompareAndSwap(false, true) {
 		panic("execgraph: ParallelFor called from its own body")
@@ -37,6 +41,9 @@ func (c *Context) ParallelFor(n, chunk int, body func(worker, start, end int)) {
 	l.chunks = int64((n-1)/l.chunk + 1)
 	l.nextChunk.Store(0)
 	l.failure.Store(nil)
+	if l.spawner = nil; spawning {
+		l.spawner = p.workers[c.worker]
+	}
 
 	if l.chunks > 1 {
 		p.mu.Lock()
@@ -48,15 +55,22 @@ func (c *Context) ParallelFor(n, chunk int, body func(worker, start, end int)) {
 	l.work(c.worker)
 }
 
-// endLoop waits for the helpers and passes on the first panic.
 func (p *pool) endLoop(l *loop) {
+	defer l.end() // even if a task that it helps with ends the goroutine
 	if l.chunks > 1 {
 		p.mu.Lock()
+		defer p.mu.Unlock()
 		p.loops = without(p.loops, l)
-		p.mu.Unlock()
-		spinUntil(func() bool { return l.helping.Load() == 0 })
-		l.helpers.Wait()
+		if l.spawner != nil {
+			p.helpUntilDone(l.spawner, l)
+		}
 	}
+}
+
+// end waits for the helpers and passes on the first panic.
+func (l *loop) end() {
+	spinUntil(func() bool { return l.helping.Load() == 0 })
+	l.helpers.Wait()
 	l.body = nil
 	l.active.Store(false)
 	if failure := l.failure.Load(); failure != nil {
@@ -64,7 +78,8 @@ func (p *pool) endLoop(l *loop) {
 	}
 }
 
-// join helps with another worker's loop. It is called with mu held.
+// join helps with another worker's loop. It is called with mu held, and
+// holds it again however it ends.
 func (p *pool) join(w *worker, l *loop) {
 	l.helping.Add(1)
 	l.helpers.Add(1)
@@ -77,12 +92,11 @@ func (p *pool) join(w *worker, l *loop) {
 		}
 		p.mu.Lock()
 		p.loops = without(p.loops, l) // it has no chunks left
-		l.helpers.Done()
-		l.helping.Add(-1)
-		if !returned {
-			p.outlive(w)
-			p.mu.Unlock()
+		if l.spawner != nil && l.spawner.asleep {
+			p.rouse(l.spawner)
 		}
+		l.helping.Add(-1)
+		l.helpers.Done()
 	}()
 	l.work(w.context.worker)
 	returned = true

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -17,7 +18,7 @@ type Pipeline struct {
 	// shared ones, or in place of one with the same name.
 	Private *Registry
 	// Sequential runs all passes on the goroutine that builds the graph.
-	// Otherwise passes for different definitions may run at the same time.
+	// Otherwise populate passes, and passes for different definitions, may run at the same time.
 	Sequential bool
 }
 
@@ -148,59 +149,85 @@ func (c *construction) partition(b *Builder) error {
 	return nil
 }
 
-// populateNodes runs each node's pass and then processes its nested
-// definition, on another goroutine if one is free. It returns the error that
-// a sequential run would meet first.
+// populateNodes runs each node's pass and then processes its nested definition,
+// on another goroutine if one is free. It returns the error that a sequential
+// run would meet first.
 func (c *construction) populateNodes(def *Def, b *Builder, nodes []*Node, depth int) error {
-	var nestedWork sync.WaitGroup
-	errs := make([]error, len(nodes))
+	// One partition pass may have added a node that the next replaced.
+	nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *Node) bool { return b.entry(n) == nil })
+	siblings := make(map[*Node]*sibling, len(nodes))
 	for i, n := range nodes {
-		if b.entry(n) == nil {
-			continue // one partition pass added it and the next replaced it
+		siblings[n] = &sibling{index: i, spec: b.Spec(n), populated: make(chan struct{})}
+	}
+	var elsewhere sync.WaitGroup
+	for _, n := range nodes {
+		s, newPass := siblings[n], c.match(b.Spec(n))
+		process := func() {
+			s.err = errGoexit
+			s.err = c.populateNode(def, b.forSibling(n, siblings), newPass, depth)
 		}
-		nested, err := c.populateNode(def, b, n, depth)
-		if err == nil && nested != nil {
-			select {
-			case c.slots <- struct{}{}:
-				nestedWork.Go(func() {
-					defer func() { <-c.slots }()
-					errs[i] = errGoexit
-					errs[i] = c.populateOnce(nested, depth+1)
-				})
-			default:
-				err = c.populateOnce(nested, depth+1)
-			}
-		}
-		if err != nil {
-			errs[i] = err
+		if (newPass != nil || s.spec.Def != nil) && c.takeSlot() {
+			elsewhere.Go(func() {
+				defer func() { <-c.slots }()
+				process()
+			})
+		} else if process(); s.err != nil {
 			break
 		}
 	}
-	nestedWork.Wait()
-	return cmp.Or(errs...)
+	elsewhere.Wait()
+	for _, n := range nodes {
+		s := siblings[n]
+		if s.err != nil {
+			return s.err
+		}
+		b.entry(n).spec = s.spec
+		b.stamp += s.changes
+	}
+	return nil
 }
 
-// populateNode runs n's populate pass and returns the definition it ends up with.
-func (c *construction) populateNode(def *Def, b *Builder, n *Node, depth int) (*Def, error) {
+func (c *construction) takeSlot() bool {
+	select {
+	case c.slots <- struct{}{}:
+		return true
+	default:
+		return false
+	}
+}
+
+// populateNode processes the one node that b may change.
+func (c *construction) populateNode(def *Def, b *Builder, newPass func() PopulatePass, depth int) error {
+	if err := c.runPopulatePass(b, newPass, depth); err != nil {
+		return err
+	}
+	nested := b.siblings.own.spec.Def
+	if nested == nil {
+		return nil
+	}
+	if err := c.nest(def, nested); err != nil {
+		return err
+	}
+	return c.populateOnce(nested, depth+1)
+}
+
+func (c *construction) runPopulatePass(b *Builder, newPass func() PopulatePass, depth int) error {
+	defer close(b.siblings.own.populated)
+	defer b.close()
 	if depth > maxDepth {
 		c.nodes.Add(maxInstances)
 	}
 	if c.nodes.Add(1) > maxInstances {
-		return nil, errTooLarge
+		return errTooLarge
 	}
-	if newPass := c.match(b.Spec(n)); newPass != nil {
-		b.populating = n
-		err := guard(func() error { return newPass()(b, n) })
-		b.populating = nil
-		if err := cmp.Or(b.err, err); err != nil {
-			return nil, fmt.Errorf("populating node %q: %w", n.name, err)
-		}
+	if newPass == nil {
+		return nil
 	}
-	nested := b.Spec(n).Def
-	if nested == nil {
-		return nil, nil
+	err := guard(func() error { return newPass()(b, b.populating) })
+	if err := cmp.Or(b.err, err); err != nil {
+		return fmt.Errorf("populating node %q: %w", b.populating.name, err)
 	}
-	return nested, c.nest(def, nested)
+	return nil
 }
 
 // match finds the populate pass for a node: by its kind, or else by its definition.

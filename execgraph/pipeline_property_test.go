@@ -241,6 +241,17 @@ func cook(t *rapid.T, recipes []*recipe, sequential bool) (calls []string, plan 
 	return k.calls, text.String()
 }
 
+// sortPopulateCalls sorts each run of calls that may be made side by side.
+func sortPopulateCalls(calls []string) {
+	start := 0
+	for i, call := range calls {
+		if !strings.Contains(call, " by ") {
+			slices.Sort(calls[start:i])
+			start = i + 1
+		}
+	}
+}
+
 func TestPassesAreCalledInTheAlgorithmsOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		recipes := drawRecipes(t)
@@ -253,10 +264,11 @@ func TestPassesAreCalledInTheAlgorithmsOrder(t *testing.T) {
 			t.Fatalf("sequential calls (-want +got):\n%s", diff)
 		}
 
-		// Concurrently, the order holds within each definition, and global passes are last.
+		// Concurrently, the steps keep their order within each definition, and global passes are last.
 		calls, concurrentPlan := cook(t, recipes, false)
 		for _, list := range [][]string{want, calls} {
 			slices.SortStableFunc(list[:len(list)-2], func(a, b string) int { return strings.Compare(a[:2], b[:2]) })
+			sortPopulateCalls(list)
 		}
 		if diff := cmp.Diff(want, calls) + cmp.Diff(sequentialPlan, concurrentPlan); diff != "" {
 			t.Fatalf("concurrent build (-want +got):\n%s", diff)

@@ -44,6 +44,9 @@ type worker struct {
 	context Context
 	asleep  bool // guarded by pool.mu
 	alarm   chan struct{}
+	// spawned[:depth] are the contexts of the tasks that it is in.
+	spawned []*Context
+	depth   int
 }
 
 func newPool(workers int, eager bool) *pool {
@@ -132,11 +135,19 @@ func (p *pool) help(w *worker) bool {
 		p.run(w, s)
 		return true
 	}
-	if len(p.loops) > 0 {
-		p.join(w, p.loops[0])
-		return true
+	if len(p.loops) == 0 {
+		return false
 	}
-	return false
+	returned := false
+	defer func() {
+		if !returned {
+			p.outlive(w)
+			p.mu.Unlock()
+		}
+	}()
+	p.join(w, p.loops[0])
+	returned = true
+	return true
 }
 
 func (p *pool) run(w *worker, s *step) {
@@ -255,6 +266,9 @@ func (p *pool) sleep(w *worker) {
 }
 
 func spinUntil(done func() bool) {
+	if done() {
+		return
+	}
 	for deadline := now() + spinTime; !done() && now() < deadline; {
 	}
 }
