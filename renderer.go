@@ -16,6 +16,7 @@ import (
 	"github.com/kiln-render/kiln/internal/compose"
 	"github.com/kiln-render/kiln/internal/material"
 	"github.com/kiln-render/kiln/internal/residency"
+	"github.com/kiln-render/kiln/internal/shading"
 	"github.com/kiln-render/kiln/internal/thread"
 	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/pso"
@@ -138,6 +139,7 @@ func (r *Renderer) start() (err error) {
 		Device: r.device, Resources: r.resources, Scene: r.scene, Overlay: r.overlay,
 		CustomPasses: r.options.CustomPasses, NoOverlay: r.options.NoOverlay, Logger: r.log,
 		StockShaders: !r.options.customTemplates() && len(r.options.Listeners) == 0,
+		NoVeils:      !shading.HasVeilQuads(r.hlms.Type(shading.QuadName)),
 	}, r.config)
 	if err != nil {
 		return err

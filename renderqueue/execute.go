@@ -1,6 +1,8 @@
 package renderqueue
 
 import (
+	"image"
+	"slices"
 	"time"
 
 	"github.com/kiln-render/kiln/gpu"
@@ -30,13 +32,40 @@ func (q *Queue) Split() (at int, refracts bool) {
 	return at, refracts
 }
 
+// Step is a run of draws that need the same done before them.
+type Step struct {
+	First, End int
+	// Refracts says that some read the picture as the steps before have left it.
+	Refracts bool
+	// Veils says that all should blend after the tone curve, and Area is the pixels that they may touch.
+	Veils bool
+	Area  image.Rectangle
+}
+
+// Steps divides the draws that follow Split. It comes after the gate, and is valid until the next Record.
+func (q *Queue) Steps() []Step {
+	end := len(q.draws)
+	for i := range slices.Backward(q.steps) {
+		s := &q.steps[i]
+		s.End, end = end, s.First
+		s.Refracts = slices.ContainsFunc(q.draws[s.First:s.End], func(d draw) bool { return d.bucket == refracting && d.shown.Look.Refracts() })
+		s.Area = inPixels(q.sorter.stretches[i].area, q.pass.tier.Width, q.pass.tier.Height)
+	}
+	return q.steps
+}
+
 // Len returns the number of draws.
 func (q *Queue) Len() int { return len(q.draws) }
 
 // Execute sends the draws from first up to end to the device, after the gate and Upload.
-func (q *Queue) Execute(first, end int) {
+func (q *Queue) Execute(first, end int) { q.execute(first, end, &q.block) }
+
+// ExecuteVeils is Execute for the veils' layer, after UploadVeils.
+func (q *Queue) ExecuteVeils(first, end int) { q.execute(first, end, &q.veilBlock) }
+
+func (q *Queue) execute(first, end int, block *passBlock) {
 	p, r := q.pass, q.pass.resources
-	r.device.BindUniforms(gpu.PassBlock, q.block.Buffer.Buffer)
+	r.device.BindUniforms(gpu.PassBlock, block.Buffer.Buffer)
 	if len(p.listenerValues) > 0 {
 		r.device.BindUniforms(gpu.ListenerBlock, p.listenerBlock.Buffer)
 	}
@@ -52,12 +81,22 @@ func (q *Queue) Execute(first, end int) {
 			r.bind(look)
 			q.bindTextures(look)
 		}
-		r.device.SetRaster(gpu.Raster{Cull: look.Cull, Mirrored: d.mirrored})
-		r.draw(look.Handle, d.shown, q.instanceBuffer.Buffer, d.first, d.count)
-		if r.counts.Draws++; !p.Desc.Caster {
+		if d.twoSided && look.Cull == gpu.CullNone {
+			q.drawSides(d)
+		} else {
+			q.drawRun(d, look.Cull, d.first, d.count)
+		}
+		if !p.Desc.Caster {
 			r.counts.Instances += d.count
 		}
 	}
+}
+
+func (q *Queue) drawRun(d *draw, cull gpu.Cull, first, count int) {
+	r := q.pass.resources
+	r.device.SetRaster(gpu.Raster{Cull: cull, Mirrored: d.mirrored})
+	r.draw(d.shown.Look.Handle, d.shown, q.instanceBuffer.Buffer, first, count)
+	r.counts.Draws++
 }
 
 func (r *Resources) bind(look *tier.Look) {

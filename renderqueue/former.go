@@ -8,7 +8,7 @@ type formers struct {
 	// byItem is indexed by scene.Visible.Item, and items lists its entries that are set.
 	byItem []*tier.Binding
 	items  []uint32
-	// buckets has the latest bucket among each group's former looks.
+	// buckets has, for each group with former looks, the one that suits them all and its own.
 	buckets map[uint32]bucket
 	// shown is scratch, indexed like byItem.
 	shown []*tier.Binding
@@ -47,7 +47,11 @@ func (q *Queue) recallFormers(settled bool) {
 			f.buckets = map[uint32]bucket{}
 		}
 		f.byItem[v.Item], f.items, q.stale = former, append(f.items, v.Item), true
-		f.buckets[v.Group] = max(f.buckets[v.Group], bucketOf(former.Look.Datablock()))
+		shared, ok := f.buckets[v.Group]
+		if !ok {
+			shared = q.pass.bucketOf(b.Datablock())
+		}
+		f.buckets[v.Group] = shared.with(q.pass.bucketOf(former.Look.Datablock()))
 	}
 }
 

@@ -90,7 +90,8 @@ func TestDrawOrder(t *testing.T) {
 			if binds != changes {
 				t.Errorf("%d pipeline binds for %d changes of pipeline", binds, changes)
 			}
-			checkOrder(t, decode(t, draws[:len(draws)-1], items), count) // the last draw is the tone map
+			quad := func(d spy.Draw) bool { return !strings.Contains(d.Source, "// shader ") }
+			checkOrder(t, decode(t, slices.DeleteFunc(draws, quad), items), count)
 		})
 	}
 }

@@ -44,6 +44,7 @@ type Queue struct {
 
 	sorter    sorter
 	draws     []draw
+	steps     []Step
 	instances []gpu.Instance
 	gather    func(chunk int)
 	uploaded  bool
@@ -51,8 +52,8 @@ type Queue struct {
 	rigid    bool
 	itemData itemData
 
-	instanceBuffer residency.Buffer
-	block          passBlock
+	instanceBuffer   residency.Buffer
+	block, veilBlock passBlock
 }
 
 // draw is one command: a run of instances of a surface. It names the binding,
@@ -60,10 +61,10 @@ type Queue struct {
 type draw struct {
 	binding *tier.Binding
 	// former, unless nil, drew these items before, and shown is the one of the two that the gate chose.
-	former, shown *tier.Binding
-	bucket        bucket
-	mirrored      bool
-	first, count  int
+	former, shown      *tier.Binding
+	bucket             bucket
+	mirrored, twoSided bool
+	first, count       int
 }
 
 // NewQueue returns a queue for one view of the pass.
@@ -128,7 +129,7 @@ func (q *Queue) need() error {
 }
 
 // Sort orders the items: by render queue; then opaque ones by PSO and from front
-// to back; then those that refract, and those that blend, from back to front.
+// to back; then the rest from back to front, where they overlap.
 // Any thread may call it, once every queue of the pass has been resolved.
 func (q *Queue) Sort() {
 	if revision := q.pass.tier.Revision(); revision != q.passRevision {
@@ -148,13 +149,22 @@ func (q *Queue) Record(parallel scene.Parallel) {
 		return
 	}
 	q.stale, q.uploaded = false, false
-	groups := q.sorter.groups
+	groups, stretches := q.sorter.groups, q.sorter.stretches
+	q.steps = q.steps[:0]
 	for first, end := 0, 0; first < len(groups); {
-		for end < len(groups) && groups[end] == groups[first] {
+		if len(stretches) > 0 && stretches[0].item == first {
+			q.steps, stretches = append(q.steps, Step{First: len(q.draws), Veils: stretches[0].veils}), stretches[1:]
+		}
+		limit := len(groups)
+		if len(stretches) > 0 {
+			limit = stretches[0].item
+		}
+		for end < limit && groups[end] == groups[first] {
 			end++
 		}
 		group := groups[first]
-		d := draw{binding: q.bindingOf(group), bucket: q.sorter.byGroup[group].bucket, mirrored: group&1 == 1, first: first}
+		state := &q.sorter.byGroup[group]
+		d := draw{binding: q.bindingOf(group), bucket: state.bucket, mirrored: group&1 == 1, twoSided: state.twoSided, first: first}
 		d.former, d.count = q.formers.run(q.sorter.items[first:end])
 		d.shown = cmp.Or(d.former, d.binding) // for the next frame, should this one end before the gate
 		q.draws = append(q.draws, d)
@@ -205,6 +215,9 @@ func (q *Queue) uploadInstances() (err error) {
 	return err
 }
 
+// UploadVeils is Upload for the block that the draws of a [Step] with Veils read in their layer.
+func (q *Queue) UploadVeils(block []byte) error { return q.veilBlock.write(q.pass.resources, block) }
+
 // stiffen has the rigid draws follow their first joints, for this frame.
 func (q *Queue) stiffen() {
 	joints := q.pass.stage.Scene.Joints()
@@ -223,6 +236,7 @@ func (q *Queue) Release() {
 	q.instanceBuffer.Release()
 	q.itemData.table.Release()
 	q.block.Release()
+	q.veilBlock.Release()
 	q.uploaded = false
 }
 

@@ -7,24 +7,36 @@ import (
 	"slices"
 
 	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/internal/shading"
 	"github.com/kiln-render/kiln/pso"
 )
 
-// bucket is a stretch of a render queue, in drawing order.
+// bucket is what a draw needs of those before it.
 type bucket uint8
 
 const (
 	opaque bucket = iota
-	refracting
+	veiling
 	blended
+	refracting
 )
 
-func bucketOf(d *hlms.Datablock) bucket {
+// with returns the bucket for looks of two. Nothing but veils can be drawn in their layer.
+func (b bucket) with(other bucket) bucket {
+	if b == other {
+		return b
+	}
+	return max(b, other, blended)
+}
+
+func (p *Pass) bucketOf(d *hlms.Datablock) bucket {
 	switch {
 	case d == nil:
 		return opaque
 	case d.Refracts:
 		return refracting
+	case p.tier.Curved && shading.Veils(d):
+		return veiling
 	case d.Blendblock != hlms.Blendblock{}:
 		return blended
 	default:
@@ -34,12 +46,14 @@ func bucketOf(d *hlms.Datablock) bucket {
 
 // sorter orders visible items in two stable steps. A radix sort by depth comes
 // first. Then the items are dealt into lanes: one for each opaque group, so that
-// its items become one instanced draw, and one for each other bucket.
+// its items become one instanced draw, and one for all the rest of a render queue.
 //
 // Nothing depends on which PSOs are ready, and ties are broken by item.
 type sorter struct {
 	// items and groups are the result: what to draw, in order.
 	items, groups []uint32
+	// stretches divide them, from the first that is not opaque on.
+	stretches []stretch
 
 	entries, spare []entry
 	counts         [digits][radix]uint32
@@ -47,6 +61,7 @@ type sorter struct {
 	// byGroup is indexed by group.
 	byGroup []groupState
 	cursors []uint32
+	rounds  rounds
 }
 
 // entry is a depth key above an index in Queue.visible.
@@ -54,6 +69,9 @@ type entry uint64
 
 type groupState struct {
 	bucket bucket
+	// roams says that pieces may move the items out of their bounds, and twoSided
+	// that each is drawn twice, its far side first.
+	roams, twoSided bool
 	// flip inverts the depth key, for drawing from back to front.
 	flip    uint32
 	nearest uint32
@@ -64,7 +82,7 @@ type groupState struct {
 type lane struct {
 	group   uint32
 	queue   uint8
-	bucket  bucket
+	byDepth bool
 	key     pso.Key
 	nearest uint32
 }
@@ -80,10 +98,12 @@ const (
 func (s *sorter) sort(q *Queue) {
 	s.byGroup = extend(s.byGroup, len(q.itemsIn))
 	for i, group := range q.groups {
+		d := q.bindings[i].Datablock()
 		// A former look that blends or refracts could not be drawn among the opaque.
-		state := groupState{bucket: max(bucketOf(q.bindings[i].Datablock()), q.formers.buckets[group]), nearest: math.MaxUint32}
+		state := groupState{bucket: max(q.pass.bucketOf(d), q.formers.buckets[group]), nearest: math.MaxUint32}
 		if state.bucket != opaque {
-			state.flip = math.MaxUint32
+			state.flip, state.roams = math.MaxUint32, d != nil && len(d.Pieces) > 0
+			state.twoSided = !q.pass.Desc.Internal && hidesItself(q.pass.stage.Scene.Surfaces()[group>>1], d)
 		}
 		s.byGroup[group] = state
 	}
@@ -108,6 +128,27 @@ func (s *sorter) sort(q *Queue) {
 		at := &s.cursors[s.byGroup[v.Group].cursor]
 		s.items[*at], s.groups[*at] = v.Item, v.Group
 		*at++
+	}
+	s.divide(q)
+}
+
+// divide finds the stretches, once the cursors have reached the ends of their lanes.
+func (s *sorter) divide(q *Queue) {
+	s.stretches = s.stretches[:0]
+	start, plain := 0, true
+	for i, l := range s.lanes {
+		state := &s.byGroup[l.group]
+		plain = plain && (state.bucket == opaque || state.bucket == blended)
+		if i+1 < len(s.lanes) && s.byGroup[s.lanes[i+1].group].cursor == state.cursor {
+			continue
+		}
+		end := int(s.cursors[state.cursor])
+		if !plain {
+			s.rounds.arrange(q, start, end)
+		} else if last := len(s.stretches) - 1; last < 0 && l.byDepth || last >= 0 && s.stretches[last].veils {
+			s.stretches = append(s.stretches, stretch{item: start})
+		}
+		start, plain = end, true
 	}
 }
 
@@ -150,20 +191,30 @@ func (s *sorter) layLanes(q *Queue) {
 	s.lanes = s.lanes[:0]
 	for i, group := range q.groups {
 		b, state := q.bindings[i], &s.byGroup[group]
-		s.lanes = append(s.lanes, lane{group: group, queue: b.Queue(), bucket: state.bucket, key: b.Key(), nearest: state.nearest})
+		s.lanes = append(s.lanes, lane{group: group, queue: b.Queue(), byDepth: state.bucket != opaque, key: b.Key(), nearest: state.nearest})
 	}
 	slices.SortFunc(s.lanes, func(a, b lane) int {
-		return cmp.Or(cmp.Compare(a.queue, b.queue), cmp.Compare(a.bucket, b.bucket), bytes.Compare(a.key[:], b.key[:]),
+		return cmp.Or(cmp.Compare(a.queue, b.queue), falseFirst(a.byDepth, b.byDepth), bytes.Compare(a.key[:], b.key[:]),
 			cmp.Compare(a.nearest, b.nearest), cmp.Compare(a.group, b.group))
 	})
 
 	s.cursors = s.cursors[:0]
 	var start uint32
 	for i, l := range s.lanes {
-		if i == 0 || l.bucket == opaque || l.bucket != s.lanes[i-1].bucket || l.queue != s.lanes[i-1].queue {
+		if i == 0 || !l.byDepth || !s.lanes[i-1].byDepth || l.queue != s.lanes[i-1].queue {
 			s.cursors = append(s.cursors, start)
 		}
 		s.byGroup[l.group].cursor = uint32(len(s.cursors) - 1)
 		start += q.itemsIn[l.group]
 	}
+}
+
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
 }

@@ -20,6 +20,13 @@ func (s *Scene) Footprint(item Visible, v *View) (share, zoom float32) {
 	return min(silhouette*across*up/(middle*middle), 1), s.scaleOf(p, slot) * up / nearest
 }
 
+// BoundsOf returns an item's bounds, relative to the origin of the view that found it.
+// Calls may run concurrently after [Scene.Update].
+func (s *Scene) BoundsOf(item Visible) Box {
+	p, slot := s.itemAt(item.Item)
+	return p.bounds[slot].box()
+}
+
 // scaleOf returns the most that an item's transform, or its first joint's, stretches an axis by.
 func (s *Scene) scaleOf(p *itemPage, slot uint32) float32 {
 	var m *affine

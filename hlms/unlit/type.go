@@ -26,7 +26,7 @@ func Type() hlms.Type {
 func generalize(d *hlms.Datablock) *hlms.Datablock {
 	standIn := material.StandIn(d)
 	standIn.SetProperty(material.SceneLinear, 1)
-	standIn.SetUniform("sceneLinear", mgl32.Vec4{float32(d.Properties[material.SceneLinear])})
+	standIn.SetUniform(material.SceneLinearUniform, mgl32.Vec4{float32(d.Properties[material.SceneLinear])})
 	return standIn
 }
 

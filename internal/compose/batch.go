@@ -76,8 +76,8 @@ func (b *batch) draw(c *Compositor) error {
 			}
 		}
 		b.canvas.pass.StencilReference |= p.stencil.reference // they agree
-		if s, ok := p.work.(*scenePass); ok && s.refracts {
-			b.canvas.pauses++
+		if s, ok := p.work.(*scenePass); ok {
+			b.canvas.pauses += s.pauses()
 		}
 	}
 

@@ -37,6 +37,8 @@ type Options struct {
 	// StockShaders promises that no template, library, type or listener is the
 	// user's, so that only a datablock's own pieces could make a caster read the time.
 	StockShaders bool
+	// NoVeils says that the templates lack the quads that blend Unlit items after the tone curve.
+	NoVeils bool
 }
 
 // Config is a workspace with the settings that shape its passes.

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"math/bits"
 
+	"github.com/go-gl/mathgl/mgl32"
+
 	"github.com/kiln-render/kiln/compositor/script"
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/internal/shading"
@@ -15,7 +17,7 @@ import (
 // read it, stay the same whatever the picture's size.
 const minCaptureLevels, maxCaptureLevels = 5, 12
 
-// refraction captures a scene pass's opaque picture, with ever blurrier mipmaps
+// refraction captures what a scene pass has drawn so far, with ever blurrier mipmaps
 // for rough glass. Each level is drawn in a target of its own and copied, since
 // GL 4.1 cannot read one level of a texture while it draws another.
 type refraction struct {
@@ -28,12 +30,17 @@ type refraction struct {
 	pass        gpu.Pass
 }
 
-func (c *Compositor) newRefraction(label string, source *target) *refraction {
+func (c *Compositor) newRefraction(label string, source *target, viewport script.Viewport) *refraction {
 	r := &refraction{compositor: c, source: source}
 	r.resize()
 	downsample := &quadMaterial{datablock: shading.DownsampleQuad()}
-	r.first = c.newQuadPass(downsample, label, attachments{color: r.levels[0]}, source)
 	r.rest = c.newQuadPass(downsample, label, attachments{color: r.levels[1]}, r.levels[0])
+	if viewport != (script.Viewport{}) {
+		downsample = &quadMaterial{datablock: shading.DownsampleQuad()}
+		downsample.datablock.SetProperty("quad_region", 1)
+		downsample.datablock.SetUniform("region", mgl32.Vec4{viewport.Left, viewport.Top, viewport.Width, viewport.Height})
+	}
+	r.first = c.newQuadPass(downsample, label, attachments{color: r.levels[0]}, source)
 	return r
 }
 

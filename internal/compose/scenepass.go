@@ -1,6 +1,7 @@
 package compose
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/kiln-render/kiln/compositor/script"
@@ -34,10 +35,12 @@ type scenePass struct {
 	shadows    *shadowPass
 	sky        *sky
 	refraction *refraction
+	veils      *veils
 
 	// split is where the opaque draws end, and refracts says that later ones read them.
 	split    int
 	refracts bool
+	steps    []renderqueue.Step
 }
 
 func filterOf(s *script.Scene) scene.Filter {
@@ -103,6 +106,7 @@ func (s *scenePass) prepare(frame *Frame) error {
 
 	items, desc := tier.Of(s.bindings), &s.bindings.Desc
 	items.Width, items.Height, items.KeepsInputs = size.Width, size.Height, true
+	items.Curved = s.pass.takesVeils() && !c.NoVeils
 	desc.Flags, desc.Textures = append(desc.Flags[:0], lightMapFlag), append(desc.Textures[:0], lightMapSlot)
 	for i, t := range s.exposed {
 		desc.Flags = append(desc.Flags, s.exposedFlags[i])
@@ -124,11 +128,14 @@ func (s *scenePass) prepare(frame *Frame) error {
 
 	if s.mayRefract() {
 		if s.refraction == nil {
-			s.refraction = c.newRefraction(desc.Name, s.pass.color)
+			s.refraction = c.newRefraction(desc.Name, s.pass.color, s.pass.viewport)
 		}
 		if err := s.refraction.prepare(frame); err != nil {
 			return err
 		}
+	}
+	if err := s.prepareVeils(frame); err != nil {
+		return err
 	}
 	return s.sky.prepare(frame, s.currentPolicy())
 }
@@ -174,6 +181,7 @@ func (s *scenePass) resolve() {
 	s.bindings.RefractionPending = s.defersRefraction()
 	s.queue.Resolve()
 	s.sky.resolve()
+	s.veils.resolve()
 	if s.mayRefract() {
 		s.refraction.resolve(!tier.Of(s.bindings).Patient())
 	}
@@ -194,7 +202,8 @@ func (s *scenePass) gate() error {
 		return err
 	}
 	s.split, s.refracts = s.queue.Split()
-	return s.sky.gate()
+	s.steps = s.queue.Steps()
+	return errors.Join(s.veils.gate(), s.sky.gate())
 }
 
 func (s *scenePass) upload() error {
@@ -219,7 +228,20 @@ func (s *scenePass) upload() error {
 	if err := s.sky.upload(s.currentPolicy(), block); err != nil {
 		return err
 	}
-	return s.queue.Upload(block)
+	if err := s.queue.Upload(block); err != nil || !slices.ContainsFunc(s.steps, s.veils.takes) {
+		return err
+	}
+	return s.veils.upload()
+}
+
+// pauses returns how often draw will leave the device's pass.
+func (s *scenePass) pauses() (count int) {
+	for _, step := range s.steps {
+		if step.Refracts || s.veils.takes(step) {
+			count++
+		}
+	}
+	return count
 }
 
 func (s *scenePass) draw(c *canvas) error {
@@ -230,17 +252,23 @@ func (s *scenePass) draw(c *canvas) error {
 	if s.pass.depth != nil {
 		s.sky.draw()
 	}
-	if s.refracts {
-		c.pause()
-		captured, err := s.refraction.capture()
-		c.reads(captured)
-		c.resume()
-		if err != nil {
-			return err
+	for _, step := range s.steps {
+		if s.veils.takes(step) {
+			s.veils.draw(c, step)
+			continue
 		}
-		s.bindings.Refraction = captured
+		if step.Refracts {
+			c.pause()
+			captured, err := s.refraction.capture()
+			c.reads(captured)
+			c.resume()
+			if err != nil {
+				return err
+			}
+			s.bindings.Refraction = captured
+		}
+		s.queue.Execute(step.First, step.End)
 	}
-	s.queue.Execute(s.split, s.queue.Len())
 	return nil
 }
 
@@ -263,6 +291,7 @@ func (s *scenePass) collect(cover coverage, visit func(renderqueue.Use)) {
 	if cover.thorough && !s.pass.overlay && s.pass.numInitial == 0 {
 		tier.Of(s.bindings).CollectViews(s.views, func(use tier.Use) { visit(renderqueue.Use(use)) })
 	}
+	s.veils.collect(cover, visit)
 	s.sky.collect(&s.compositor.frame, cover, visit)
 	if s.bindings.Refracts() {
 		s.refraction.collect(cover, visit)
@@ -275,4 +304,5 @@ func (s *scenePass) release() {
 	s.lights.release()
 	s.sky.release()
 	s.refraction.release()
+	s.veils.release()
 }

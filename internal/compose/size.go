@@ -86,12 +86,16 @@ func (q *quadPass) expect(output size) tier.Use {
 // quads yields the full-screen draws that read targets, and that the next frame may run.
 func (in *instance) quads(yield func(*quadPass) bool) {
 	for _, p := range in.passes {
-		q := p.shader()
-		if s, ok := p.work.(*scenePass); ok && s.refraction != nil {
-			q = s.refraction.first
+		quads := [3]*quadPass{p.shader()}
+		if s, ok := p.work.(*scenePass); ok {
+			if copy(quads[1:], s.veils.quads()); s.refraction != nil {
+				quads[0] = s.refraction.first
+			}
 		}
-		if q != nil && p.live && !yield(q) {
-			return
+		for _, q := range quads {
+			if q != nil && p.live && !yield(q) {
+				return
+			}
 		}
 	}
 }

@@ -29,8 +29,12 @@ const (
 	EmissiveMap = "emissiveMap"
 )
 
-// SceneLinear is the property of an Unlit datablock whose colour is light.
-const SceneLinear = "scene_linear"
+// SceneLinear is the property of an Unlit datablock whose colour is light. Every
+// stand-in has it, and says in a uniform whether it holds.
+const (
+	SceneLinear        = "scene_linear"
+	SceneLinearUniform = "sceneLinear"
+)
 
 // Templates returns the embedded folder of a built-in type.
 func Templates(typeName string) template.Folder {

@@ -103,7 +103,7 @@ func Plain(d *hlms.Datablock, average func(*hlms.Texture) (mgl32.Vec4, bool)) *h
 	}
 	var unlitKind float32
 	if d.Type == unlit.Name {
-		if unlitKind = 1; d.Properties[material.SceneLinear] != 0 {
+		if unlitKind = 1; sceneLinear(d) {
 			unlitKind = 2
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/internal/shading"
 	"github.com/kiln-render/kiln/scene"
 )
 
@@ -16,6 +17,8 @@ type Pass struct {
 	// KeepsInputs promises that a texture which leaves the description stays on the
 	// device, so that items can keep the PSO that reads it until they have another.
 	KeepsInputs bool
+	// Curved says that the target is yet to go through the tone curve, so veils need a layer.
+	Curved bool
 	// RefractionPending says that the opaque picture cannot be captured yet.
 	RefractionPending bool
 
@@ -33,11 +36,11 @@ type Pass struct {
 	views []*shader
 
 	// bindings are indexed by scene.Surface.ID.
-	bindings []*Binding
-	synced   syncState
-	revision uint64
-	accepted int
-	refracts bool
+	bindings        []*Binding
+	synced          syncState
+	revision        uint64
+	accepted        int
+	refracts, veils bool
 	// prepared is the frame of the last Prepare.
 	prepared int
 }
@@ -128,6 +131,9 @@ func (p *Pass) Empty() bool { return p.accepted == 0 }
 // Refracts reports that some surface of the pass reads the opaque picture.
 func (p *Pass) Refracts() bool { return p.refracts }
 
+// Veils reports that some surface of the pass needs the layer.
+func (p *Pass) Veils() bool { return p.veils }
+
 // Surfaces is one more than the highest scene.Surface.ID.
 func (p *Pass) Surfaces() int { return len(p.bindings) }
 
@@ -136,13 +142,14 @@ func (p *Pass) Revision() uint64 { return p.revision }
 
 func (p *Pass) sync() {
 	t, old := p.tiers, p.bindings
-	p.bindings, p.accepted, p.refracts = make([]*Binding, len(p.stage.drawables)), 0, false
+	p.bindings, p.accepted, p.refracts, p.veils = make([]*Binding, len(p.stage.drawables)), 0, false, false
 	for id, d := range p.stage.drawables {
 		if d == nil || !p.filter.Accepts(d.surface) {
 			continue
 		}
 		p.accepted++
 		p.refracts = p.refracts || d.material.own.datablock.Refracts && !p.desc.Caster
+		p.veils = p.veils || p.Curved && shading.Veils(d.material.own.datablock)
 		if id < len(old) && old[id] != nil && old[id].drawable == d {
 			if b := old[id]; b.hash == p.hash && b.mode == p.mode && b.version == d.material.version {
 				p.bindings[id], old[id] = b, nil

@@ -15,6 +15,17 @@ vec4 fetch( vec2 uv, int i )
 }
 @end
 
+show( color ) is a premultiplied sample after the tone curve.
+
+@piece( quad_show )
+vec4 show( vec4 color )
+{
+	float alpha = clamp( color.a, 0.0, 1.0 );
+	float weight = alpha > 0.0 ? alpha : 1.0; // additive light has no alpha
+	return vec4( toneMap( min( color.rgb / weight, 65504.0 ) ) * weight, alpha );
+}
+@end
+
 Each sample goes through the curve before they are averaged, or a bright one
 would drown the rest and edges would stay jagged. Samples are taken four at a
 time, and away from edges, where they are equal, one curve serves all four.
@@ -23,12 +34,7 @@ time, and away from edges, where they are equal, one curve serves all four.
 @piece( quad_shader )
 @insertpiece( quad_fetch )
 @insertpiece( kiln_tone_map )
-vec4 show( vec4 color )
-{
-	float alpha = clamp( color.a, 0.0, 1.0 );
-	float weight = alpha > 0.0 ? alpha : 1.0; // additive light has no alpha
-	return vec4( toneMap( min( color.rgb / weight, 65504.0 ) ) * weight, alpha );
-}
+@insertpiece( quad_show )
 
 vec4 shade( vec2 uv )
 {
@@ -86,6 +92,9 @@ Four taps, one in each quarter of the target's pixel.
 @end
 vec4 shade( vec2 uv )
 {
+@property( quad_region )
+	uv = material.region.xy + uv * material.region.zw;
+@end
 	vec2 d = 0.25 * fwidth( uv );
 	return 0.25 * ( TAP( uv - d, 0 ) + TAP( uv + vec2( d.x, -d.y ), 1 ) + TAP( uv + vec2( -d.x, d.y ), 2 ) + TAP( uv + d, 3 ) );
 }

@@ -9,7 +9,11 @@ uniform sampler2D input0;
 @end
 @end
 @foreach( quad_inputs, n, 1 )
+@property( quad_multisampled && quad_veil )
+uniform sampler2DMS input@n;
+@else
 uniform sampler2D input@n;
+@end
 @end
 layout( location = 0 ) in vec2 vUV;
 layout( location = 0 ) out vec4 outColor;

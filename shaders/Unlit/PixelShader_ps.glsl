@@ -31,7 +31,13 @@ void main()
 @property( ubershader )
 	pixel.baseColor.rgb = mix( pixel.baseColor.rgb, pass.fallbackTint.rgb, pass.fallbackTint.a );
 @end
+@property( hlms_alphablend )
+	// Right over black, for where the blend comes before the curve. In the veils' layer it changes nothing.
+	float kilnShare = pixel.baseColor.a > 1e-3 ? min( pixel.baseColor.a, 1.0 ) : 1.0;
+	outColor = vec4( skipToneMap( pixel.baseColor.rgb * kilnShare ) / kilnShare, clamp( pixel.baseColor.a, 0.0, 1.0 ) );
+@else
 	outColor = vec4( skipToneMap( pixel.baseColor.rgb ), 1.0 );
+@end
 @property( scene_linear )
 	vec3 glow = min( pixel.baseColor.rgb * pass.preExposure, 65000.0 );
 @property( ubershader )
@@ -39,9 +45,6 @@ void main()
 @else
 	outColor.rgb = glow;
 @end
-@end
-@property( hlms_alphablend )
-	outColor.a = clamp( pixel.baseColor.a, 0.0, 1.0 );
 @end
 	@insertpiece( custom_ps_posExecution )
 @insertpiece( kiln_caster_end )
