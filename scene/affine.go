@@ -46,9 +46,8 @@ func normalized(q mgl32.Quat) mgl32.Quat {
 	if q == (mgl32.Quat{}) {
 		return mgl32.QuatIdent()
 	}
-	v := q.V.Vec4(q.W)
-	normalize(v[:])
-	return mgl32.Quat{W: v[3], V: v.Vec3()}
+	v := quaternion(q).normalized()
+	return mgl32.Quat{W: v.w, V: mgl32.Vec3{v.x, v.y, v.z}}
 }
 
 // compose sets m to the matrix of t.

@@ -1,9 +1,6 @@
 package scene
 
-import (
-	"math"
-	"sort"
-)
+import "math"
 
 // valuesPerKey counts a cubic key's tangents.
 func (c *Channel) valuesPerKey() int {
@@ -27,73 +24,108 @@ func (c *Channel) width() int {
 	}
 }
 
-// sample sets value to the channel's at a time, as appendix C of glTF 2.0 says.
-// Outside the keys it holds the nearest.
-func (c *Channel) sample(value []float32, time float32) {
-	width, perKey := len(value), c.valuesPerKey()
-	// element returns a key's in-tangent (-1), value (0) or out-tangent (1).
-	element := func(key, which int) []float32 { return c.Values[(key*perKey+perKey/2+which)*width:][:width] }
+// keySpan is where a time falls among keys: a share of the way from one to the next.
+// On a key, and outside the keys, the share is 0.
+type keySpan struct {
+	key            int
+	share, seconds float32
+}
 
-	next := sort.Search(len(c.Times), func(i int) bool { return c.Times[i] > time })
-	key := max(next-1, 0)
-	if next == 0 || next == len(c.Times) || c.Interpolation == Step || time == c.Times[key] {
-		copy(value, element(key, 0))
-	} else {
-		span := c.Times[next] - c.Times[key]
-		t := (time - c.Times[key]) / span
-		from, to := element(key, 0), element(next, 0)
-		switch {
-		case c.Interpolation == CubicSpline:
-			hermite(value, from, element(key, 1), to, element(next, -1), t, span)
-		case c.Path == Rotation:
-			slerp(value, from, to, t)
-		default:
-			for i := range value {
-				value[i] = from[i] + (to[i]-from[i])*t
-			}
+func findSpan(times []float32, time float32) keySpan {
+	key := 0
+	for n := len(times); n > 1; n -= n / 2 {
+		if times[key+n/2] <= time {
+			key += n / 2
 		}
 	}
-	if c.Path == Rotation {
-		normalize(value)
+	if key == len(times)-1 || time <= times[key] {
+		return keySpan{key: key}
 	}
+	seconds := times[key+1] - times[key]
+	return keySpan{key, (time - times[key]) / seconds, seconds}
 }
 
-func hermite(value, from, out, to, in []float32, t, span float32) {
+// value is a number, a vector or a quaternion. Unlike an array, it stays in registers.
+type value struct{ x, y, z, w float32 }
+
+func (a value) dot(b value) float32   { return a.x*b.x + a.y*b.y + (a.z*b.z + a.w*b.w) }
+func (a value) times(k float32) value { return value{a.x * k, a.y * k, a.z * k, a.w * k} }
+func (a value) plus(b value) value    { return value{a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w} }
+func (a value) minus(b value) value   { return value{a.x - b.x, a.y - b.y, a.z - b.z, a.w - b.w} }
+func (a value) finite() bool          { return a.dot(value{}) == 0 }
+
+func lerp(from, to value, t float32) value { return from.plus(to.minus(from).times(t)) }
+
+func hermite(from, out, to, in value, at keySpan) value {
+	t := at.share
 	t2, t3 := t*t, t*t*t
-	toWeight, outWeight, inWeight := 3*t2-2*t3, span*(t3-2*t2+t), span*(t3-t2)
-	for i := range value {
-		value[i] = from[i] + (to[i]-from[i])*toWeight + out[i]*outWeight + in[i]*inWeight
-	}
+	return lerp(from, to, 3*t2-2*t3).plus(out.times(at.seconds * (t3 - 2*t2 + t))).plus(in.times(at.seconds * (t3 - t2)))
 }
 
-// slerp takes the short way round.
-func slerp(value, from, to []float32, t float32) {
-	var cosine float64
-	for i := range value {
-		cosine += float64(from[i]) * float64(to[i])
+// slerpSeries has 1/(i(2i+1)) from i = 1. Each term is under half of the last.
+var slerpSeries = func() (factors [20]float32) {
+	for i := range factors {
+		factors[i] = 1 / float32((i+1)*(2*i+3))
 	}
-	a, b := 1-float64(t), float64(t)
-	// Nearly equal rotations would divide by nearly zero, and a line is as good.
-	if c := math.Abs(cosine); c < 0.9999 {
-		angle, sine := math.Acos(c), math.Sqrt(1-c*c)
-		a, b = math.Sin(a*angle)/sine, math.Sin(b*angle)/sine
+	return factors
+}()
+
+// slerp takes the short way round. It sums sin(tθ)/sin θ as a power series in 1 - cos θ,
+// of which neighbouring keys need two or three terms.
+func slerp(from, to value, t float32) value {
+	cosine := from.dot(to)
+	gap, s := 1-abs(cosine), 1-t
+	a, b := s, t
+	termA, termB, i := s, t, float32(1)
+	for n := 0; n < len(slerpSeries) && (termA+termB)*gap > 1e-6; n++ {
+		k := gap * slerpSeries[n]
+		termA, termB = termA*((i*i-s*s)*k), termB*((i*i-t*t)*k)
+		a, b, i = a+termA, b+termB, i+1
 	}
 	if cosine < 0 {
 		b = -b
 	}
-	for i := range value {
-		value[i] = float32(a)*from[i] + float32(b)*to[i]
-	}
+	return from.times(a).plus(to.times(b))
 }
 
-// normalize turns a zero quaternion into NaNs, for the caller to reject.
-func normalize(q []float32) {
-	var sum float64
-	for _, x := range q {
-		sum += float64(x) * float64(x)
+// normalized turns a zero quaternion into NaNs, for the caller to reject.
+func (a value) normalized() value {
+	x, y, z, w := float64(a.x), float64(a.y), float64(a.z), float64(a.w)
+	scale := 1 / math.Sqrt(x*x+y*y+z*z+w*w)
+	return value{float32(x * scale), float32(y * scale), float32(z * scale), float32(w * scale)}
+}
+
+// element returns one of a track's values or tangents, or for a list of numbers, one of those.
+func (t *track) element(index, number int) value {
+	v := t.Values[index*t.width+number:]
+	switch t.Path {
+	case Rotation:
+		return value{v[0], v[1], v[2], v[3]}
+	case Translation, Scale:
+		return value{v[0], v[1], v[2], 0}
 	}
-	scale := 1 / math.Sqrt(sum)
-	for i, x := range q {
-		q[i] = float32(float64(x) * scale)
+	return value{x: v[0]}
+}
+
+// sample interpolates as appendix C of glTF 2.0 says. Outside the keys it holds the nearest.
+func (t *track) sample(at keySpan, number int) (v value) {
+	switch key := at.key; {
+	case t.Interpolation == CubicSpline:
+		if v = t.element(3*key+1, number); at.share != 0 {
+			v = hermite(v, t.element(3*key+2, number), t.element(3*key+4, number), t.element(3*key+3, number), at)
+		}
+	case t.Interpolation == Step || at.share == 0:
+		v = t.element(key, number)
+	case t.Path == Rotation:
+		v = slerp(t.element(key, 0), t.element(key+1, 0), at.share)
+	default:
+		v = lerp(t.element(key, number), t.element(key+1, number), at.share)
 	}
+	switch {
+	case t.Path == Rotation && abs(v.dot(v)-1) > 4e-6:
+		return v.normalized()
+	case t.Path == Visibility && abs(v.x) > 0:
+		return value{x: 1}
+	}
+	return v
 }

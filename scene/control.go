@@ -3,6 +3,7 @@ package scene
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/kiln-render/kiln/hlms"
@@ -14,6 +15,9 @@ import (
 // that holds the model, and only when a value has changed.
 type Control struct {
 	Parameters int
+	// Rest has the parameters' values at rest, for blends whose weights sum to less
+	// than 1. One that has none follows the layers that move it, in full.
+	Rest [][]float32
 
 	// Light and Camera replace those of Nodes, which are indices in Model.Nodes.
 	// A result that is nil or cannot be used leaves the last one.
@@ -40,11 +44,20 @@ func (c *Control) check(m *Model) error {
 	return nil
 }
 
+// rest returns one of a parameter's numbers, or NaN.
+func (c *Control) rest(parameter, number int) float32 {
+	if parameter < len(c.Rest) && number < len(c.Rest[parameter]) {
+		return c.Rest[parameter][number]
+	}
+	return float32(math.NaN())
+}
+
 // controls is the state of an instance's.
 type controls struct {
-	values [][][]float32 // by control, then parameter
-	stale  []bool
-	copies map[*hlms.Datablock]*hlms.Datablock
+	values  [][][]float32 // by control, then parameter
+	stale   []bool
+	scratch []float32
+	copies  map[*hlms.Datablock]*hlms.Datablock
 }
 
 func newControls(all []Control) (c controls) {
@@ -69,9 +82,14 @@ func (c *controls) own(d *hlms.Datablock) *hlms.Datablock {
 	return d
 }
 
-func (c *controls) set(control, parameter int, value []float32) {
-	if old := &c.values[control][parameter]; !slices.Equal(*old, value) {
-		*old, c.stale[control] = append((*old)[:0], value...), true
+// set gives a parameter those of its numbers that some layer moves.
+func (c *controls) set(control, parameter int, numbers []blend) {
+	c.scratch = c.scratch[:0]
+	for i := 0; i < len(numbers) && numbers[i].weight > 0; i++ {
+		c.scratch = append(c.scratch, numbers[i].value.x)
+	}
+	if old := &c.values[control][parameter]; !slices.Equal(*old, c.scratch) && allFinite(c.scratch...) {
+		*old, c.stale[control] = append((*old)[:0], c.scratch...), true
 	}
 }
 

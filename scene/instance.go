@@ -84,6 +84,7 @@ func (in *Instance) Remove() error { return in.scene.RemoveNode(in.root) }
 func (in *Instance) release() {
 	in.Pause()
 	delete(in.scene.instances, in)
+	in.scene.releaseRig(in.model)
 	for _, surface := range in.pinned {
 		in.scene.surfaces.release(surface)
 	}

@@ -34,12 +34,9 @@ func (s *Scene) AddScene(m *Model, index int, parent Node) (*Instance, error) {
 	}
 
 	in := &Instance{scene: s, model: m, root: s.addNode(parent, Transform{}), nodes: make([]Node, len(m.Nodes))}
-	in.controls = newControls(m.Controls)
+	in.controls, in.player.rig = newControls(m.Controls), s.acquireRig(m)
 	s.attach(in.root).instance = in
 	s.spreadVeil(in.root.index)
-	if s.instances == nil {
-		s.instances = map[*Instance]uint64{}
-	}
 	s.instances[in] = s.instancesAdded
 	s.instancesAdded++
 	b := builder{in, checked, map[skinKey]*skin{}}
@@ -152,11 +149,11 @@ func (b *builder) addPrimitive(index int, p *Primitive, places []Node) {
 	for i, place := range places {
 		items[i] = s.addItem(place, key)
 		page, slot := s.itemAt(items[i].index)
-		page.ofModel.set(slot)
+		page.setOwner(slot, b.Instance)
 	}
 	b.items = append(b.items, items...)
 	if k != nil {
-		k.items = append(k.items, items[0])
+		k.items, k.colliders = append(k.items, items[0]), append(k.colliders, new(collider))
 	}
 	if key.morph != nil {
 		key.morph.items = slices.Clone(items)
@@ -177,7 +174,7 @@ func (b *builder) skinFor(source *Skin, mesh *Mesh) *skin {
 		key.mesh = mesh
 	}
 	if b.bound[key] == nil {
-		b.bound[key] = b.scene.addSkin(source, mesh.Blends, b.nodes)
+		b.bound[key] = b.scene.addSkin(source, b.player.rig.inverseBind(source), mesh.Blends, b.nodes)
 		b.skins = append(b.skins, b.bound[key])
 	}
 	return b.bound[key]
@@ -186,12 +183,7 @@ func (b *builder) skinFor(source *Skin, mesh *Mesh) *skin {
 func (b *builder) morphedNodeFor(index int) *morphedNode {
 	a := b.scene.attach(b.nodes[index])
 	if a.morphed == nil {
-		source, targets := &b.model.Nodes[index], 0
-		for _, p := range source.Primitives {
-			targets = max(targets, len(p.Mesh.Targets))
-		}
-		a.morphed = &morphedNode{weights: make([]float32, targets)}
-		copy(a.morphed.weights, source.Weights)
+		a.morphed = &morphedNode{weights: b.model.Nodes[index].restWeights()}
 	}
 	return a.morphed
 }

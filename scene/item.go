@@ -45,6 +45,11 @@ const (
 const sourceSkinned = 1 << 31
 
 type itemPage struct {
+	// owners are the instances that made the items, and nil in a page that has none.
+	// The pointers come first, so that the collector scans nothing else.
+	owners *[pageSize]*Instance
+	tree   pageTree
+
 	bounds     [pageSize]extent // relative to the origin
 	state      [pageSize]uint32
 	source     [pageSize]uint32 // of the transform
@@ -53,7 +58,22 @@ type itemPage struct {
 	node       [pageSize]uint32
 	generation [pageSize]uint32
 	added      [pageSize]uint32 // the scene's version then
-	ofModel    pageBits         // made by an instance
+}
+
+func (p *itemPage) ownerOf(slot uint32) *Instance {
+	if p.owners == nil {
+		return nil
+	}
+	return p.owners[slot]
+}
+
+func (p *itemPage) setOwner(slot uint32, in *Instance) {
+	if p.owners == nil && in != nil {
+		p.owners = new([pageSize]*Instance)
+	}
+	if p.owners != nil {
+		p.owners[slot] = in
+	}
 }
 
 // pageSummary is the box around the drawn items of a page.
@@ -144,7 +164,6 @@ func (s *Scene) addItem(n Node, key surfaceKey) Item {
 	}
 
 	nodePage, nodeSlot := s.nodeAt(n.index)
-	p.ofModel.clear(slot)
 	p.conceal(slot, nodePage.veil[nodeSlot])
 	first := &nodePage.firstItem[nodeSlot]
 	if *first != none {
@@ -185,6 +204,7 @@ func (s *Scene) removeItem(index uint32) {
 	}
 	s.surfaces.release(s.surfaceAt(p, slot))
 	p.state[slot] = stateHidden
+	p.setOwner(slot, nil)
 	p.generation[slot]++
 	p.next[slot], s.freeItem = s.freeItem, index
 	s.itemMoved(index)

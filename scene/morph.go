@@ -71,6 +71,7 @@ type morph struct {
 	surfaces []*Surface // more than one only with material variants
 	items    []Item     // more than one only with ModelNode.Instances
 	skin     *skin
+	collider collider
 }
 
 func newMorph(moved *shape, node *morphedNode, k *skin) *morph {

@@ -60,7 +60,11 @@ type Scene struct {
 	instances      map[*Instance]uint64
 	instancesAdded uint64
 
-	playing       []*Instance
+	rigs    map[*Model]*rig
+	playing []*Instance
+	// step is the seconds that SamplePoses looked ahead, until ApplyPoses.
+	step float64
+
 	dirtyMorphs   []*morph
 	skins         []*skin
 	dirtySkins    []*skin
@@ -74,6 +78,7 @@ type Scene struct {
 
 	update updater
 	queue  changeQueue
+	rays   rayState
 }
 
 var sceneCount atomic.Uint32
@@ -83,7 +88,8 @@ func New() *Scene {
 	const goldenRatio = 0x9e3779b9 // spreads the scenes evenly over the generations
 	s := &Scene{
 		freeNode: none, freeItem: none, bounds: emptyBox(), version: 1, far: farthest,
-		aboveRoot:       affine64{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}},
+		aboveRoot: affine64{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}},
+		instances: map[*Instance]uint64{}, rigs: map[*Model]*rig{},
 		firstGeneration: sceneCount.Add(1) * goldenRatio << 1,
 	}
 	s.updatedVersion = s.version

@@ -28,6 +28,9 @@ type shape struct {
 	invalid, borrowed bool
 	// blank says that it is invalid or has no indices.
 	blank bool
+	// revision rises when the mesh is edited or replaced.
+	revision uint64
+	collider collider
 }
 
 // layout is what a mesh has in it that selects a PSO. An empty mesh keeps the one before.
@@ -129,7 +132,7 @@ func (s *shape) measure() error {
 // reuseFor makes a shape that has no surface into that of a mesh, which may be empty.
 func (s *shape) reuseFor(mesh *Mesh) error {
 	s.mesh, s.layout, s.invalid, s.blank = mesh, mesh.layout(), false, false
-	if s.recall() {
+	if s.revision++; s.recall() {
 		return nil
 	}
 	return s.remeasure()
@@ -137,6 +140,7 @@ func (s *shape) reuseFor(mesh *Mesh) error {
 
 // remeasure follows an edit, which may have emptied the mesh.
 func (s *shape) remeasure() error {
+	s.revision++
 	if s.mesh.large() {
 		measured.Delete(weak.Make(s.mesh))
 	}

@@ -13,7 +13,9 @@ type skin struct {
 	inverseBind []affine
 	blends      [][]JointWeight // whose matrices come before the joints'
 	items       []Item
-	first       int // in Scene.joints
+	colliders   []*collider // one for each item
+	first       int         // in Scene.joints
+	version     uint64
 	dirty       bool
 	removed     bool
 }
@@ -98,13 +100,10 @@ func (s *Scene) Joints() []gpu.Instance { return s.joints }
 func (s *Scene) JointsVersion() uint64 { return s.jointsVersion }
 
 // addSkin binds source to nodes, which are by index in the model.
-func (s *Scene) addSkin(source *Skin, blends [][]JointWeight, nodes []Node) *skin {
-	k := &skin{blends: blends, joints: make([]Node, len(source.Joints)), inverseBind: make([]affine, len(source.Joints))}
+func (s *Scene) addSkin(source *Skin, inverseBind []affine, blends [][]JointWeight, nodes []Node) *skin {
+	k := &skin{blends: blends, joints: make([]Node, len(source.Joints)), inverseBind: inverseBind}
 	for i, joint := range source.Joints {
-		k.joints[i], k.inverseBind[i] = nodes[joint], identity()
-		if len(source.InverseBind) > 0 {
-			k.inverseBind[i] = toAffine(source.InverseBind[i])
-		}
+		k.joints[i] = nodes[joint]
 		a := s.attach(nodes[joint])
 		a.skins = append(a.skins, k)
 	}
@@ -169,6 +168,7 @@ func (s *Scene) updateSkins(p Parallel) {
 
 func (s *Scene) updateSkin(k *skin) {
 	k.dirty = false
+	k.version++
 	matrices := s.joints[k.first:][:k.matrices()]
 	joints := matrices[len(k.blends):]
 	for i, joint := range k.joints {

@@ -21,16 +21,24 @@ func (p Parallel) run(n, elements int, body func(int)) {
 	}
 }
 
+// jobsFor returns how many jobs a list makes, and partOf returns one's part of it.
+func jobsFor(length, perJob int) int { return (length + perJob - 1) / perJob }
+
+func partOf[T *Instance | *skin](list []T, job, perJob int) []T {
+	return list[job*perJob : min((job+1)*perJob, len(list))]
+}
+
 // updater is the scratch of Update. It keeps the jobs, since making a method
 // value allocates.
 type updater struct {
 	branches, ancestors, unveiled []uint32
 	stalePages                    []int
 
-	morphJob, leafJob, skinJob, summaryJob func(int)
+	sampleJob, morphJob, leafJob, skinJob, summaryJob func(int)
 }
 
 func (u *updater) bind(s *Scene) {
+	u.sampleJob = s.samplePoses
 	u.morphJob = func(i int) { s.dirtyMorphs[i].blend() }
 	u.leafJob = func(i int) { s.updateLeaves(s.dirtyPages[i]) }
 	u.skinJob = func(i int) { s.updateSkin(s.dirtySkins[i]) }
@@ -164,5 +172,6 @@ func (s *Scene) summarize(page int) {
 	p, box := s.items[page], emptyBox()
 	boxAround(&box, p.bounds[:], p.state[:s.slotsIn(page)])
 	s.summaries[page].bounds = box
+	p.tree.outdate()
 	s.summaries[page].stale.Store(false)
 }

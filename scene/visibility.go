@@ -70,7 +70,7 @@ func (s *Scene) spreadVeil(root uint32) {
 }
 
 func (p *itemPage) conceal(slot uint32, v veil) {
-	if p.state[slot] &^= stateConcealed; v == veilAll || v == veilAttached && !p.ofModel.has(slot) {
+	if p.state[slot] &^= stateConcealed; v == veilAll || v == veilAttached && p.ownerOf(slot) == nil {
 		p.state[slot] |= stateConcealed
 	}
 }

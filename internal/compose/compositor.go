@@ -91,6 +91,7 @@ type Compositor struct {
 	graph    *execgraph.Graph
 
 	frame   Frame
+	shown   []shownView
 	current *instance
 	change
 	// deferred says that the last frame did without a quad or an environment that was pending.
@@ -143,6 +144,7 @@ func (c *Compositor) Draw(frame *Frame) (cpu time.Duration, err error) {
 	c.edited = false
 	start := time.Now()
 	err = c.graph.Execute()
+	c.rememberViews()
 	c.deferred = c.deferred || c.frame.Environment != frame.Environment
 	cpu = time.Since(start) - c.deviceTime
 	return cpu, errors.Join(err, c.Resources.FinishFrame())

@@ -45,6 +45,9 @@ func (l *loader) controlNode(m *motion, node int, c scene.Control) {
 
 func (l *loader) addControl(m *motion, c scene.Control) {
 	c.Parameters = len(m.parameters)
+	for _, p := range m.parameters {
+		c.Rest = append(c.Rest, p.rest)
+	}
 	m.controls, l.controls = append(m.controls, len(l.controls)), append(l.controls, c)
 }
 

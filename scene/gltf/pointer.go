@@ -1,6 +1,8 @@
 package gltf
 
 import (
+	"math"
+	"path"
 	"reflect"
 	"regexp"
 	"slices"
@@ -45,9 +47,23 @@ type motion struct {
 type parameter struct {
 	property string
 	types    []string // of its accessor
+	// rest is the file's own value, and nil if that means unlimited or automatic.
+	rest []float32
 	// set writes a value into the JSON, or the file's own for an empty one.
 	set func(value []float32)
 }
+
+// defaults has what a property, or each of its components, is when a file leaves it out, unless that is 0.
+var defaults = map[string]float32{
+	"basecolorfactor": 1, "metallicfactor": 1, "roughnessfactor": 1, "alphacutoff": 0.5, "scale": 1, "strength": 1,
+	"emissivestrength": 1, "ior": 1.5, "specularfactor": 1, "specularcolorfactor": 1, "diffusefactor": 1, "glossinessfactor": 1,
+	"diffusetransmissioncolorfactor": 1, "attenuationcolor": 1,
+	"iridescenceior": 1.3, "iridescencethicknessminimum": 100, "iridescencethicknessmaximum": 400,
+	"color": 1, "intensity": 1, "outerconeangle": math.Pi / 4,
+}
+
+// unlimited are the properties for which 0 is not a value to blend towards.
+var unlimited = []string{"attenuationdistance", "range", "zfar", "aspectratio"}
 
 // findMotions runs before materials are converted, which must make room for what is animated.
 func (l *loader) findMotions() {
@@ -102,12 +118,18 @@ func (m *motion) add(object reflect.Value, property string) {
 		return
 	}
 	p := parameter{property: property, types: []string{"SCALAR"}}
+	name := strings.ToLower(path.Base(property))
+	absent := defaults[name]
 	switch place := object.Addr().Interface().(type) {
 	case *number:
+		p.rest = []float32{place.float()}
 		p.set = setter(place, func(value []float32) number { return number(value[0]) })
 	case **number:
+		p.rest = []float32{(*place).or(absent)}
 		p.set = setter(place, func(value []float32) *number { return new(number(value[0])) })
 	case *vector:
+		p.rest = []float32{absent, absent, absent, absent}
+		place.fill(p.rest)
 		p.types = []string{"VEC3", "VEC4", "VEC2"}
 		p.set = setter(place, func(value []float32) (v vector) {
 			for _, x := range value {
@@ -117,6 +139,9 @@ func (m *motion) add(object reflect.Value, property string) {
 		})
 	default:
 		return
+	}
+	if slices.Contains(unlimited, name) && finiteDistance(p.rest[0]) == 0 {
+		p.rest = nil
 	}
 	m.parameters = append(m.parameters, p)
 }

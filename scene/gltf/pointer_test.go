@@ -223,3 +223,41 @@ func TestPointersToDiffuseTransmissionAndDispersion(t *testing.T) {
 		same(t, want.Name, got, want.Value)
 	}
 }
+
+// Half of a layer must give what a whole one gives half way from the value at rest.
+func TestPointersBlendWithTheirRestValues(t *testing.T) {
+	const material, light = "/materials/0/", "/extensions/KHR_lights_punctual/lights/0/"
+	const khr = material + "extensions/KHR_materials_"
+	for to, rest := range map[string][]float32{ // the specifications' defaults, but for the first
+		material + "emissiveFactor": {1, 0, 1}, material + "alphaCutoff": {0.5}, material + "normalTexture/scale": {1},
+		material + "pbrMetallicRoughness/baseColorFactor": {1, 1, 1, 1}, material + "pbrMetallicRoughness/metallicFactor": {1},
+		material + "normalTexture/extensions/KHR_texture_transform/scale": {1, 1}, khr + "ior/ior": {1.5},
+		khr + "clearcoat/clearcoatFactor": {0}, khr + "specular/specularColorFactor": {1, 1, 1},
+		light + "intensity": {1}, light + "color": {1, 1, 1},
+	} {
+		f := gltftest.New()
+		desc := object{"alphaMode": "MASK", "emissiveFactor": []int{1, 0, 1}, "normalTexture": f.Texture(orangePNG)}
+		desc.Child("extensions").With("KHR_materials_clearcoat", object{}).With("KHR_materials_specular", object{})
+		f.Show(f.Light(object{"type": "point"}).With("mesh", f.Mesh(f.Quad().With("material", f.Add("materials", desc)))))
+		ramp(f, to, slices.Concat(rest, slices.Repeat([]float32{2}, len(rest)))...)
+		s, in := instantiate(t, load(t, f))
+		posed := func(time float64, weight float32) string {
+			check(t, in.Pose(scene.Layer{Time: time, Weight: weight}))
+			return fmt.Sprint(surfaceOf(t, s, in).Datablock.Uniforms, s.Lights())
+		}
+		atRest, whole, half := posed(1, 0), posed(1, 1), posed(1, 0.5)
+		same(t, to, half, posed(0.5, 1))
+		if half == atRest || half == whole {
+			t.Errorf("%s does not blend", to)
+		}
+	}
+}
+
+func TestAnUnlimitedRangeIsNotBlendedTowards(t *testing.T) {
+	f := gltftest.New()
+	f.Show(f.Light(object{"type": "point"}))
+	ramp(f, "/extensions/KHR_lights_punctual/lights/0/range", 8, 8)
+	s, in := instantiate(t, load(t, f))
+	check(t, in.Pose(scene.Layer{Weight: 0.25}))
+	same(t, "range", s.Lights()[0].Range, 8)
+}
