@@ -73,7 +73,7 @@ func (r *Renderer) describeFrame(ctx context.Context) {
 		Skybox: s.Skybox, Exposure: s.Exposure, MipBias: s.MipBias, ToneMap: shading.ToneMap(s.ToneMap),
 		Background: s.Background.Vec3().Mul(s.Background.W()).Vec4(s.Background.W()),
 		Debug:      shading.DebugView(s.DebugView), Wireframe: s.Wireframe, TintFallbacks: s.TintFallbacks,
-		ShadowDistance: s.ShadowDistance,
+		ShadowDistance: s.ShadowDistance, RenderScale: s.RenderScale, EnvironmentRotation: s.EnvironmentRotation,
 	}
 	if r.preExposes {
 		r.frame.PreExposure, r.frame.Exposure = shading.SplitExposure(s.Exposure)

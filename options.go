@@ -79,6 +79,9 @@ type Options struct {
 // scene at 1280x720, antialiased, in a studio light, on a transparent background.
 type Settings struct {
 	Width, Height int
+	// RenderScale, between 0 and 1, shrinks the targets that follow the picture's size, for a
+	// quicker and coarser frame. The picture and the overlay keep theirs, and it selects no PSO.
+	RenderScale float32
 	// Samples is the MSAA count: 1 for none. The default is 4.
 	Samples int
 	Shadows bool
@@ -107,6 +110,8 @@ type Settings struct {
 
 	// Environment lights the scene. Nil means a generated studio.
 	Environment *Environment
+	// EnvironmentRotation turns it, with its sky and its shadow, about +Y, in radians.
+	EnvironmentRotation float32
 	// NoEnvironment leaves only the scene's own lights.
 	NoEnvironment bool
 	Skybox        bool
@@ -194,6 +199,10 @@ const (
 	DebugMetallic  = DebugView(shading.DebugMetallic)
 	DebugOcclusion = DebugView(shading.DebugOcclusion)
 	DebugEmissive  = DebugView(shading.DebugEmissive)
+	// DebugUV shows the first set in red and green, under a checker of eighths.
+	DebugUV       = DebugView(shading.DebugUV)
+	DebugTangents = DebugView(shading.DebugTangents)
+	DebugAlpha    = DebugView(shading.DebugAlpha)
 )
 
 const defaultWidth, defaultHeight, defaultSamples = 1280, 720, 4

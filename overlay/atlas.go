@@ -50,6 +50,8 @@ type atlas struct {
 	faces  map[face]font.Face
 	glyphs map[glyphKey]glyph
 	discs  map[int]image.Point
+	// lacking are the glyphs that are only a replacement mark.
+	lacking []glyphKey
 	// next is the free corner of the shelf being filled, which ends at floor.
 	next  image.Point
 	floor int

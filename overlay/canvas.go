@@ -26,7 +26,8 @@ const maxScale = 8
 // It belongs to the render thread.
 type Canvas struct {
 	// Fallback, unless nil, is asked for a typeface that has a character which a
-	// font lacks. Without one, the character is drawn as U+FFFD.
+	// font lacks. Without one, the character is drawn as U+FFFD, and Fallback is asked
+	// again after the next Clear, so it can search in the background.
 	Fallback func(char rune) *opentype.Font
 
 	scale float64
@@ -50,6 +51,12 @@ func (c *Canvas) Clear(scale float64) {
 	c.scale, c.quads = scale, c.quads[:0]
 	if c.atlas.full {
 		c.atlas.clear()
+	}
+	if c.Fallback != nil {
+		for _, key := range c.atlas.lacking {
+			delete(c.atlas.glyphs, key)
+		}
+		c.atlas.lacking = c.atlas.lacking[:0]
 	}
 }
 

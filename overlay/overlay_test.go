@@ -152,4 +152,8 @@ func TestTypefaces(t *testing.T) {
 	if c.Measure(overlay.Font{}, "Ж图图") != c.Measure(overlay.Font{}, "Ж\ufffd\ufffd") || string(asked) != "图" {
 		t.Errorf("the fallback was asked for %q", string(asked))
 	}
+	c.Clear(1)
+	if c.Measure(overlay.Font{}, "Ж图"); string(asked) != "图图" {
+		t.Errorf("after Clear the fallback has been asked for %q", string(asked))
+	}
 }

@@ -65,6 +65,7 @@ func (c *Canvas) glyph(f face, char rune) glyph {
 	}
 	if builtIn := (face{regular(), f.size}); !found && (f != builtIn || char != unicode.ReplacementChar) {
 		g = c.glyph(builtIn, unicode.ReplacementChar)
+		c.atlas.lacking = append(c.atlas.lacking, glyphKey{f, char})
 	}
 	c.atlas.glyphs[glyphKey{f, char}] = g
 	return g

@@ -119,3 +119,27 @@ func TestItemOptionsWeightsAndBounds(t *testing.T) {
 		}
 	}
 }
+
+func TestACloneFollowsItsItemsPose(t *testing.T) {
+	s, model := scene.New(), arm()
+	mesh := model.Nodes[0].Primitives[0].Mesh
+	mesh.Targets = []scene.MorphTarget{{Positions: slices.Repeat([]vec3{{0, 0, 1}}, len(mesh.Vertices))}}
+	in := must(s.Add(model))
+	clone := must(s.CloneItem(in.Items()[0], paint.Clone(), scene.ItemOptions{}))
+	skinned, _ := in.Node(0)
+	elbow, _ := in.Node(2)
+	check(errors.Join(s.SetWeights(skinned, 2), s.SetTranslation(elbow, vec3{3, 1, 0})))
+	both := everything(s, scene.Filter{})
+	if len(both) != 2 {
+		t.Fatalf("%d items are drawn", len(both))
+	}
+	for _, v := range both {
+		if tip := drawnVertices(s, v)[4]; !near(tip, vec3{3, 2, 2}) {
+			t.Errorf("a tip is at %v", tip)
+		}
+	}
+	check(in.Remove())
+	if _, err := s.CloneItem(clone, paint, scene.ItemOptions{}); !errors.Is(err, scene.ErrStaleHandle) {
+		t.Errorf("the clone has outlived its instance: %v", err)
+	}
+}

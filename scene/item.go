@@ -2,6 +2,7 @@ package scene
 
 import (
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/kiln-render/kiln/gpu"
@@ -142,6 +143,30 @@ func (s *Scene) AddItem(n Node, mesh *Mesh, db *hlms.Datablock, o ItemOptions) (
 		return Item{}, fmt.Errorf("%w item: %w", ErrInvalid, err)
 	}
 	return s.addItem(n, surfaceKey{shape: shape, datablock: db, options: o.withDefaults()}), nil
+}
+
+// CloneItem draws an item's mesh once more, at its node and in its pose, with another
+// datablock: for an outline, say.
+func (s *Scene) CloneItem(item Item, db *hlms.Datablock, o ItemOptions) (Item, error) {
+	p, slot := s.findItem(item)
+	switch {
+	case p == nil:
+		return Item{}, ErrStaleHandle
+	case db == nil:
+		return Item{}, errNoDatablock
+	}
+	key := s.surfaceAt(p, slot).key
+	key.datablock, key.options = db, o.withDefaults()
+	clone := s.addItem(s.nodeOf(p.node[slot]), key)
+	if key.morph != nil {
+		key.morph.items = append(key.morph.items, clone)
+	}
+	if key.skinned {
+		k := s.skins[slices.IndexFunc(s.skins, func(k *skin) bool { return slices.Contains(k.items, item) })]
+		k.items = append(k.items, clone)
+		s.touchSkin(k)
+	}
+	return clone, nil
 }
 
 func (o ItemOptions) withDefaults() ItemOptions {

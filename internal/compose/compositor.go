@@ -76,6 +76,8 @@ type Frame struct {
 	TintFallbacks         bool
 	// ShadowDistance of 0 is as far as the camera sees.
 	ShadowDistance float32
+	// RenderScale counts only between 0 and 1.
+	RenderScale, EnvironmentRotation float32
 }
 
 // Compositor draws frames. Its methods belong to the render thread, between the

@@ -97,7 +97,7 @@ func (s *scenePass) prepare(frame *Frame) error {
 	s.in = shading.PassInput{
 		View: &s.view, Width: size.Width, Height: size.Height, Lights: c.Scene.LightsFrom(s.view.Origin), Environment: frame.Environment,
 		ToneMap: shading.Linear, Time: float32(frame.Time), Debug: frame.Debug, TintFallbacks: frame.TintFallbacks,
-		Samples: c.Device.Caps().Samples(size.Samples), MipBias: frame.MipBias,
+		Samples: c.Device.Caps().Samples(size.Samples), MipBias: frame.MipBias, EnvironmentRotation: frame.EnvironmentRotation,
 	}
 	if s.pass.color.isHDR() {
 		s.in.Exposure, s.in.PreExposure, s.in.ToneMap = frame.Exposure, frame.PreExposure, frame.ToneMap

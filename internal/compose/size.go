@@ -121,6 +121,7 @@ func (in *instance) resize(output size, patient bool) (exact bool) {
 	} else {
 		in.size = output
 	}
+	exact, inner = inner == output, in.shrink(inner, in.compositor.frame.RenderScale)
 	// Targets of the output's size may share a pass with it, or be copied to it.
 	bound := inner != output && slices.ContainsFunc(in.passes, func(p *pass) bool {
 		c, copies := p.work.(*copyPass)
@@ -134,5 +135,16 @@ func (in *instance) resize(output size, patient bool) (exact bool) {
 			t.stretch(inner)
 		}
 	}
-	return inner == output
+	return exact
+}
+
+// shrink returns the size that is nearest to a share of another, and selects the same PSOs.
+func (in *instance) shrink(full size, scale float32) size {
+	if !(scale > 0 && scale < 1) {
+		return full
+	}
+	return size{
+		nearestAlike(in.targets, widthOf, full.width, int(float32(full.width)*scale)),
+		nearestAlike(in.targets, heightOf, full.height, int(float32(full.height)*scale)),
+	}
 }

@@ -186,6 +186,21 @@ func TestSkybox(t *testing.T) {
 	}
 }
 
+func TestTurningTheEnvironmentIsLikeTurningAllElseBack(t *testing.T) {
+	r := newRig(t)
+	r.Settings.Environment, r.Settings.NoEnvironment, r.Settings.Skybox, r.Settings.Shadows = nil, false, true, true
+	r.add(sphere(), matte(0.5).Datablock(), scaled(scene.At(0, -0.4, 0), 0.6, 0.3, 0.6))
+	r.add(sphere(), matte(0.5).Datablock(), scaled(scene.At(0, 0.2, 0), 0.3, 0.3, 0.3))
+	r.lookFrom(-90)
+	want := r.draw()
+	r.lookFrom(0)
+	still := psnr(r.draw(), want)
+	r.Settings.EnvironmentRotation = math.Pi / 2
+	if turned := psnr(r.draw(), want); turned < 38 || still > 30 {
+		t.Errorf("the view from the side is %.1f dB from the turned environment, and %.1f from the other", turned, still)
+	}
+}
+
 func TestShadows(t *testing.T) {
 	r, floor := newRig(t), matte(1).Datablock()
 	r.Settings.Shadows = true

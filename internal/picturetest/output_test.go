@@ -2,6 +2,7 @@ package picturetest
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/go-gl/mathgl/mgl32"
@@ -144,5 +145,48 @@ func TestDebugViews(t *testing.T) {
 	} {
 		r.Settings.DebugView = view
 		r.draw().expect(fmt.Sprint("view ", view), 0, 0, want, 2)
+	}
+}
+
+func TestDebugViewsOfTheMeshAndOfAlpha(t *testing.T) {
+	r, m := newRig(t), material(orange, 0, 1)
+	m.Alpha, m.BaseColor[3] = hlms.Blend, 0.2
+	x, y := centre(-0.4), centre(0.6) // in the third column and the second row of the checker
+	level := func(v float64) float64 { return fromSRGB(uint8(255*v + 0.5)) }
+	for _, d := range []*hlms.Datablock{m.Datablock(), unlit.Material{Color: m.BaseColor, Alpha: hlms.Blend}.Datablock()} {
+		r.show(d)
+		for view, want := range map[kiln.DebugView]vec{
+			kiln.DebugUV: {level((1 + x) / 2), level((1 - y) / 2), level(0.5)}, kiln.DebugTangents: {1, level(0.5), level(0.5)}, kiln.DebugAlpha: grey(level(0.2)),
+		} {
+			r.Settings.DebugView = view
+			p, alpha := r.draw(), 51
+			if view == kiln.DebugAlpha {
+				alpha = 255
+			}
+			p.expect(fmt.Sprint(d.Type, ", view ", view), x, y, want, 4)
+			p.expectAlpha(fmt.Sprint(d.Type, ", view ", view), x, y, alpha)
+		}
+	}
+}
+
+func TestRenderScaleIsCoarserAndNeedsNoPSO(t *testing.T) {
+	r := newRig(t)
+	r.Settings.Samples = 1
+	r.add(sphere(), glowing(orange), scene.Transform{})
+	r.Settings.DebugView = kiln.DebugNormals
+	distinctRows := func() int {
+		p, rows := r.draw(), map[string]bool{}
+		for row := range slices.Chunk(p.Pix, p.Stride) {
+			rows[string(row)] = true
+		}
+		p.expect("the middle of the ball", 0, 0, vec{fromSRGB(128), fromSRGB(128), 1}, 10)
+		return len(rows)
+	}
+	fine, built := distinctRows(), r.PSOStats().Built
+	for _, scale := range []float32{0.5, 0.25} {
+		r.Settings.RenderScale = scale
+		if rows := distinctRows(); mgl32.Abs(float32(rows)-scale*float32(fine)) > 2 || r.PSOStats().Built != built {
+			t.Errorf("at %g, %d rows of %d are left; PSOs went from %d to %d", scale, rows, fine, built, r.PSOStats().Built)
+		}
 	}
 }

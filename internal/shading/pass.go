@@ -35,6 +35,9 @@ const (
 	DebugMetallic
 	DebugOcclusion
 	DebugEmissive
+	DebugUV
+	DebugTangents
+	DebugAlpha
 )
 
 // PassInput is what a pass's shaders need to know.
@@ -51,6 +54,8 @@ type PassInput struct {
 	// Environment and Shadows are nil for none. Shadows was fitted to Lights.
 	Environment *ibl.Maps
 	Shadows     *ShadowPlan
+	// EnvironmentRotation is about +Y, in radians.
+	EnvironmentRotation float32
 
 	// Exposure and PreExposure are the parts of [SplitExposure]. For each, 0 means 1.
 	Exposure, PreExposure float32
@@ -67,12 +72,21 @@ type PassInput struct {
 	TintFallbacks bool
 }
 
+// environmentAngle is within one turn, and 0 for a rotation that is not finite.
+func (in *PassInput) environmentAngle() float32 {
+	if angle := math.Mod(float64(in.EnvironmentRotation), 2*math.Pi); !math.IsNaN(angle) {
+		return float32(angle)
+	}
+	return 0
+}
+
 // passUniforms is the std140 layout of PassBlock in Common/Pass_piece_all.glsl.
 type passUniforms struct {
 	viewProjection                          mgl32.Mat4
 	eye, forward, right, up                 mgl32.Vec4
 	viewport, background, fallbackTint      mgl32.Vec4
-	exposure, time, environmentLastLevel, _ float32
+	exposure, time                          float32
+	environmentLastLevel, environmentTurns  float32
 	lightCount, toneMap, debugView, samples int32
 	cascadeEnds                             mgl32.Vec2
 	lastCascade, shadowedLights             int32
@@ -111,7 +125,7 @@ func (b *PassBlock) Set(in *PassInput) []byte {
 	u.background, u.time = in.Background, in.Time
 	u.toneMap, u.debugView, u.samples = int32(in.ToneMap), int32(in.Debug), int32(max(in.Samples, 1))
 	u.exposure, u.preExposure, u.mipBias = orOne(in.Exposure), orOne(in.PreExposure), in.MipBias
-	u.fallbackTint = mgl32.Vec4{}
+	u.environmentTurns, u.fallbackTint = in.environmentAngle()/(2*math.Pi), mgl32.Vec4{}
 	if in.TintFallbacks {
 		u.fallbackTint = mgl32.Vec4{1, 0, 1, 0.25}
 	}

@@ -116,6 +116,7 @@ func (p *ShadowPlan) choose(in *PassInput, camera *scene.View) {
 	}
 	if len(in.Lights) == 0 && in.Environment != nil && in.Environment.Key != (ibl.Key{}) {
 		p.key, chosen = in.Environment.Key, append(chosen, shadow{light: keyLight, importance: 1})
+		p.key.Direction = mgl32.Rotate3DY(in.environmentAngle()).Mul3x1(p.key.Direction)
 	}
 	slices.SortFunc(chosen, func(a, b shadow) int { return cmp.Or(cmp.Compare(b.importance, a.importance), a.light-b.light) })
 	chosen = chosen[:min(len(chosen), MaxShadowedLights)]

@@ -23,6 +23,8 @@ type folder struct {
 	allowOutside bool
 	// followLinks returns a name with no symbolic links in it.
 	followLinks func(name string) (string, error)
+	// refers is Options.Refers.
+	refers func(name string)
 
 	files    map[string]blob
 	listings map[string]map[string]string // folder, then folded name, to name
@@ -171,6 +173,9 @@ func (f *folder) openFile(name string) (blob, error) {
 	}
 	if drivePath.MatchString(name) && !filepath.IsAbs(name) {
 		return blob{}, fs.ErrNotExist
+	}
+	if f.refers != nil {
+		f.refers(name)
 	}
 	target, err := f.followLinks(name)
 	if err != nil {

@@ -34,6 +34,9 @@ type Options struct {
 	// Progress, if not nil, is told how much of the geometry is converted, in
 	// arbitrary units. Calls come from any goroutine, one at a time.
 	Progress func(done, total int64)
+	// Refers, if not nil, is told of each file that the model names, missing or not,
+	// so that a tool can watch them. Calls come from the caller's goroutine.
+	Refers func(path string)
 }
 
 // Load reads the model at path. Any goroutine may call it. Its errors are of type [*Error].
@@ -54,7 +57,7 @@ func LoadFS(ctx context.Context, fsys fs.FS, name string, o Options) (*scene.Mod
 
 // load reads the file name from f. Messages call it shown.
 func load(ctx context.Context, f *folder, name, shown string, o Options) (*scene.Model, error) {
-	f.dir, f.allowOutside = path.Dir(name), o.AllowOutside
+	f.dir, f.allowOutside, f.refers = path.Dir(name), o.AllowOutside, o.Refers
 	f.files, f.listings = map[string]blob{}, map[string]map[string]string{}
 	l := &loader{
 		reporter: &reporter{logger: cmp.Or(o.Logger, slog.Default()), file: shown},

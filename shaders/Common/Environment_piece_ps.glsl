@@ -4,7 +4,7 @@ Environments are latitude-longitude maps, with +Y in the top row and +X in the m
 vec2 latLong( vec3 d )
 {
 	// The tiny term keeps atan defined at the poles.
-	return vec2( 0.5 + atan( d.z, d.x + 1e-20 ) / ( 2.0 * PI ), acos( clamp( d.y, -1.0, 1.0 ) ) / PI );
+	return vec2( 0.5 + pass.environmentTurns + atan( d.z, d.x + 1e-20 ) / ( 2.0 * PI ), acos( clamp( d.y, -1.0, 1.0 ) ) / PI );
 }
 @end
 

@@ -21,7 +21,7 @@ layout( std140 ) uniform PassBlock
 	float exposure; // what is left to apply to the target, after preExposure
 	float time;
 	float environmentLastLevel;
-	float reserved;
+	float environmentTurns; // about +Y
 	int lightCount;
 	int toneMap;
 	int debugView;
