@@ -26,11 +26,12 @@ func (r *Renderer) Frame(ctx context.Context, step time.Duration) (FrameStats, e
 	start := time.Now()
 	var cpu time.Duration
 	err := r.withDevice(func() (err error) {
+		changed := !r.still()
 		r.shown, r.updated = false, false
 		r.passTimer.startFrame()
 		r.clock += step.Seconds()
 		r.describeFrame(ctx)
-		r.frame.Step, r.frame.Deadline = step.Seconds(), start.Add(r.Settings.Deadline)
+		r.frame.Step, r.frame.Deadline, r.frame.Changed = step.Seconds(), start.Add(r.Settings.Deadline), changed
 		r.reloader.advance(r)
 		if err := r.advanceWorkspace(); err != nil {
 			return err
@@ -123,7 +124,9 @@ func (r *Renderer) Image() (img *image.NRGBA, err error) {
 
 // Idle reports that another frame would look like the last, so a window may sleep.
 // It cannot see that a shader reads the time.
-func (r *Renderer) Idle() bool {
+func (r *Renderer) Idle() bool { return r.still() && !r.compositor.Adapting() }
+
+func (r *Renderer) still() bool {
 	return r.shown && !r.updated && r.Settings == r.drawnWith && !r.scene.Busy() && !r.overlay.Busy() && r.compositor.Settled() &&
 		!r.reloader.busy() && !r.awaiters.any()
 }

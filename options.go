@@ -121,6 +121,11 @@ type Settings struct {
 	Exposure float32
 	ToneMap  ToneMap
 
+	// Bloom, SSAO and AutoExposure add effects to the default workspace. Under AutoExposure,
+	// Exposure multiplies the metered result, which follows a change in about a second of
+	// Frame's steps, and at once with a step of 0.
+	Bloom, SSAO, AutoExposure bool
+
 	// Anisotropy is the most samples, up to 16, that a trilinear map takes where it is seen
 	// at a slant. The default is 8, or 1 on a software rasteriser, and selects no PSO. Any
 	// other value above 1 does, as if each samplerblock without one of its own had it.

@@ -36,6 +36,14 @@ func newRig(t *testing.T, options kiln.Options) *rig {
 
 func rigOn(t *testing.T, device *spy.Device, options kiln.Options) *rig {
 	t.Helper()
+	r := rigWithoutSpy(t, device, options)
+	r.device = device
+	return r
+}
+
+// rigWithoutSpy leaves the device its optional interfaces, such as compute, which a spy hides.
+func rigWithoutSpy(t *testing.T, device gpu.Device, options kiln.Options) *rig {
+	t.Helper()
 	if options.Settings.Width == 0 {
 		options.Settings.Width, options.Settings.Height = 64, 48
 	}
@@ -54,7 +62,7 @@ func rigOn(t *testing.T, device *spy.Device, options kiln.Options) *rig {
 			t.Errorf("after Close the device still holds %+v", left)
 		}
 	})
-	return &rig{r, t, device}
+	return &rig{Renderer: r, t: t}
 }
 
 func check(t testing.TB, err error) {

@@ -15,7 +15,7 @@ import (
 type PSO struct {
 	Key                  pso.Key
 	Material, Mesh, Pass string
-	// Optional marks a fallback, or a PSO that only other settings need.
+	// Optional marks a fallback, or a PSO that only other settings or some devices need.
 	Optional bool
 }
 
@@ -24,7 +24,7 @@ type PSO struct {
 // the same keys on every back end. See WarmUpOptions for thorough.
 func (r *Renderer) PSOs(thorough bool) (list []PSO, err error) {
 	err = r.withDevice(func() error {
-		uses, err := r.collect(context.Background(), thorough)
+		uses, err := r.collect(context.Background(), thorough, true)
 		for _, use := range uses {
 			list = append(list, PSO{use.Handle.Key(), use.Material, use.Mesh, use.Pass, use.Optional})
 		}
@@ -34,14 +34,14 @@ func (r *Renderer) PSOs(thorough bool) (list []PSO, err error) {
 }
 
 // collect returns each PSO once, those that the scene cannot do without first.
-func (r *Renderer) collect(ctx context.Context, thorough bool) ([]renderqueue.Use, error) {
+func (r *Renderer) collect(ctx context.Context, thorough, forCache bool) ([]renderqueue.Use, error) {
 	if err := r.configure(); err != nil {
 		return nil, err
 	}
 	r.shown = false
 	r.describeFrame(ctx)
 	var required, optional []renderqueue.Use
-	err := r.compositor.Collect(&r.frame, thorough, func(use renderqueue.Use) {
+	err := r.compositor.Collect(&r.frame, thorough, forCache, func(use renderqueue.Use) {
 		switch {
 		case !use.Optional:
 			required = append(required, use)
@@ -85,7 +85,7 @@ type WarmUpOptions struct {
 // *Failure for each PSO that failed; the others are built all the same.
 func (r *Renderer) WarmUp(ctx context.Context, o WarmUpOptions) error {
 	return r.withDevice(func() error {
-		uses, err := r.collect(ctx, o.Thorough)
+		uses, err := r.collect(ctx, o.Thorough, o.CacheOnly)
 		if err != nil {
 			return err
 		}

@@ -15,7 +15,11 @@ type workspaceChange struct {
 }
 
 func (r *Renderer) wantedConfig() compose.Config {
-	return compose.Config{Workspace: r.config.Workspace, Samples: cmp.Or(r.Settings.Samples, defaultSamples), Shadows: r.Settings.Shadows, SamplesGiven: r.Settings.Samples > 1}
+	s := &r.Settings
+	return compose.Config{
+		Workspace: r.config.Workspace, Samples: cmp.Or(s.Samples, defaultSamples), SamplesGiven: s.Samples > 1, Shadows: s.Shadows,
+		Effects: compose.Effects{SSAO: s.SSAO, AutoExposure: s.AutoExposure, Bloom: s.Bloom},
+	}
 }
 
 // configure passes on a change in the settings that shape the passes.

@@ -8,7 +8,7 @@ import "embed"
 //go:embed default.compositor
 var DefaultWorkspace string
 
-// Scripts are those that a script can import, as "Kiln/" and the file's name.
+// Scripts are the scripts and shaders that a script can name, as "Kiln/" and the file's name.
 //
-//go:embed *.compositor
+//go:embed *.compositor *.glsl
 var Scripts embed.FS

@@ -11,6 +11,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/kiln-render/kiln/assets"
 	"github.com/kiln-render/kiln/compositor/script"
@@ -39,13 +41,15 @@ type Options struct {
 }
 
 // DefaultWorkspace returns the built-in workspace.
-func DefaultWorkspace() *Workspace {
+func DefaultWorkspace() *Workspace { return defaultWorkspace() }
+
+var defaultWorkspace = sync.OnceValue(func() *Workspace {
 	w, err := ParseWorkspace("default.compositor", []byte(assets.DefaultWorkspace), nil)
 	if err != nil {
 		panic(err) // a test parses the same text
 	}
 	return w
-}
+})
 
 // LoadWorkspace is [Options.Load] with no options.
 func LoadWorkspace(file string) (*Workspace, error) { return Options{}.Load(file) }
@@ -142,7 +146,7 @@ func (o Options) newWorkspace(linked *script.Plan, open opener) (*Workspace, err
 	if linked == nil || len(linked.Textures) == 0 {
 		return nil, errors.New("the plan is empty; script.Script.Link makes one")
 	}
-	o.Externals = maps.Clone(o.Externals)
+	o.Externals, open = maps.Clone(o.Externals), orShipped(open)
 	externals, err := o.connectExternals(linked)
 	errs := []error{err}
 
@@ -174,6 +178,18 @@ func (o Options) newWorkspace(linked *script.Plan, open opener) (*Workspace, err
 		return nil, err
 	}
 	return &Workspace{plan: plan, options: o, externals: externals}, nil
+}
+
+// orShipped opens Kiln's own shader files ahead of the user's.
+func orShipped(open opener) opener {
+	return func(name string) (fs.File, string, error) {
+		if own, ok := strings.CutPrefix(name, "Kiln/"); ok {
+			if f, err := assets.Scripts.Open(own); err == nil {
+				return f, name, nil
+			}
+		}
+		return open(name)
+	}
 }
 
 func checkBuiltIn(pass *script.PlanPass) error {

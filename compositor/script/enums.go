@@ -191,11 +191,26 @@ const (
 	BlendOff Blend = iota
 	BlendAlpha
 	BlendAdd
+	BlendMultiply
 )
 
-var blends = spelling[Blend]{"off", "alpha", "add"}
+var blends = spelling[Blend]{"off", "alpha", "add", "multiply"}
 
 func (b Blend) String() string { return blends.of(b) }
+
+// A Condition says on which devices a pass runs.
+type Condition uint8
+
+// The conditions.
+const (
+	AnyDevice Condition = iota
+	WithCompute
+	WithoutCompute
+)
+
+var conditions = spelling[Condition]{"", "compute", "no_compute"}
+
+func (c Condition) String() string { return conditions.of(c) }
 
 // A Filter is how a quad samples its inputs.
 type Filter uint8

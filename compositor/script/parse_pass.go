@@ -60,6 +60,8 @@ func parseCommon(c *cursor, p *Pass) bool {
 		p.Viewport = parseViewport(c)
 	case "execution_mask":
 		p.ExecutionMask = new(c.byteMask())
+	case "only_if":
+		p.OnlyIf = conditions.read(c)
 	default:
 		return false
 	}

@@ -118,6 +118,8 @@ func parseTextureOption(c *cursor, option string, t *Texture) bool {
 		t.ExplicitResolve = true
 	case "keep_content":
 		t.KeepContent = true
+	case "reversed_depth":
+		t.ReversedDepth = true
 	case "uav", "depth_texture", "not_texture", "reinterpretable", "no_automipmaps", "no_fsaa", "target_orientation_mode":
 		// The passes show how a texture is used.
 	default:

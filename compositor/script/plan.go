@@ -100,6 +100,13 @@ func (p *Plan) Executing(mask uint8) *Plan {
 	return plan
 }
 
+// OnDevice returns a plan of the passes that run on a device with compute, or without.
+func (p *Plan) OnDevice(compute bool) *Plan {
+	plan := p.without(func(pass PlanPass) bool { return pass.OnlyIf != AnyDevice && (pass.OnlyIf == WithCompute) != compute })
+	plan.spreadStencil()
+	return plan
+}
+
 // spreadStencil gives each pass the stencil test of the last SetStencil before it.
 func (p *Plan) spreadStencil() {
 	var inForce Stencil

@@ -71,6 +71,9 @@ type Texture struct {
 	ExplicitResolve bool
 	// KeepContent gives the texture memory that no other shares.
 	KeepContent bool
+	// ReversedDepth lets a depth texture hold what the engine finds most precise.
+	// Shaders then only pass its values to kilnViewPosition and its like.
+	ReversedDepth bool
 }
 
 // AllMipmaps stands for every level down to one pixel.
@@ -121,6 +124,7 @@ type Pass struct {
 	ClearStencil  uint8
 	Viewport      Viewport
 	ExecutionMask *uint8 // nil means 0xff, and 0x01 for a Clear
+	OnlyIf        Condition
 	// Expose names textures that the shaders of a scene or quad pass read by name.
 	Expose []Ref
 	// Reorient turns the camera to the cube face that the target's Layer names.

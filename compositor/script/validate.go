@@ -156,6 +156,8 @@ func (v validator) texture(t Texture) {
 		t.Pos, "msaa %d is not a power of two up to %d", t.Samples, maxSamples)
 	v.depthPool(t.DepthPool, t.DepthFormat, t.Pos)
 	v.check(textureKinds.valid(t.Kind), t.Pos, "unknown kind %d", t.Kind)
+	v.check(!t.ReversedDepth || t.Format.isDepth() && t.Kind == Texture2D && t.Mipmaps == 0, t.Pos,
+		"reversed_depth needs a depth format, with no slices or mipmaps")
 	v.check(t.Layers >= 0 && t.Layers <= maxLayers, t.Pos, "%d slices are not from 1 to %d", t.Layers, maxLayers)
 	v.check(t.Mipmaps >= AllMipmaps && t.Mipmaps <= maxLevels, t.Pos, "%d levels are not from 1 to %d", t.Mipmaps, maxLevels)
 	v.check(t.Samples == 0 || t.Samples == 1 || t.Kind == Texture2D && (t.Mipmaps == 0 || t.Mipmaps == 1), t.Pos,
@@ -169,6 +171,7 @@ func (v validator) depthPool(pool int, format Format, pos Pos) {
 
 func (v validator) pass(p Pass, target string, textures nameSet) {
 	v.check(passKinds.valid(p.Kind), p.Pos, "unknown kind %d", p.Kind)
+	v.check(conditions.valid(p.OnlyIf), p.Pos, "unknown condition %d", p.OnlyIf)
 	v.check(loadActions.valid(max(p.Load.Colour, p.Load.Depth, p.Load.Stencil)), p.Pos, "unknown load action")
 	v.check(storeActions.valid(max(p.Store.Colour, p.Store.Depth, p.Store.Stencil)), p.Pos, "unknown store action")
 	v.check(p.NumInitial >= 0, p.Pos, "num_initial %d is negative", p.NumInitial)

@@ -70,6 +70,9 @@ func (c *Compositor) Settled() bool {
 	return c.next == nil && !c.deferred && !c.edited && c.Resources.Settled()
 }
 
+// Adapting reports that auto exposure has yet to catch up with the picture.
+func (c *Compositor) Adapting() bool { return c.adapting > 0 }
+
 // Advance ends a change of workspace if it can, before a frame. It reports true once,
 // when the change has ended: with an error and the old workspace kept if a PSO of
 // the new one's quads failed.

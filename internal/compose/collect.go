@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 
+	"github.com/kiln-render/kiln/compositor/script"
+	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/pso"
 	"github.com/kiln-render/kiln/renderqueue"
 	"github.com/kiln-render/kiln/scene"
@@ -18,9 +20,10 @@ type coverage struct {
 
 // Collect is the warm-up's collector. It visits every PSO that the workspace
 // could draw the scene with, wherever the camera is, and queues none. A thorough
-// one adds those of the Fallback policy and of other settings. It looks at a workspace
-// that is on its way, and leaves what frames draw meanwhile as it is.
-func (c *Compositor) Collect(frame *Frame, thorough bool, visit func(renderqueue.Use)) error {
+// one adds those of the Fallback policy and of other settings, and one for a cache those
+// of other devices. It looks at a workspace that is on its way, and leaves what frames
+// draw meanwhile as it is.
+func (c *Compositor) Collect(frame *Frame, thorough, forCache bool, visit func(renderqueue.Use)) error {
 	c.Scene.ApplyQueued()
 	c.Overlay.ApplyQueued()
 	c.Scene.Update(nil)
@@ -31,10 +34,38 @@ func (c *Compositor) Collect(frame *Frame, thorough bool, visit func(renderqueue
 		return err
 	}
 	in := cmp.Or(c.next, c.current)
-	for _, t := range in.targets {
-		t.resize(size{frame.Width, frame.Height})
+	cover := coverage{fallbacks: thorough || frame.Policy == renderqueue.Fallback, thorough: thorough}
+	if !forCache || !in.choosesCompute() {
+		return in.collectSized(cover, visit)
 	}
-	return in.collect(coverage{fallbacks: thorough || frame.Policy == renderqueue.Fallback, thorough: thorough}, visit)
+	if in.portable == nil {
+		var err error
+		if in.portable, err = c.instantiateFor(in.config, false); err != nil {
+			return err
+		}
+	}
+	// A cache that was warmed on a device without compute is complete.
+	return errors.Join(in.portable.collectSized(cover, visit), in.collectSized(cover, func(use renderqueue.Use) {
+		use.Optional, use.Essential = true, required(use)
+		visit(use)
+	}))
+}
+
+// choosesCompute reports that a device without compute would run other passes.
+func (in *instance) choosesCompute() bool {
+	for p := range in.config.Workspace.Plan().Passes {
+		if p.OnlyIf == script.WithoutCompute {
+			return gpu.FeaturesOf(in.compositor.Device).Has(gpu.Compute)
+		}
+	}
+	return false
+}
+
+func (in *instance) collectSized(cover coverage, visit func(renderqueue.Use)) error {
+	for _, t := range in.targets {
+		t.resize(size{in.compositor.frame.Width, in.compositor.frame.Height})
+	}
+	return in.collect(cover, visit)
 }
 
 func (in *instance) collect(cover coverage, visit func(renderqueue.Use)) error {

@@ -49,6 +49,7 @@ type Config struct {
 	// SamplesGiven says that the user asked for them, and is to be warned if they go unused.
 	SamplesGiven bool
 	Shadows      bool
+	Effects      Effects
 }
 
 // Frame is what may change from one frame to the next.
@@ -58,6 +59,8 @@ type Frame struct {
 	Width, Height int
 	// Step is the seconds by which animations advance, and Time their sum.
 	Step, Time float64
+	// Changed says that the picture may differ from the last.
+	Changed bool
 
 	Camera scene.Camera
 	// CameraWorld of zero frames the whole scene.
@@ -99,6 +102,8 @@ type Compositor struct {
 	// deferred says that the last frame did without a quad or an environment that was pending.
 	drawn, deferred bool
 	deviceTime      time.Duration
+	// adapting is the seconds for which auto exposure will go on changing the picture.
+	adapting float64
 
 	// These are the program's. edited says that they have changed since the last frame.
 	cameras map[string]compositor.Camera

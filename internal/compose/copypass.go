@@ -83,6 +83,7 @@ func (b *instantiator) readable(n *node, reader *pass, as string, source *target
 	}
 	p := reader.helper(fmt.Sprintf("resolve %s of %s", as, reader.name), attachments{})
 	b.setCopyQuad(n, p, source, b.addTarget("resolved "+source.name, s))
+	p.color.original = source
 	if b.add(n, p, script.Collect); everyFrame {
 		b.copies[source] = p.color
 	}

@@ -29,6 +29,8 @@ type instance struct {
 	passes []*pass
 	// collected is what warm_up passes have gathered and not yet triggered.
 	collected []*pso.Handle
+	// portable is the workspace as a device without compute runs it, once a cache has needed that.
+	portable *instance
 }
 
 // node is a compositor_node.
@@ -66,10 +68,18 @@ func (c *Compositor) instantiate(config Config) (*instance, error) {
 	if config.Samples < 1 || config.Samples > 64 || config.Samples&(config.Samples-1) != 0 {
 		return nil, fmt.Errorf("the MSAA sample count is %d, and must be 1, 2, 4, 8, 16, 32 or 64", config.Samples)
 	}
-	plan := config.Workspace.Plan()
-	if plan == nil {
+	if config.Workspace.Plan() == nil {
 		return nil, errors.New("the workspace is empty; compositor.LoadWorkspace makes one")
 	}
+	var err error
+	if config.Workspace, err = c.withEffects(config); err != nil {
+		return nil, err
+	}
+	return c.instantiateFor(config, gpu.FeaturesOf(c.Device).Has(gpu.Compute))
+}
+
+func (c *Compositor) instantiateFor(config Config, compute bool) (*instance, error) {
+	plan := config.Workspace.Plan().OnDevice(compute)
 	b := instantiator{
 		instance: &instance{compositor: c, config: config},
 		parts:    map[place]*target{}, surfaces: map[*script.PlanPass]surface{}, needDepth: map[surface]bool{},
@@ -265,4 +275,5 @@ func (in *instance) release() {
 	for _, b := range in.buffers {
 		b.release()
 	}
+	in.portable.release()
 }

@@ -93,6 +93,8 @@ func scriptMaterial(planned *script.PlanPass, inputs, exposed []*target, writesD
 		q.datablock.Blendblock = hlms.AlphaBlend()
 	case script.BlendAdd:
 		q.datablock.Blendblock = hlms.Blendblock{SrcColor: gpu.One, DstColor: gpu.One, SrcAlpha: gpu.Zero, DstAlpha: gpu.One}
+	case script.BlendMultiply:
+		q.datablock.Blendblock = hlms.Blendblock{SrcColor: gpu.DstColor, DstColor: gpu.Zero, SrcAlpha: gpu.Zero, DstAlpha: gpu.One}
 	}
 
 	w := wrap(m, q.readsEngine)

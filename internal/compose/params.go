@@ -59,15 +59,18 @@ func (q *quadPass) setUniforms() {
 	if !m.readsEngine {
 		return
 	}
-	for i, value := range engineValues(&q.view, c.frame.Step) {
+	for i, value := range engineValues(&q.view, c.frame.Step, q.depthRead().reversed()) {
 		shader.SetUniform(engineUniforms[i], value)
 	}
 }
 
-func engineValues(v *scene.View, step float64) [len(engineUniforms)]mgl32.Vec4 {
+func engineValues(v *scene.View, step float64, reversed bool) [len(engineUniforms)]mgl32.Vec4 {
 	frame := mgl32.Vec4{float32(step)}
 	if v.Ortho {
 		frame[1] = 1
+	}
+	if reversed {
+		frame[2] = 1
 	}
 	eye := v.Eye.Add(mgl32.Vec3{float32(v.Origin[0]), float32(v.Origin[1]), float32(v.Origin[2])})
 	return [...]mgl32.Vec4{v.View.Row(0), v.View.Row(1), v.View.Row(2), eye.Vec4(1), {1 / v.Projection[0], 1 / v.Projection[5], v.Near, v.Far}, frame}

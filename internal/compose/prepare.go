@@ -28,6 +28,7 @@ func (c *Compositor) preparePasses(in *instance) error {
 		return err
 	}
 	in.collected = in.collected[:0]
+	c.expose(in)
 
 	// A one-shot pass keeps what it is shown, so the passes before it must be complete too.
 	lastSnapshot := -1

@@ -1,6 +1,7 @@
 package compose
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -113,14 +114,20 @@ func (q *quadPass) slot(i int, t *target) gpu.TextureSlot {
 	return t.slot(q.quad.Desc.Textures[i].Name, q.material.filter)
 }
 
+// depthRead returns the first depth buffer among the inputs, or nil.
+func (q *quadPass) depthRead() *target {
+	for _, t := range q.inputs {
+		if t = cmp.Or(t.original, t); t.isDepth() {
+			return t
+		}
+	}
+	return nil
+}
+
 // aspect is that of the depth that the shader reads, which a camera drew, or else its target's.
 func (q *quadPass) aspect() float32 {
-	if q.viewport == (script.Viewport{}) {
-		for _, t := range q.inputs {
-			if t.isDepth() {
-				return t.aspect
-			}
-		}
+	if depth := q.depthRead(); depth != nil && q.viewport == (script.Viewport{}) {
+		return depth.aspect
 	}
 	return q.color.aspectOf(q.viewport)
 }
@@ -152,7 +159,7 @@ func (q *quadPass) upload() error {
 		q.in.Samples = q.compositor.Device.Caps().Samples(q.inputs[0].samples)
 	}
 	if q.material.readsEngine {
-		q.view = q.camera.view(q.compositor, q.aspect(), nil)
+		q.view = q.camera.view(q.compositor, q.aspect(), q.depthRead())
 		q.in.View = &q.view
 	}
 	q.setUniforms()

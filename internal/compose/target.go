@@ -24,10 +24,12 @@ type target struct {
 	alias *target
 	// used says that some live pass needs it, and soiled that it must be blanked first.
 	used, soiled bool
-	// private marks a depth buffer whose values nothing but the engine sees.
+	// private marks a depth buffer whose values only the engine's code makes sense of.
 	private bool
-	memory  *allocation
-	port    *execgraph.Port[gpu.Texture]
+	// original is what this is a readable copy of.
+	original *target
+	memory   *allocation
+	port     *execgraph.Port[gpu.Texture]
 	// place is set if the target is only a part of another, and has no memory or port of its own.
 	place place
 	// unshared keeps its memory to itself, and explicit lets shaders read its samples.

@@ -166,7 +166,8 @@ func (b *instantiator) attach(planned *script.PlanPass) attachments {
 // that has a stencil test, needs depth.
 func (b *instantiator) addDepthPools(plan *script.Plan) {
 	for i, declared := range plan.Textures {
-		if t := b.textures[i]; t.isDepth() && t.isPlain() && declared.DepthPool > 0 {
+		t := b.textures[i]
+		if t.private = declared.ReversedDepth; t.isDepth() && t.isPlain() && declared.DepthPool > 0 {
 			b.depths[poolOf(declared.DepthPool, t)] = t
 		}
 	}

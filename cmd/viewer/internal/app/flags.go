@@ -45,6 +45,9 @@ type Flags struct {
 	WorkspaceNames []string
 	Samples        []int
 	Shadows        bool
+	Bloom          bool
+	SSAO           bool
+	AutoExposure   bool
 	Size           Size
 	Strict         bool
 	AllowOutside   bool
@@ -152,6 +155,9 @@ func (f *Flags) addScene(set *pflag.FlagSet) {
 	set.Var(&f.Size, "size", "picture size in pixels")
 	set.IntSliceVar(&f.Samples, "msaa", nil, "antialias with `N` samples; 1 for none (default 4)")
 	set.BoolVar(&f.Shadows, "shadows", false, "draw shadow maps (default: only for a demo)")
+	set.BoolVar(&f.Bloom, "bloom", false, "let bright light glow")
+	set.BoolVar(&f.SSAO, "ssao", false, "darken creases by screen-space ambient occlusion")
+	set.BoolVar(&f.AutoExposure, "auto-exposure", false, "expose by the picture's own brightness; --exposure then adjusts that")
 	set.IntVar(&f.Anisotropy, "anisotropy", 0, "filter slanted textures with up to `N` samples (default 8, or 1 on a software rasteriser)")
 	set.Var(&f.Specialize, "specialize", "which materials get a PSO of their own; a window's default is auto")
 	set.IntVar(&f.Scene, "scene", -1, "show the file's scene with this `INDEX`; -1 for its default")
