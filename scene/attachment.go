@@ -32,7 +32,6 @@ type attachment struct {
 	// keeps removal cheap and the order intact.
 	inLights, inCameras bool
 
-	skins    []*skin   // of which the node is a joint
 	instance *Instance // of which the node is the root
 	morphed  *morphedNode
 }
@@ -74,24 +73,16 @@ func (s *Scene) detach(p *nodePage, slot uint32) {
 	}
 	s.attachmentsChanged = s.attachmentsChanged || a.inLights || a.inCameras
 	*a = attachment{}
+	p.lit.clear(slot)
 	p.attachments[slot] = nil
 }
 
-// notifyAttachments passes on the news that a page's dirty nodes have moved.
+// notifyAttachments passes on the news that nodes of a page have moved.
 func (s *Scene) notifyAttachments(p *nodePage) {
-	if p.attachments == nil {
-		return
-	}
-	for w, word := range &p.dirty {
-		for ; word != 0; word &= word - 1 {
-			a := p.attachments[lowestSlot(w, word)]
-			if a == nil {
-				continue
-			}
-			s.attachmentsChanged = s.attachmentsChanged || a.light != nil
-			for _, k := range a.skins {
-				s.touchSkin(k)
-			}
+	s.attachmentsChanged = s.attachmentsChanged || p.moved.meets(&p.lit)
+	for _, set := range p.joints {
+		if p.moved[set.word]&set.slots != 0 {
+			s.touchSkin(set.skin)
 		}
 	}
 }
@@ -110,6 +101,7 @@ func (s *Scene) SetLight(n Node, light *Light) error {
 
 func (s *Scene) setLight(n Node, light *Light) {
 	a := s.attach(n)
+	s.nodes[n.index/pageSize].lit.set(n.index % pageSize)
 	if a.light = assign(a.light, light); light != nil && light.Color == (mgl32.Vec3{}) {
 		a.light.Color = mgl32.Vec3{1, 1, 1}
 	}

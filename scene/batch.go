@@ -65,10 +65,13 @@ func (b *batch) addNode(s *Scene, p *nodePage, slot uint32) {
 func (b *batch) flush(s *Scene) {
 	nodes := b.nodes[:b.nodeCount]
 	composeNodes(nodes)
-	for i := 0; b.branches && !s.anyFar && i < len(nodes); i++ {
-		s.anyFar = s.isFar(nodes[i].world)
+	far := s.anyFar.Load()
+	for i := 0; b.branches && !far && i < len(nodes); i++ {
+		if far = s.isFar(nodes[i].world); far {
+			s.anyFar.Store(true)
+		}
 	}
-	for i := 0; s.anyFar && i < len(nodes); i++ {
+	for i := 0; far && i < len(nodes); i++ {
 		if b.branches { // its parent may have been sharpened since
 			composeNodes(nodes[i : i+1])
 		}

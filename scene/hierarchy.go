@@ -19,6 +19,9 @@ func (s *Scene) link(index, parent uint32) {
 		s.touch(parentPage, parentSlot) // as a leaf it had no farWorld
 	}
 	parentPage.branches.set(parentSlot)
+	if parentPage != p || p.trunks.has(slot) {
+		s.markTrunks(parent)
+	}
 	first := &parentPage.links[parentSlot].firstChild
 	if *first != none {
 		s.linksOf(*first).previous = index
@@ -40,6 +43,7 @@ func (s *Scene) unlink(p *nodePage, slot uint32) {
 	parentPage.links[parentSlot].firstChild = links.next
 	if links.next == none {
 		parentPage.branches.clear(parentSlot)
+		parentPage.trunks.clear(parentSlot)
 	}
 }
 

@@ -19,17 +19,29 @@ func (b *pageBits) has(slot uint32) bool { return b[slot/64]&(1<<(slot%64)) != 0
 func (b *pageBits) set(slot uint32)      { b[slot/64] |= 1 << (slot % 64) }
 func (b *pageBits) clear(slot uint32)    { b[slot/64] &^= 1 << (slot % 64) }
 
+func (b *pageBits) meets(other *pageBits) bool {
+	var common uint64
+	for w, word := range b {
+		common |= word & other[w]
+	}
+	return common != 0
+}
+
 type nodePage struct {
 	// These are nil in most pages. The pointers come first, so that the collector
 	// scans nothing else.
 	attachments *[pageSize]*attachment
 	precise     *[pageSize]*precise
 	farWorld    *[pageSize]affine64
+	joints      []jointSet
 
 	first    uint32 // the index of slot 0
 	listed   bool   // in Scene.dirtyPages
 	dirty    pageBits
 	branches pageBits // nodes that have children
+	trunks   pageBits
+	lit      pageBits // nodes that have had a light
+	moved    pageBits // by the latest update of the page
 
 	world      [pageSize]affine
 	local      [pageSize]Transform

@@ -61,8 +61,8 @@ func (s *Scene) setOrigin(origin mgl64.Vec3) {
 			s.joints[i][axis][3] += shift[axis]
 		}
 	}
-	s.origin, s.far, s.anyFar = origin, farthest, origin != mgl64.Vec3{}
-	if s.anyFar {
+	s.origin, s.far = origin, farthest
+	if s.anyFar.Store(origin != mgl64.Vec3{}); s.anyFar.Load() {
 		s.far = float32(min(longest(origin)/2, farthest))
 	}
 	s.aboveRoot[0][3], s.aboveRoot[1][3], s.aboveRoot[2][3] = -origin[0], -origin[1], -origin[2]

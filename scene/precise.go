@@ -162,7 +162,7 @@ func (s *Scene) world64(p *nodePage, slot uint32) affine64 {
 }
 
 // sharpen redoes the translation of a node whose world matrix has just been computed
-// in floats. For a branch it must not run concurrently.
+// in floats. For a branch it writes to the page.
 func (s *Scene) sharpen(p *nodePage, slot uint32) {
 	world := &p.world[slot]
 	if parent := s.farParent(p, slot); parent != nil {

@@ -43,7 +43,7 @@ type Scene struct {
 	// and anyFar says that one has.
 	aboveRoot affine64
 	far       float32
-	anyFar    bool
+	anyFar    atomic.Bool
 
 	// A slot's generation is even while it is live. Each scene starts at its
 	// own, so as to tell another scene's handles from its own.

@@ -22,6 +22,24 @@ type skin struct {
 
 func (k *skin) matrices() int { return len(k.blends) + len(k.joints) }
 
+// jointSet is those of a skin's joints that are in one word of a page's bits.
+type jointSet struct {
+	skin  *skin
+	word  uint32
+	slots uint64
+}
+
+// addJoint takes all of one skin's before the next's.
+func (p *nodePage) addJoint(slot uint32, k *skin) {
+	for i := len(p.joints) - 1; i >= 0 && p.joints[i].skin == k; i-- {
+		if p.joints[i].word == slot/64 {
+			p.joints[i].slots |= 1 << (slot % 64)
+			return
+		}
+	}
+	p.joints = append(p.joints, jointSet{k, slot / 64, 1 << (slot % 64)})
+}
+
 // influence is the part of a mesh that each joint moves.
 //
 // A skinned vertex is a weighted mean of the places that its joints would each
@@ -104,8 +122,8 @@ func (s *Scene) addSkin(source *Skin, inverseBind []affine, blends [][]JointWeig
 	k := &skin{blends: blends, joints: make([]Node, len(source.Joints)), inverseBind: inverseBind}
 	for i, joint := range source.Joints {
 		k.joints[i] = nodes[joint]
-		a := s.attach(nodes[joint])
-		a.skins = append(a.skins, k)
+		p, slot := s.nodeAt(nodes[joint].index)
+		p.addJoint(slot, k)
 	}
 	k.first = len(s.joints)
 	s.joints = append(s.joints, make([]affine, k.matrices())...)
@@ -124,6 +142,12 @@ func (s *Scene) touchSkin(k *skin) {
 // removeSkin also removes its items, wherever their nodes have gone.
 func (s *Scene) removeSkin(k *skin) {
 	k.removed, s.skinsRemoved = true, true
+	var swept *nodePage
+	for _, joint := range k.joints {
+		if p, _ := s.nodeAt(joint.index); p != swept {
+			p.joints, swept = slices.DeleteFunc(p.joints, func(set jointSet) bool { return set.skin == k }), p
+		}
+	}
 	for _, item := range k.items {
 		if p, _ := s.findItem(item); p != nil {
 			s.removeItem(item.index)
@@ -148,6 +172,8 @@ func (s *Scene) packSkins() {
 	s.jointsVersion++
 }
 
+const skinsPerJob = 16
+
 func (s *Scene) updateSkins(p Parallel) {
 	if s.skinsRemoved {
 		s.skinsRemoved = false
@@ -160,7 +186,7 @@ func (s *Scene) updateSkins(p Parallel) {
 	for _, k := range s.dirtySkins {
 		joints += k.matrices()
 	}
-	p.run(len(s.dirtySkins), joints, s.update.skinJob)
+	p.run(jobsFor(len(s.dirtySkins), skinsPerJob), joints, s.update.skinJob)
 	clear(s.dirtySkins)
 	s.dirtySkins = s.dirtySkins[:0]
 	s.jointsVersion++

@@ -1,7 +1,5 @@
 package scene
 
-import "math/bits"
-
 // Parallel runs body(0) to body(n-1), perhaps concurrently, and returns when all
 // are done. A nil Parallel runs them in turn.
 type Parallel func(n int, body func(i int))
@@ -31,17 +29,21 @@ func partOf[T *Instance | *skin](list []T, job, perJob int) []T {
 // updater is the scratch of Update. It keeps the jobs, since making a method
 // value allocates.
 type updater struct {
-	branches, ancestors, unveiled []uint32
-	stalePages                    []int
+	trunks, ancestors, unveiled []uint32
+	stalePages                  []int
 
-	sampleJob, morphJob, leafJob, skinJob, summaryJob func(int)
+	sampleJob, morphJob, pageJob, skinJob, summaryJob func(int)
 }
 
 func (u *updater) bind(s *Scene) {
 	u.sampleJob = s.samplePoses
 	u.morphJob = func(i int) { s.dirtyMorphs[i].blend() }
-	u.leafJob = func(i int) { s.updateLeaves(s.dirtyPages[i]) }
-	u.skinJob = func(i int) { s.updateSkin(s.dirtySkins[i]) }
+	u.pageJob = func(i int) { s.updatePage(s.dirtyPages[i]) }
+	u.skinJob = func(job int) {
+		for _, k := range partOf(s.dirtySkins, job, skinsPerJob) {
+			s.updateSkin(k)
+		}
+	}
 	u.summaryJob = func(i int) { s.summarize(u.stalePages[i]) }
 }
 
@@ -66,89 +68,6 @@ func (s *Scene) refresh(p Parallel) {
 	s.changed = false
 	s.version++
 }
-
-// updateNodes recomputes the dirty nodes and their subtrees. Nodes with children
-// go first, in turn; leaves, which are the bulk, then depend on nothing dirty.
-func (s *Scene) updateNodes(parallel Parallel) {
-	if len(s.dirtyPages) == 0 {
-		return
-	}
-	s.spreadDirt()
-	count := 0
-	for _, p := range s.dirtyPages {
-		for _, word := range &p.dirty {
-			count += bits.OnesCount64(word)
-		}
-		s.notifyAttachments(p)
-	}
-	s.updateBranches()
-	parallel.run(len(s.dirtyPages), count, s.update.leafJob)
-	s.dirtyPages = s.dirtyPages[:0]
-	s.changed = true
-}
-
-// spreadDirt touches the descendants of dirty nodes, and lists the dirty branches.
-func (s *Scene) spreadDirt() {
-	branches := s.update.branches[:0]
-	for _, p := range s.dirtyPages {
-		for w := range p.dirty {
-			for word := p.dirty[w] & p.branches[w]; word != 0; word &= word - 1 {
-				branches = append(branches, p.first+lowestSlot(w, word))
-			}
-		}
-	}
-	for i := 0; i < len(branches); i++ {
-		for child := s.linksOf(branches[i]).firstChild; child != none; {
-			p, slot := s.nodeAt(child)
-			if !p.dirty.has(slot) {
-				s.touch(p, slot)
-				if p.branches.has(slot) {
-					branches = append(branches, child)
-				}
-			}
-			child = p.links[slot].next
-		}
-	}
-	s.update.branches = branches
-}
-
-// updateBranches recomputes each dirty branch once, after its dirty ancestors.
-func (s *Scene) updateBranches() {
-	b := batch{branches: true}
-	ancestors := s.update.ancestors
-	for _, index := range s.update.branches {
-		ancestors = ancestors[:0]
-		for index != none {
-			p, slot := s.nodeAt(index)
-			if !p.dirty.has(slot) {
-				break
-			}
-			p.dirty.clear(slot)
-			ancestors = append(ancestors, index)
-			index = p.parent[slot]
-		}
-		for i := len(ancestors) - 1; i >= 0; i-- {
-			p, slot := s.nodeAt(ancestors[i])
-			b.addNode(s, p, slot)
-		}
-	}
-	b.flush(s)
-	s.update.ancestors = ancestors
-}
-
-func (s *Scene) updateLeaves(p *nodePage) {
-	var b batch
-	for w, word := range &p.dirty {
-		for ; word != 0; word &= word - 1 {
-			b.addNode(s, p, lowestSlot(w, word))
-		}
-	}
-	b.flush(s)
-	p.dirty, p.listed = pageBits{}, false
-}
-
-// lowestSlot returns the first slot that is set in word w of a pageBits.
-func lowestSlot(w int, word uint64) uint32 { return uint32(w*64+bits.TrailingZeros64(word)) % pageSize }
 
 func (s *Scene) updateBounds(p Parallel) {
 	stale := s.update.stalePages[:0]

@@ -56,11 +56,7 @@ func (c *Compositor) populateWorkspace(b *execgraph.Builder, n *execgraph.Node) 
 			c.Overlay.ApplyQueued()
 			return nil
 		}})
-		tasks.add(execgraph.Spec{Name: "animate", Hints: execgraph.SceneWrite, Run: func(*execgraph.Context) error {
-			c.Scene.Animate(c.frame.Step)
-			c.Overlay.Animate(c.frame.Step)
-			return nil
-		}})
+		tasks.add(c.animate())
 		tasks.add(execgraph.Spec{Name: "update transforms", Hints: execgraph.SceneWrite, Run: withParallel(func(parallel scene.Parallel) {
 			c.update(in, parallel)
 		})})
@@ -139,7 +135,7 @@ func (c *Compositor) tasks(p *pass) []execgraph.Spec {
 		return []execgraph.Spec{resolve, gate}
 	}
 	return []execgraph.Spec{
-		p.task("cull", "kiln.cull", execgraph.Threadsafe, withParallel(items.cull)),
+		p.task("cull", "kiln.cull", execgraph.Threadsafe, withTasks(items.cull)),
 		resolve,
 		p.task("sort", "kiln.sort", execgraph.Threadsafe, withParallel(func(scene.Parallel) { items.sort() })),
 		p.task("record", "kiln.record", execgraph.Threadsafe, withParallel(items.record)),
