@@ -173,7 +173,7 @@ func (s *scenePass) record(parallel scene.Parallel) { s.queue.Record(parallel) }
 func (s *scenePass) cull(parallel scene.Parallel) {
 	s.queue.Cull(&s.view, parallel)
 	if !s.pass.overlay {
-		s.lights.texels = s.block.SetLights(&s.in)
+		s.lights.wanted = gpu.Bytes(s.block.SetLights(&s.in))
 	}
 }
 
@@ -211,7 +211,7 @@ func (s *scenePass) upload() error {
 	if err := s.lights.upload(c.tiers.Residency); err != nil {
 		return err
 	}
-	s.bindings.Inputs = append(s.bindings.Inputs[:0], s.lights.texture)
+	s.bindings.Inputs = append(s.bindings.Inputs[:0], s.lights.Texture)
 	for _, t := range s.exposed {
 		s.bindings.Inputs = append(s.bindings.Inputs, t.texture())
 	}
@@ -301,7 +301,7 @@ func (s *scenePass) collect(cover coverage, visit func(renderqueue.Use)) {
 func (s *scenePass) release() {
 	s.queue.Release()
 	s.bindings.Release()
-	s.lights.release()
+	s.lights.Release()
 	s.sky.release()
 	s.refraction.release()
 	s.veils.release()

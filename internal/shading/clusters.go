@@ -12,9 +12,9 @@ import (
 const (
 	clustersPerLight = 32
 	maxClusters      = 1 << 14
-	maxTiles         = 64
-	// maxLinks bounds a frame's upload. Lights that would need more get larger clusters.
-	maxLinks = 1 << 17
+	maxTiles         = 1 << 12
+	// A tile's side is a multiple of this, so that the pixels of a SIMD group share a list.
+	tileStep = 4
 )
 
 // volume is a sphere in view space, with z as the depth, beyond which a light gives nothing.
@@ -59,11 +59,14 @@ func (v volume) meets(view *scene.View) bool {
 	return depth+v.radius >= view.Near && depth-v.radius <= view.Far
 }
 
-// clusters cuts a view into tiles across, and into slices that thicken with depth.
+// clusters cuts a target into square tiles, and a view in perspective into slices that
+// thicken with depth.
 type clusters struct {
-	tiles, slices int
-	// A depth lies log2((depth-near)/unit+1)/octaves of the way through the slices.
-	near, unit, octaves float32
+	viewport image.Rectangle
+	// tile is in pixels.
+	tile, slices int
+	// The slices divide the range from near to far, and the first and last go on beyond it.
+	near, far float32
 	// spans are in the order of the lights.
 	spans []span
 }
@@ -74,12 +77,16 @@ type span struct {
 	slice, light int
 }
 
-func (c *clusters) count() int { return c.tiles * c.tiles * c.slices }
+// tiles returns those that the viewport has a part of.
+func (c *clusters) tiles() image.Rectangle {
+	return image.Rectangle{c.viewport.Min.Div(c.tile), c.viewport.Max.Add(image.Pt(c.tile-1, c.tile-1)).Div(c.tile)}
+}
 
-func (c *clusters) index(x, y, slice int) int { return (slice*c.tiles+y)*c.tiles + x }
+func (c *clusters) count() int { return c.tiles().Dx() * c.tiles().Dy() * c.slices }
 
 // fit makes the clusters as many as the lights repay, and finds what each light reaches.
-func (c *clusters) fit(view *scene.View, lights []chosenLight) {
+func (c *clusters) fit(in *PassInput, lights []chosenLight) {
+	view := in.View
 	near, far, bounded := view.Far, view.Near, 0
 	var thickness float32
 	for i := range lights {
@@ -88,73 +95,83 @@ func (c *clusters) fit(view *scene.View, lights []chosenLight) {
 			near, far, thickness, bounded = min(near, from), max(far, to), thickness+to-from, bounded+1
 		}
 	}
-	c.tiles, c.slices, c.near, c.unit, c.octaves = 1, 1, 0, 1, 1
-	if bounded > 1 && thickness > 0 {
-		c.near, c.unit = near, far-near
-		if !view.Ortho {
-			c.unit = max(near, c.unit/256)
-		}
-		c.octaves = float32(math.Log2(float64((far-near)/c.unit) + 1))
-		// Slices much thinner than the lights would only repeat each other.
+	size := image.Pt(max(in.Width, 1), max(in.Height, 1))
+	c.viewport = image.Rectangle{Max: size}.Add(in.Corner)
+	c.tile, c.slices, c.near, c.far = max(c.viewport.Max.X, c.viewport.Max.Y), 1, 1, 2
+	if bounded > 1 {
 		wanted := float64(min(clustersPerLight*bounded, maxClusters))
-		c.slices = int(min(float64(2*(far-near)/thickness)*float64(bounded), math.Cbrt(wanted)))
-		c.tiles = min(int(math.Sqrt(wanted/float64(c.slices))), maxTiles)
+		if !view.Ortho && far > 1.001*near {
+			// Slices much thinner than the lights would only repeat each other.
+			c.slices = int(min(float64(2*(far-near)/thickness)*float64(bounded), math.Cbrt(wanted)))
+			c.near, c.far = max(near, far/256), far
+		}
+		side := math.Sqrt(float64(size.X*size.Y) / min(wanted/float64(c.slices), maxTiles))
+		c.tile = tileStep * int(math.Ceil(side/tileStep))
 	}
-	for c.findSpans(view, lights) > maxLinks {
-		c.tiles, c.slices = (c.tiles+1)/2, (c.slices+1)/2
+	for c.count()+c.findSpans(view, lights) > maxLinks {
+		c.tile, c.slices = 2*c.tile, (c.slices+1)/2
 	}
 }
 
-// findSpans returns how many links they take.
+// findSpans returns how many links they take, with the shared ones.
 func (c *clusters) findSpans(view *scene.View, lights []chosenLight) (links int) {
 	c.spans = c.spans[:0]
 	var ends [32]float32
 	ends[0], ends[c.slices] = view.Near, view.Far
 	for slice := 1; slice < c.slices; slice++ {
-		ends[slice] = c.near + c.unit*float32(math.Exp2(float64(c.octaves)*float64(slice)/float64(c.slices))-1)
+		ends[slice] = c.near * float32(math.Pow(float64(c.far/c.near), float64(slice)/float64(c.slices)))
 	}
+	all := c.tiles()
 	for i := range lights {
-		v := lights[i].volume
+		l := &lights[i]
+		if l.shared() {
+			links++
+			continue
+		}
 		for slice := range c.slices {
-			s := span{image.Rect(0, 0, c.tiles, c.tiles), slice, i}
-			if v != everywhere {
-				s.Rectangle = c.tilesOf(v, view, ends[slice], ends[slice+1])
+			tiles := all
+			if l.volume != everywhere {
+				near, far := max(ends[slice], l.centre[2]-l.radius), min(ends[slice+1], l.centre[2]+l.radius)
+				if near > far {
+					continue
+				}
+				tiles = c.tilesOf(l.volume, view, near, far).Intersect(all)
 			}
-			if !s.Empty() {
-				c.spans, links = append(c.spans, s), links+s.Dx()*s.Dy()
-			}
+			c.spans, links = append(c.spans, span{tiles, slice, i}), links+tiles.Dx()*tiles.Dy()
 		}
 	}
 	return links
 }
 
 // tilesOf bounds the part of a volume that lies between two depths.
-func (c *clusters) tilesOf(v volume, view *scene.View, near, far float32) image.Rectangle {
-	depth := v.centre[2]
-	if near, far = max(near, depth-v.radius), min(far, depth+v.radius); near > far {
-		return image.Rectangle{}
-	}
-	gap := depth - mgl32.Clamp(depth, near, far)
+func (c *clusters) tilesOf(v volume, view *scene.View, near, far float32) (tiles image.Rectangle) {
+	gap := v.centre[2] - mgl32.Clamp(v.centre[2], near, far)
 	radius := sqrt(max(v.radius*v.radius-gap*gap, 0))
 	if view.Ortho {
 		near, far = 1, 1
 	}
-	across := func(axis int) (first, end int) {
-		zoom := view.Projection.At(axis, axis)
-		centre, half := v.centre[axis]*zoom, radius*mgl32.Abs(zoom)
-		tile := func(clip float32) float32 { return mgl32.Clamp(clip*0.5+0.5, 0, 1) * float32(c.tiles) }
-		low, high := centre-half, centre+half
-		return int(tile(min(low/near, low/far))), int(math.Ceil(float64(tile(max(high/near, high/far)))))
+	along := func(centre, zoom float32, corner, pixels int) (first, end int) {
+		tile := func(clip float32) int { return (corner + int(mgl32.Clamp(clip/2+0.5, 0, 1)*float32(pixels))) / c.tile }
+		low, high := centre*zoom-radius*mgl32.Abs(zoom), centre*zoom+radius*mgl32.Abs(zoom)
+		return tile(min(low/near, low/far)), tile(max(high/near, high/far)) + 1
 	}
-	var r image.Rectangle
-	r.Min.X, r.Max.X = across(0)
-	r.Min.Y, r.Max.Y = across(1)
-	return r.Intersect(image.Rect(0, 0, c.tiles, c.tiles))
+	tiles.Min.X, tiles.Max.X = along(v.centre[0], view.Projection[0], c.viewport.Min.X, c.viewport.Dx())
+	tiles.Min.Y, tiles.Max.Y = along(v.centre[1], -view.Projection[5], c.viewport.Min.Y, c.viewport.Dy())
+	return tiles
+}
+
+// numbering returns what a tile's row and column are multiplied by, and what is then
+// added, to give its first cluster's texel.
+func (c *clusters) numbering(first int) (row, column, offset int) {
+	tiles := c.tiles()
+	row, column = tiles.Dx()*c.slices, c.slices
+	return row, column, first - tiles.Min.Y*row - tiles.Min.X*column
 }
 
 // uniforms returns pass.clusters and pass.clusterDepth.
-func (c *clusters) uniforms(view *scene.View) (counts, depth mgl32.Vec4) {
-	depth = view.View.Row(2).Mul(-1 / c.unit)
-	depth[3] += 1 - c.near/c.unit
-	return mgl32.Vec4{float32(c.tiles), float32(c.tiles), float32(c.slices), 1 / c.octaves}, depth
+func (c *clusters) uniforms(first int) (tiles, depth mgl32.Vec4) {
+	row, column, offset := c.numbering(first)
+	scale := -float64(c.slices) / math.Log2(float64(c.far/c.near))
+	return mgl32.Vec4{1 / float32(c.tile), float32(row), float32(column), float32(offset)},
+		mgl32.Vec4{float32(scale), float32(scale * math.Log2(float64(c.near)))}
 }

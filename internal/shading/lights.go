@@ -13,12 +13,9 @@ import (
 const (
 	// MaxLights is how many lights in view a pass shades with. Of more, it takes those
 	// that are brightest at the camera.
-	MaxLights = 4096
+	MaxLights = 4000
 	// blockLights is how many of them are in the pass's block too, for users' shaders.
 	blockLights = 128
-
-	// LightMapWidth is in texels of RGBA32F. The templates know it too.
-	LightMapWidth = 256
 )
 
 // lightUniforms is a light as Common/Lights_piece_ps.glsl reads it.
@@ -35,30 +32,26 @@ type chosenLight struct {
 	volume
 	importance float32
 	index      int
+	shadowed   bool
 }
 
-// lightMap holds the texels of kilnLightMap, and what it takes to fill them.
-type lightMap struct {
-	// lights starts with those of the shadow plan, in its order.
-	lights   []chosenLight
-	clusters clusters
-	texels   []mgl32.Vec4
-}
+// shared reports a light of the tail that all lists have in common. Shadows must come before it.
+func (l *chosenLight) shared() bool { return l.volume == everywhere && !l.shadowed }
 
-// SetLights sorts in's lights into clusters, for the Sets that follow. It returns whole
-// rows of the light map, which are valid until the next call. Steady use allocates nothing.
+// SetLights sorts in's lights into clusters, for the Sets that follow. It returns the texels
+// of kilnLightMap, which are valid until the next call. Steady use allocates nothing.
 func (b *PassBlock) SetLights(in *PassInput) []mgl32.Vec4 {
 	m, u := &b.lightMap, &b.uniforms
 	plan := cmp.Or(in.Shadows, &noShadows)
 	m.choose(in, plan)
-	m.clusters.fit(in.View, m.lights)
+	m.clusters.fit(in, m.lights)
 	m.fill(plan)
 
 	u.lights[0], u.lightCount = black, int32(min(max(len(m.lights), 1), blockLights))
 	for i := range min(len(m.lights), blockLights) {
 		u.lights[i] = m.lights[i].lightUniforms
 	}
-	u.clusters, u.clusterDepth = m.clusters.uniforms(in.View)
+	u.clusters, u.clusterDepth = m.clusters.uniforms(m.firstCluster)
 	u.setShadows(plan)
 	return m.texels
 }
@@ -73,15 +66,16 @@ func (m *lightMap) choose(in *PassInput, plan *ShadowPlan) {
 		if l.Range <= 0 && faintest > 0 {
 			l.Range = reach(&l, faintest)
 		}
-		return chosenLight{encodeLight(&l), volumeOf(&l, in.View), importance(&l, in.View.Eye), i}
+		return chosenLight{encodeLight(&l), volumeOf(&l, in.View), importance(&l, in.View.Eye), i, false}
 	}
 
 	m.lights = m.lights[:0]
 	for _, s := range plan.shadows {
-		m.lights = append(m.lights, chosen(s.light))
-		if s.light == keyLight { // it is black, since the environment has its light
-			m.lights[0].position = plan.key.Direction.Vec4(0)
+		l := chosen(s.light)
+		if l.shadowed = true; s.light == keyLight { // it is black, since the environment has its light
+			l.position = plan.key.Direction.Vec4(0)
 		}
+		m.lights = append(m.lights, l)
 	}
 	for i := range in.Lights {
 		if l := chosen(i); l.importance > 0 && l.meets(in.View) && plan.shadowOf(i) == nil {
@@ -96,60 +90,6 @@ func (m *lightMap) choose(in *PassInput, plan *ShadowPlan) {
 			return cmp.Or(cmp.Compare(b.importance, a.importance), a.index-b.index)
 		})
 		m.lights = m.lights[:min(len(m.lights), MaxLights)]
-	}
-}
-
-// fill pushes the lights onto their clusters' lists, from the last to the first. The
-// lists share their tail: the lights without shadows that reach everywhere.
-func (m *lightMap) fill(plan *ShadowPlan) {
-	count := 1 + m.clusters.count()
-	m.texels = slices.Grow(m.texels[:0], count)[:count]
-	m.texels = append(m.texels, black.position, black.color, black.cone)
-	for i := range m.lights {
-		l := &m.lights[i]
-		m.texels = append(m.texels, l.position, l.color, l.cone)
-	}
-	var shadowTexels [MaxShadowedLights + 1]float32
-	for i := range plan.shadows {
-		shadowTexels[i] = float32(len(m.texels))
-		m.texels = plan.appendTexels(m.texels, &plan.shadows[i])
-	}
-
-	empty := mgl32.Vec4{float32(count), MaxShadowedLights}
-	push := func(cluster, light int) {
-		shadow := MaxShadowedLights
-		if light < len(plan.shadows) {
-			shadow = light
-		}
-		link := mgl32.Vec4{float32(count + 3 + 3*light), float32(shadow), shadowTexels[shadow]}
-		if head := m.texels[cluster]; head[0] != empty[0] {
-			link[3], m.texels = float32(len(m.texels)), append(m.texels, head)
-		}
-		m.texels[cluster] = link
-	}
-	shared := func(light int) bool { return light >= len(plan.shadows) && m.lights[light].volume == everywhere }
-
-	m.texels[0], m.texels[1] = empty, empty
-	for light := range slices.Backward(m.lights) {
-		if shared(light) {
-			push(1, light)
-		}
-	}
-	for cluster := 2; cluster < count; cluster++ {
-		m.texels[cluster] = m.texels[1]
-	}
-	for _, s := range slices.Backward(m.clusters.spans) {
-		if shared(s.light) {
-			continue
-		}
-		for y := s.Min.Y; y < s.Max.Y; y++ {
-			for x := s.Min.X; x < s.Max.X; x++ {
-				push(1+m.clusters.index(x, y, s.slice), s.light)
-			}
-		}
-	}
-	for len(m.texels)%LightMapWidth != 0 {
-		m.texels = append(m.texels, mgl32.Vec4{})
 	}
 }
 

@@ -2,6 +2,7 @@ package shading
 
 import (
 	"fmt"
+	"image"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -47,16 +48,17 @@ func scatter(r *rand.Rand, count int, reach float32) (lights []scene.PlacedLight
 }
 
 // listAt follows kilnFirstLink and kilnNextLight, and returns the positions of the lights.
-func listAt(b *PassBlock, point mgl32.Vec3) (positions []mgl32.Vec4) {
+func listAt(b *PassBlock, in *PassInput, point mgl32.Vec3) (positions []mgl32.Vec4) {
 	u, texels := &b.uniforms, b.lightMap.texels
-	clip := u.relativeViewProjection.Mul4x1(point.Vec4(1))
-	deep := float32(math.Log2(float64(max(u.clusterDepth.Dot(point.Vec4(1)), 1)))) * u.clusters[3]
-	link := 0
-	for axis, share := range slices.Backward([]float32{clip[0]/clip[3]/2 + 0.5, clip[1]/clip[3]/2 + 0.5, deep}) {
-		link = link*int(u.clusters[axis]) + int(mgl32.Clamp(share*u.clusters[axis], 0, u.clusters[axis]-1))
+	clip := in.View.Projection.Mul4(in.View.View).Mul4x1(point.Vec4(1))
+	tile := func(clip float32, corner, pixels int) int {
+		return int((float32(corner+min(int((clip/2+0.5)*float32(pixels)), pixels-1)) + 0.5) * u.clusters[0])
 	}
-	for link++; link != 0; {
-		positions, link = append(positions, texels[int(texels[link][0])]), int(texels[link][3])
+	slice := mgl32.Clamp(float32(math.Log2(float64(1/clip[3])))*u.clusterDepth[0]+u.clusterDepth[1], 0, u.clusters[2]-1)
+	link := tile(-clip[1]/clip[3], in.Corner.Y, in.Height)*int(u.clusters[1]) + tile(clip[0]/clip[3], in.Corner.X, in.Width)*int(u.clusters[2])
+	for link += int(u.clusters[3]) + int(slice); link != 0; {
+		bits := math.Float32bits(texels[link][3])
+		positions, link = append(positions, texels[link].Vec3().Vec4(float32(bits>>30&1))), int(bits>>12&0x1ffff)
 	}
 	return positions
 }
@@ -74,23 +76,23 @@ func TestClustersListEveryLightThatReachesAndFewOthers(t *testing.T) {
 	for round := range 60 {
 		camera := someCamera(r)
 		count, size := [...]int{0, 1, 5, 1000, 1000, 1000}[round%6], [...]float32{3, 30, 30, 3, 3, 60}[round%6]
-		in := PassInput{View: &camera, Lights: scatter(r, count, size), Shadows: &ShadowPlan{}}
+		in := PassInput{View: &camera, Width: 900, Height: 600, Lights: scatter(r, count, size), Shadows: &ShadowPlan{}}
+		in.Corner = image.Pt(r.IntN(2)*r.IntN(900), r.IntN(2)*r.IntN(600))
 		if round%4 == 1 {
 			in.Lights = append(in.Lights, light(scene.Directional, mgl32.Vec3{}, mgl32.Vec3{1, -1, 0}), light(scene.Point, somewhere(r), somewhere(r)))
 		}
 		if round%5 < 2 {
 			in.Shadows.Fit(&in, bounds, 0)
 		}
-		if texels := block.SetLights(&in); len(texels)%LightMapWidth != 0 || len(texels) > 2*maxLinks {
+		if texels := block.SetLights(&in); len(texels) > 1<<nextBits {
 			t.Fatalf("the map has %d texels", len(texels))
 		}
-		block.Set(&in)
 		for range 300 {
 			p := somewhere(r)
 			if !inside(&camera, p) {
 				continue
 			}
-			list := listAt(&block, p)
+			list := listAt(&block, &in, p)
 			for i := range in.Lights {
 				if l := &in.Lights[i]; reaches(l, p) {
 					position := encodeLight(l).position
@@ -137,7 +139,7 @@ func TestTooManyLightsKeepsTheNearest(t *testing.T) {
 func floor(count int) *PassInput {
 	camera := scene.Camera{}.View(scene.Orbit{Phi: 60, Radius: 90}.World(), 16.0/9, bounds)
 	lights := append(scatter(rand.New(rand.NewPCG(1, 1)), count, 3), light(scene.Directional, mgl32.Vec3{}, mgl32.Vec3{1, -1, 0}))
-	return &PassInput{View: &camera, Lights: lights, Environment: ibl.Default(), Shadows: &ShadowPlan{}}
+	return &PassInput{View: &camera, Width: 1280, Height: 720, Lights: lights, Environment: ibl.Default(), Shadows: &ShadowPlan{}}
 }
 
 func TestSteadyFramesAllocateNothing(t *testing.T) {

@@ -3,6 +3,7 @@
 package shading
 
 import (
+	"image"
 	"math"
 	"unsafe"
 
@@ -45,6 +46,8 @@ type PassInput struct {
 	// View may be nil in a pass that draws no scene and no sky.
 	View          *scene.View
 	Width, Height int
+	// Corner is the top left of the viewport, whose size that is.
+	Corner image.Point
 	// Samples is the device's sample count for a scene pass's target, or for a quad's input0.
 	Samples int
 
@@ -90,15 +93,14 @@ type passUniforms struct {
 	lightCount, toneMap, debugView, samples int32
 	cascadeEnds                             mgl32.Vec2
 	lastCascade, shadowedLights             int32
-	shadowMaps                              [7]shadowUniforms
+	shadowMaps                              [7]blockShadow
 	lights                                  [blockLights]lightUniforms
 	origin, relativeEye, relativeForward    mgl32.Vec4
 	relativeViewProjection                  mgl32.Mat4
 	reversedDepth                           mgl32.Vec4
 	preExposure, mipBias, _, _              float32
 	clusters, clusterDepth                  mgl32.Vec4
-	shadowDepth, shadowFade                 mgl32.Vec4
-	keyDirection, keyLight                  mgl32.Vec4
+	shadowDepth, shadowFilter, keyLight     mgl32.Vec4
 }
 
 // PassBlockSize is the size of the uniform buffer that holds a PassBlock.

@@ -104,7 +104,7 @@ func TestNearShadowsAreSharpHoweverFarTheView(t *testing.T) {
 		plan.Fit(&in, land, c.distance)
 		point := mgl32.Vec3{0, 0, -c.depth}
 		index := mapAt(&plan, &plan.shadows[0], &in.Lights[0], point)
-		if texel := plan.uniforms(index).texel[0]; texel > c.texel || !inside(&plan.Maps[index].View, point) {
+		if texel := plan.mapTexels(index).area[3]; texel > c.texel || !inside(&plan.Maps[index].View, point) {
 			t.Errorf("with a distance of %v, a texel %v m away is %v m wide, or the point is outside", c.distance, c.depth, texel)
 		}
 	}

@@ -38,12 +38,11 @@ layout( std140 ) uniform PassBlock
 	vec4 reversedDepth; // the row of that matrix for w - z, with no digits lost
 	float preExposure; // a target holds scene light times this, so that half floats suffice
 	float mipBias;
-	vec4 clusters;     // how many across, up and deep, and a scale for the last
-	vec4 clusterDepth;
+	vec4 clusters;     // 1 / a tile's side in pixels, clusters in a row and in a tile, and tile 0's texel
+	vec4 clusterDepth; // a pixel's slice is x * log2( gl_FragCoord.w ) + y
 	vec4 shadowDepth;  // as relativeForward, for the camera that the shadows were fitted to
-	vec4 shadowFade;   // their strength is x + y * that depth
-	vec4 keyDirection; // to the environment's key light, and how wide that is
-	vec4 keyLight;     // its illuminance, and the least radiance in its shadow
+	vec4 shadowFilter; // half a texel of the atlas, 10 / the shadow distance, and the key light's width
+	vec4 keyLight;     // the illuminance of the environment's key light, and the least radiance in its shadow
 } pass;
 #define LEVEL_BIAS pass.mipBias
 @end

@@ -122,7 +122,7 @@ A software rasteriser runs the body of a for loop once more than it needs, with
 every lane masked off. So the test is at the end, and there is always one light.
 
 @piece( pbs_punctual )
-	int link = kilnFirstLink( vRelative );
+	int link = kilnFirstLink();
 	do
 	{
 		vec3 L;
