@@ -33,6 +33,11 @@ type ShadowMap struct {
 	NormalOffsetBias, ConstantBiasScale float32
 }
 
+// DefaultShadowMap returns the settings of a node that makes none.
+func DefaultShadowMap() ShadowMap {
+	return ShadowMap{Splits: 3, Lambda: 0.95, Blend: 0.125, Fade: 0.313, Padding: 1, NormalOffsetBias: 168, ConstantBiasScale: 1}
+}
+
 // A Technique is a way to fit a shadow map.
 type Technique uint8
 
@@ -70,7 +75,7 @@ type shadowParser struct {
 func parseShadowNode(c *cursor) ShadowNode {
 	p := shadowParser{
 		node:     ShadowNode{Name: c.name("a name").Name, Pos: c.pos()},
-		next:     ShadowMap{Splits: 3, Lambda: 0.95, Blend: 0.125, Fade: 0.313, Padding: 1, NormalOffsetBias: 168, ConstantBiasScale: 1},
+		next:     DefaultShadowMap(),
 		textures: map[string]Texture{},
 	}
 	c.block("compositor_node_shadow", func(c *cursor) bool { return p.setting(c) || p.statement(c) })

@@ -96,6 +96,7 @@ func (c *Compositor) instantiateFor(config Config, compute bool) (*instance, err
 	}
 	b.checkSamples(plan)
 
+	c.warnOfShadowNodes(plan)
 	for _, planned := range plan.Nodes {
 		n := &node{name: planned.Name}
 		for i := range planned.Passes {

@@ -93,7 +93,9 @@ func newRigOn(t *testing.T, device gpu.Device, options kiln.Options, source stri
 	s := &options.Settings
 	s.Width, s.Height, s.ToneMap, s.NoEnvironment = side, side, kiln.Linear, true
 	s.Camera, s.CameraWorld = scene.Camera{OrthoHeight: 1, Near: 0.1, Far: 20}, mgl32.Translate3D(0, 0, 5)
-	options.NoPrediction, options.Threads, options.Logger = true, 2, slog.New(slog.DiscardHandler)
+	if options.NoPrediction, options.Threads = true, 2; options.Logger == nil {
+		options.Logger = slog.New(slog.DiscardHandler)
+	}
 	if source != "" {
 		options.Workspace = r.parse(source)
 	}

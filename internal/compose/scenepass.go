@@ -30,6 +30,8 @@ type scenePass struct {
 	exposed      []*target
 	exposedAs    []script.Ref
 	exposedFlags []string
+	// hiddenLights is the inverse of light_visibility_mask.
+	hiddenLights uint32
 
 	// Each of these may be nil.
 	shadows    *shadowPass
@@ -72,8 +74,9 @@ func (b *instantiator) addScenePass(n *node, p *pass, planned *script.PlanPass) 
 		b.skies[key] = !p.warmUp
 		s.sky = c.newSky(p.describe(n.label(p)))
 	}
+	s.hiddenLights = ^planned.Scene.Lights()
 	if b.config.Shadows && planned.Scene.ShadowNode.Name != "" {
-		s.shadows = b.shadowsFor(n, s, &planned.Scene)
+		s.shadows = b.shadowsFor(n, s, planned)
 		p.reads = append(p.reads, s.shadows.pass.depth)
 	}
 }
@@ -97,7 +100,8 @@ func (s *scenePass) prepare(frame *Frame) error {
 	s.in = shading.PassInput{
 		View: &s.view, Width: size.Width, Height: size.Height, Lights: c.Scene.LightsFrom(s.view.Origin), Environment: frame.Environment,
 		ToneMap: shading.Linear, Time: float32(frame.Time), Debug: frame.Debug, TintFallbacks: frame.TintFallbacks,
-		Samples: c.Device.Caps().Samples(size.Samples), MipBias: frame.MipBias, EnvironmentRotation: frame.EnvironmentRotation,
+		Samples: c.Device.Caps().Samples(size.Samples), MipBias: frame.MipBias, HiddenLights: s.hiddenLights,
+		Corner: s.pass.color.area(s.pass.viewport).Min, EnvironmentRotation: frame.EnvironmentRotation,
 	}
 	if s.pass.color.isHDR() {
 		s.in.Exposure, s.in.PreExposure, s.in.ToneMap = frame.Exposure, frame.PreExposure, frame.ToneMap

@@ -7,6 +7,7 @@ import (
 	"github.com/go-gl/mathgl/mgl32"
 
 	"github.com/kiln-render/kiln"
+	"github.com/kiln-render/kiln/gpu/null"
 	"github.com/kiln-render/kiln/scene"
 )
 
@@ -99,4 +100,66 @@ func TestLateCastersReachTheShadowMaps(t *testing.T) {
 	}
 	release()
 	r.until("the caster is drawn", func() bool { return castersIn(r.frame()) > 0 })
+}
+
+func TestLightsAndCastersComeAndGoWithNoWait(t *testing.T) {
+	r := newRig(t, kiln.Options{Settings: kiln.Settings{Shadows: true, Policy: kiln.Fallback}}, "")
+	frame := func() kiln.FrameStats {
+		r.passes = nil
+		stats, err := r.Frame(t.Context(), 0)
+		r.check(err)
+		return stats
+	}
+	r.add(matte(), scene.Transform{}, scene.ItemOptions{})
+	frame()
+	r.until("start-up is over", func() bool { return frame().Fallback == 0 && r.PSOStats().Pending == 0 })
+	defer r.hold()()
+	var lights []scene.Node
+	for step := range 60 {
+		switch {
+		case step < 20:
+			l := scene.Light{Kind: scene.LightKind(step % 3), Intensity: 1, Range: 3}
+			for range 1 + step*step/4 {
+				lights = append(lights, r.light(l, scene.At(0, 0, 1)))
+			}
+		case step < 30:
+			r.add(kind(int32(step)), scene.At(0, 0, 6), scene.ItemOptions{}) // only the sun sees it
+			r.check(r.Scene().SetTranslation(lights[step], mgl32.Vec3{1, 0, 2}))
+		default:
+			for _, n := range lights[len(lights)*2/3:] {
+				r.check(r.Scene().RemoveNode(n))
+			}
+			lights = lights[:len(lights)*2/3]
+		}
+		if stats := frame(); stats.Wait != 0 || stats.Fallback != 0 || stats.Skipped != 0 || (castersIn(r.passes) > 0) != (len(lights) > 0) {
+			t.Fatalf("step %d: %d lights and %d casters give %+v", step, len(lights), castersIn(r.passes), stats)
+		}
+	}
+}
+
+func TestMovingLightsAllocateNothing(t *testing.T) {
+	r, err := kiln.New(null.Open(null.Options{}), withShadows)
+	if err != nil {
+		t.Fatal(err)
+	}
+	on := rig{Renderer: r, t: t}
+	defer func() { on.check(r.Close()) }()
+	on.add(matte(), scene.Transform{}, scene.ItemOptions{})
+	on.add(matte(), scene.At(0, 0, 0.5), scene.ItemOptions{})
+	var last scene.Node
+	for i := range 100 {
+		last = on.light(scene.Light{Kind: scene.LightKind(i % 3), Intensity: 1, Range: 2}, scene.At(float32(i)/100, 0, 1))
+	}
+	ctx, x := t.Context(), float32(1)
+	frame := func() {
+		x = -x
+		on.check(r.Scene().SetTranslation(last, mgl32.Vec3{x, 0, 1}))
+		_, err := r.Frame(ctx, 0)
+		on.check(err)
+	}
+	on.check(r.WarmUp(ctx, kiln.WarmUpOptions{}))
+	for range 10 {
+		frame()
+	}
+	equal(t, "allocations in a frame", 0, testing.AllocsPerRun(50, frame))
 }

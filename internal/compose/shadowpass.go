@@ -20,6 +20,8 @@ type shadowPass struct {
 	pass     *pass
 	plan     shading.ShadowPlan
 	contents atlasContents
+	// hiddenLights are those that every pass which reads the maps hides.
+	hiddenLights uint32
 
 	bindings *renderqueue.Pass
 	queues   []*renderqueue.Queue
@@ -28,24 +30,27 @@ type shadowPass struct {
 }
 
 // shadowsFor returns the shadow pass that a scene pass reads, and adds it if it is new.
-func (b *instantiator) shadowsFor(n *node, s *scenePass, declared *script.Scene) *shadowPass {
+func (b *instantiator) shadowsFor(n *node, s *scenePass, planned *script.PlanPass) *shadowPass {
 	if s.pass.warmUp || s.pass.numInitial > 0 {
-		return b.addShadowPass(n, s, declared) // they run at other times than the rest
+		return b.addShadowPass(n, s, planned) // they run at other times than the rest
 	}
+	declared := &planned.Scene
 	name := declared.ShadowNode.Name
 	if latest := b.shadows[name]; latest == nil || declared.ShadowUpdate == script.ShadowsRecalculate ||
 		declared.ShadowUpdate == script.ShadowsFirst && !latest.owner.camera.sameAs(&s.camera) {
-		b.shadows[name] = b.addShadowPass(n, s, declared)
+		b.shadows[name] = b.addShadowPass(n, s, planned)
 	}
+	b.shadows[name].hiddenLights &= s.hiddenLights
 	return b.shadows[name]
 }
 
-func (b *instantiator) addShadowPass(n *node, owner *scenePass, declared *script.Scene) *shadowPass {
-	side := script.Size{Pixels: shading.ShadowAtlasSize}
+func (b *instantiator) addShadowPass(n *node, owner *scenePass, planned *script.PlanPass) *shadowPass {
+	layout, casters := b.compositor.shadowsOf(planned)
+	side := script.Size{Pixels: layout.AtlasSize}
 	atlas := b.addTarget("shadow maps", shape{width: side, height: side, format: gpu.Depth32F, samples: 1})
 	p := owner.pass.helper("shadows of "+owner.pass.name, attachments{depth: atlas})
-	s := &shadowPass{owner: owner, pass: p}
-	s.bindings = b.compositor.stage.NewPass(scene.Filter{Mask: declared.Mask(), Casters: true})
+	s := &shadowPass{owner: owner, pass: p, plan: shading.ShadowPlan{Layout: layout}, hiddenLights: owner.hiddenLights}
+	s.bindings = b.compositor.stage.NewPass(casters)
 	s.bindings.Desc = hlms.Pass{Name: n.label(p), Target: p.state(), Caster: true}
 	p.work, p.load = s, load{depth: gpu.Clear, clearDepth: 1}
 
@@ -71,7 +76,8 @@ func (s *shadowPass) prepare(frame *Frame) error {
 	c := s.owner.compositor
 	view := s.owner.look()
 	in := shading.PassInput{
-		View: &view, Lights: c.Scene.LightsFrom(view.Origin), Environment: frame.Environment, Exposure: frame.Exposure, PreExposure: frame.PreExposure,
+		View: &view, Lights: c.Scene.LightsFrom(view.Origin), HiddenLights: s.hiddenLights,
+		Environment: frame.Environment, Exposure: frame.Exposure, PreExposure: frame.PreExposure,
 	}
 	s.plan.Fit(&in, c.Scene.BoundsFrom(view.Origin), frame.ShadowDistance)
 	for len(s.queues) < len(s.plan.Maps) {

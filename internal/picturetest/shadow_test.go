@@ -136,8 +136,61 @@ func TestTheEnvironmentCastsAShadowWhereNoLightDoes(t *testing.T) {
 	if got, want := p.at(0.5, 0), open.at(0.5, 0); got != want || got.G < 180 {
 		t.Errorf("the open wall is %v, and %v without shadows", got, want)
 	}
+	r.light(scene.Light{Kind: scene.Point, Intensity: 1e-6, NoShadows: true}, vec{0, 0, 1})
+	r.draw().expect("in the shadow, with a spark", -0.5, 0, grey(0.2), 8)
 	r.light(scene.Light{Intensity: 1e-6, NoShadows: true}, vec{0, 0, 1})
 	if got, want := r.draw().at(-0.5, 0), open.at(-0.5, 0); got != want {
 		t.Errorf("with a light, the shadow is %v, want %v", got, want)
+	}
+}
+
+func TestLightsAndShadowsFarFromTheOrigin(t *testing.T) {
+	r, white := newRig(t), matte(1).Datablock()
+	r.Settings.Shadows, r.Settings.Camera = true, scene.Camera{FOV: 0.4}
+	draw := func(where vec, leaveOneBehind bool) picture {
+		r.show(white)
+		r.add(square(), white, scaled(scene.At(0, 0, 0.5), 0.2, 0.2, 1))
+		r.light(scene.Light{Color: mgl32.Vec3{1, 0, 0}, Intensity: 2}, vec{2, 2, 2})
+		r.light(scene.Light{Kind: scene.Spot, Color: mgl32.Vec3{0, 1, 0}, Intensity: 10, Range: 9}, vec{-1.6, 1.6, 2.1})
+		r.light(scene.Light{Kind: scene.Point, Color: mgl32.Vec3{0, 0, 1}, Intensity: 10, Range: 9}, vec{0.1, -1.6, 2.1})
+		for _, node := range r.added {
+			world, err := r.Scene().WorldMatrix64(node)
+			r.check(err)
+			r.check(r.Scene().SetTranslation64(node, where.Add(world.Col(3).Vec3())))
+		}
+		if r.Settings.CameraOrigin = where; leaveOneBehind {
+			r.add(square(), white, scene.Transform{})
+		}
+		return r.draw()
+	}
+	near := draw(vec{}, false)
+	for _, leaveOneBehind := range []bool{false, true} {
+		far := draw(vec{4e6 + 0.3, -3e6 + 0.1, 4e6 + 0.2}, leaveOneBehind)
+		for channel, at := range [][2]float64{{-0.5, -0.5}, {0.5, -0.5}, {0, 0.5}} {
+			c := near.at(at[0], at[1])
+			want := vec{fromSRGB(c.R), fromSRGB(c.G), fromSRGB(c.B)}
+			if want[channel] != 0 || want.Len() < 0.2 {
+				t.Errorf("near the origin, the shadow of light %d is %v", channel, c)
+			}
+			far.expect("in a shadow", at[0], at[1], want, 1)
+		}
+		for x := -0.9; x < 0.9; x += 2.0 / size {
+			c := near.at(x, 0.9)
+			far.expect("in the open", x, 0.9, vec{fromSRGB(c.R), fromSRGB(c.G), fromSRGB(c.B)}, 1)
+		}
+	}
+}
+
+func TestACharactersShadowIsSharpWithKilometresInView(t *testing.T) {
+	r, white := newRig(t), matte(1).Datablock()
+	r.Settings.Shadows, r.Settings.Camera = true, scene.Camera{FOV: float32(2 * math.Atan(0.2))}
+	r.show(white)
+	r.add(square(), white, scaled(scene.At(0, 0, -2000), 2000, 2000, 1))
+	r.add(square(), white, scaled(scene.At(0, 3, 3), 0.05, 1, 1)) // an arm
+	r.light(scene.Light{Intensity: math.Pi * math.Sqrt2}, vec{0, 1, 1})
+	for _, r.Settings.ShadowDistance = range []float32{0, 20} {
+		p := r.draw()
+		p.expect("in the shadow", 0, 0, vec{}, 0)
+		p.expect("beside it", 0.1, 0, grey(1), 1)
 	}
 }

@@ -120,10 +120,12 @@ func power(l *scene.PlacedLight) float32 {
 	return l.Intensity * max(l.Color[0], l.Color[1], l.Color[2])
 }
 
-// shines reports that a light gives some to a pass that hides these bits of its mask.
-func shines(l *scene.PlacedLight, hidden uint32) bool {
-	return power(l) > 0 && cmp.Or(l.Mask, math.MaxUint32)&^hidden != 0
+// masked reports a light that has no bit but those which a pass hides.
+func masked(l *scene.PlacedLight, hidden uint32) bool {
+	return cmp.Or(l.Mask, math.MaxUint32)&^hidden == 0
 }
+
+func shines(l *scene.PlacedLight, hidden uint32) bool { return power(l) > 0 && !masked(l, hidden) }
 
 // importance is about a light's illuminance times the share of the picture that it lights.
 func importance(l *scene.PlacedLight, eye mgl32.Vec3) float32 {

@@ -76,7 +76,7 @@ func TestClustersListEveryLightThatReachesAndFewOthers(t *testing.T) {
 	for round := range 60 {
 		camera := someCamera(r)
 		count, size := [...]int{0, 1, 5, 1000, 1000, 1000}[round%6], [...]float32{3, 30, 30, 3, 3, 60}[round%6]
-		in := PassInput{View: &camera, Width: 900, Height: 600, Lights: scatter(r, count, size), Shadows: &ShadowPlan{}}
+		in := PassInput{View: &camera, Width: 900, Height: 600, Lights: scatter(r, count, size), Shadows: new(noShadows)}
 		in.Corner = image.Pt(r.IntN(2)*r.IntN(900), r.IntN(2)*r.IntN(600))
 		if round%4 == 1 {
 			in.Lights = append(in.Lights, light(scene.Directional, mgl32.Vec3{}, mgl32.Vec3{1, -1, 0}), light(scene.Point, somewhere(r), somewhere(r)))
@@ -139,7 +139,7 @@ func TestTooManyLightsKeepsTheNearest(t *testing.T) {
 func floor(count int) *PassInput {
 	camera := scene.Camera{}.View(scene.Orbit{Phi: 60, Radius: 90}.World(), 16.0/9, bounds)
 	lights := append(scatter(rand.New(rand.NewPCG(1, 1)), count, 3), light(scene.Directional, mgl32.Vec3{}, mgl32.Vec3{1, -1, 0}))
-	return &PassInput{View: &camera, Width: 1280, Height: 720, Lights: lights, Environment: ibl.Default(), Shadows: &ShadowPlan{}}
+	return &PassInput{View: &camera, Width: 1280, Height: 720, Lights: lights, Environment: ibl.Default(), Shadows: new(noShadows)}
 }
 
 func TestSteadyFramesAllocateNothing(t *testing.T) {

@@ -6,29 +6,23 @@ import (
 	"github.com/go-gl/mathgl/mgl32"
 )
 
-// The sides of maps. The atlas has room for six of the smallest for every light.
-const (
-	largestMap  = ShadowAtlasSize / 2
-	smallestMap = ShadowAtlasSize / 16
-)
-
 // claim is a map's right to texels, in proportion to the others'.
 type claim float32
 
 // place halves the maps that have most for their claims until all fit. Laid along a
 // Z curve from the largest down, they then leave no gaps.
 func (p *ShadowPlan) place() {
-	area := 0
+	area, side := 0, p.Layout.AtlasSize
 	for i := range p.Maps {
 		area += p.Maps[i].Size * p.Maps[i].Size
 	}
-	for area > ShadowAtlasSize*ShadowAtlasSize {
+	for area > side*side {
 		m := p.richest()
 		m.Size /= 2
 		area -= 3 * m.Size * m.Size
 	}
 	taken := 0
-	for size := ShadowAtlasSize; size >= smallestMap; size /= 2 {
+	for size := side; size >= MinShadowMap; size /= 2 {
 		for i := range p.Maps {
 			if m := &p.Maps[i]; m.Size == size {
 				m.X, m.Y, taken = evenBits(taken), evenBits(taken>>1), taken+size*size
@@ -40,9 +34,10 @@ func (p *ShadowPlan) place() {
 
 func (p *ShadowPlan) richest() (richest *ShadowMap) {
 	var most float32
+	smallest := p.Layout.AtlasSize / mapsAcross
 	for i := range p.Maps {
 		m := &p.Maps[i]
-		if wealth := float32(m.Size*m.Size) / float32(p.claims[i]); m.Size > smallestMap && (richest == nil || wealth >= most) {
+		if wealth := float32(m.Size*m.Size) / float32(p.claims[i]); m.Size > smallest && (richest == nil || wealth >= most) {
 			richest, most = m, wealth
 		}
 	}

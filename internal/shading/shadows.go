@@ -14,8 +14,6 @@ import (
 const (
 	// MaxShadowedLights is how many lights of a pass have shadows. The templates know it too.
 	MaxShadowedLights = 16
-	// ShadowAtlasSize is the width and height of the Depth32F texture that holds their maps.
-	ShadowAtlasSize = 2048
 
 	// keyLight is the index that stands for the environment's key light.
 	keyLight = -1
@@ -28,10 +26,10 @@ type ShadowMap struct {
 	X, Y, Size int
 }
 
-// ShadowPlan lays out the shadow atlas. The zero value has no maps. It belongs
-// to one goroutine at a time.
+// ShadowPlan fills the shadow atlas. It belongs to one goroutine at a time.
 type ShadowPlan struct {
-	Maps []ShadowMap
+	Layout ShadowLayout
+	Maps   []ShadowMap
 
 	shadows, candidates []shadow
 	// claims are indexed like Maps.
@@ -42,13 +40,15 @@ type ShadowPlan struct {
 	distance float32
 }
 
-var noShadows ShadowPlan
+var noShadows = ShadowPlan{Layout: DefaultShadowLayout}
 
 // shadow is a light's run of maps.
 type shadow struct {
 	light      int
 	importance float32
+	lightKind  scene.LightKind
 	kind       shadowKind
+	slot       *ShadowSlot
 	// maps indexes the plan's, by cascade or by face. A face that sees nothing has -1.
 	maps  [6]int
 	count int
@@ -64,8 +64,8 @@ const (
 	cube
 )
 
-// Fit plans shadows for the most important of in's lights that cast them, or if there
-// are no lights, for its environment's key. They end at a distance from the camera,
+// Fit plans shadows for the most important of in's lights that cast them, or else
+// for its environment's key. They end at a distance from the camera,
 // unless that is 0. Steady use allocates nothing.
 func (p *ShadowPlan) Fit(in *PassInput, bounds scene.Box, distance float32) {
 	p.Maps, p.claims, p.key = p.Maps[:0], p.claims[:0], ibl.Key{}
@@ -89,7 +89,7 @@ func (p *ShadowPlan) Fit(in *PassInput, bounds scene.Box, distance float32) {
 		case cascades:
 			p.addCascades(s, &camera, direction(l), bounds)
 		case cone:
-			p.add(s, lightView(l, direction(l), outerCone(l), bounds, in.exposure()), largestMap, 1)
+			p.add(s, lightView(l, direction(l), outerCone(l), bounds, in.exposure()), s.slot.Sizes[0], 1)
 		case cube:
 			p.addCube(s, l, bounds, in.exposure())
 		}
@@ -101,25 +101,32 @@ func (p *ShadowPlan) Fit(in *PassInput, bounds scene.Box, distance float32) {
 }
 
 func (p *ShadowPlan) choose(in *PassInput, camera *scene.View) {
-	chosen := p.candidates[:0]
+	chosen, keyCasts := p.candidates[:0], in.Environment != nil && in.Environment.Key != (ibl.Key{})
 	for i := range in.Lights {
 		l := &in.Lights[i]
+		// A spark that comes and goes, and casts nothing, leaves the key's shadow alone.
+		keyCasts = keyCasts && (l.NoShadows && l.Kind != scene.Directional || masked(l, in.HiddenLights))
 		if l.NoShadows || !shines(l, in.HiddenLights) || !volumeOf(l, camera).meets(camera) {
 			continue
 		}
-		s := shadow{light: i, importance: importance(l, camera.Eye), kind: shadowKindOf(l)}
+		s := shadow{light: i, importance: importance(l, camera.Eye), lightKind: l.Kind, kind: shadowKindOf(l)}
 		// So that lights which flicker do not trade their maps at every frame.
 		if held := p.shadowOf(i); held != nil && s.importance < 2*held.importance && held.importance < 2*s.importance {
 			s.importance = held.importance
 		}
 		chosen = append(chosen, s)
 	}
-	if len(in.Lights) == 0 && in.Environment != nil && in.Environment.Key != (ibl.Key{}) {
-		p.key, chosen = in.Environment.Key, append(chosen, shadow{light: keyLight, importance: 1})
+	if keyCasts {
+		chosen = append(chosen, shadow{light: keyLight, importance: 1})
+	}
+	slices.SortFunc(chosen, func(a, b shadow) int {
+		// Directional lights come first, and so take the slots that have cascades.
+		return cmp.Or(cmp.Compare(min(a.kind, cone), min(b.kind, cone)), cmp.Compare(b.importance, a.importance), a.light-b.light)
+	})
+	if chosen = p.Layout.assign(chosen); keyCasts && len(chosen) > 0 {
+		p.key = in.Environment.Key
 		p.key.Direction = mgl32.Rotate3DY(in.environmentAngle()).Mul3x1(p.key.Direction)
 	}
-	slices.SortFunc(chosen, func(a, b shadow) int { return cmp.Or(cmp.Compare(b.importance, a.importance), a.light-b.light) })
-	chosen = chosen[:min(len(chosen), MaxShadowedLights)]
 	// The pass's block can describe a directional light's shadow, and then spot lights'.
 	slices.SortStableFunc(chosen, func(a, b shadow) int { return cmp.Compare(a.kind, b.kind) })
 	p.shadows, p.candidates = chosen, p.shadows
@@ -151,6 +158,6 @@ func (p *ShadowPlan) shadowOf(light int) *shadow {
 // needs no border, and share is the map's part in the light's importance.
 func (p *ShadowPlan) add(s *shadow, view scene.View, size int, share float32) {
 	s.maps[s.count], s.count = len(p.Maps), s.count+1
-	p.Maps = append(p.Maps, ShadowMap{View: view, Size: size})
+	p.Maps = append(p.Maps, ShadowMap{View: view, Size: min(max(size, MinShadowMap), p.Layout.AtlasSize)})
 	p.claims = append(p.claims, claim(sqrt(s.importance)*share))
 }

@@ -29,8 +29,11 @@ func mapAt(p *ShadowPlan, s *shadow, l *scene.PlacedLight, point mgl32.Vec3) int
 
 func TestShadowMapsCoverWhatIsSeen(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	var plan ShadowPlan
-	for range 200 {
+	for round := range 300 {
+		plan := noShadows
+		if round%3 == 0 {
+			plan.Layout = someLayout(r)
+		}
 		camera := someCamera(r)
 		in := PassInput{View: &camera, Lights: scatter(r, r.IntN(20), float32(40*r.IntN(2)))}
 		for range r.IntN(3) {
@@ -44,7 +47,7 @@ func TestShadowMapsCoverWhatIsSeen(t *testing.T) {
 				l, s := &in.Lights[i], plan.shadowOf(i)
 				switch {
 				case !inside(&camera, p) || !reaches(l, p) || p.Sub(l.Position).Len() < 0.5:
-				case s == nil && len(plan.shadows) < MaxShadowedLights:
+				case s == nil && len(plan.shadows) < len(plan.Layout.slots):
 					t.Fatalf("%+v has no shadow, and only %d others have", l, len(plan.shadows))
 				case s != nil && (mapAt(&plan, s, l, p) < 0 || !inside(&plan.Maps[mapAt(&plan, s, l, p)].View, p)):
 					t.Fatalf("%v is lit by %+v but outside its map", p, l)
@@ -54,12 +57,24 @@ func TestShadowMapsCoverWhatIsSeen(t *testing.T) {
 	}
 }
 
+func someLayout(r *rand.Rand) ShadowLayout {
+	slots := make([]ShadowSlot, r.IntN(MaxShadowedLights+1))
+	for i := range slots {
+		slots[i] = ShadowSlot{Kinds: 7, Lambda: r.Float32()}
+		for range 1 + r.IntN(MaxCascades) {
+			slots[i].Sizes = append(slots[i].Sizes, MinShadowMap<<r.IntN(9))
+		}
+	}
+	layout, _ := NewShadowLayout(slots, 512<<r.IntN(5))
+	return layout
+}
+
 func checkAtlas(t *testing.T, plan *ShadowPlan) {
 	t.Helper()
 	var taken []image.Rectangle
 	for _, m := range plan.Maps {
 		area := image.Rect(m.X, m.Y, m.X+m.Size, m.Y+m.Size)
-		if area.Empty() || !area.In(image.Rect(0, 0, ShadowAtlasSize, ShadowAtlasSize)) || slices.ContainsFunc(taken, area.Overlaps) {
+		if area.Empty() || !area.In(image.Rect(0, 0, plan.Layout.AtlasSize, plan.Layout.AtlasSize)) || slices.ContainsFunc(taken, area.Overlaps) {
 			t.Fatalf("%v does not fit beside %v", area, taken)
 		}
 		taken = append(taken, area)
@@ -75,7 +90,7 @@ func TestShadowsGoToTheLightsThatMatter(t *testing.T) {
 	behind := light(scene.Point, mgl32.Vec3{0, 2, 2}, mgl32.Vec3{1})
 	behind.Range = 1
 	in.Lights = append(in.Lights, behind)
-	var plan ShadowPlan
+	plan := noShadows
 	plan.Fit(&in, bounds, 0)
 	for i := range in.Lights {
 		if got, want := plan.shadowOf(i) != nil, i >= 40-MaxShadowedLights && i < 40; got != want {
@@ -99,7 +114,7 @@ func TestNearShadowsAreSharpHoweverFarTheView(t *testing.T) {
 	land := scene.Box{Min: mgl32.Vec3{-2000, 0, -2000}, Max: mgl32.Vec3{2000, 30, 2000}}
 	camera := scene.Camera{}.View(mgl32.Translate3D(0, 2, 0), 16.0/9, land)
 	in := PassInput{View: &camera, Lights: []scene.PlacedLight{light(scene.Directional, mgl32.Vec3{}, mgl32.Vec3{1, -1, 0})}}
-	var plan ShadowPlan
+	plan := noShadows
 	for _, c := range []struct{ distance, depth, texel float32 }{{0, 10, 0.03}, {0, 50, 0.12}, {0, 1900, 5}, {20, 19, 0.04}} {
 		plan.Fit(&in, land, c.distance)
 		point := mgl32.Vec3{0, 0, -c.depth}

@@ -21,7 +21,7 @@ func (p *ShadowPlan) mapTexels(index int) mapTexels {
 	}
 }
 
-func (p *ShadowPlan) texel() float32 { return 1.0 / ShadowAtlasSize }
+func (p *ShadowPlan) texel() float32 { return 1 / float32(p.Layout.AtlasSize) }
 
 // appendMaps adds the maps of every shadow to the light map, and fills the shadows' own texels in.
 func (p *ShadowPlan) appendMaps(texels []mgl32.Vec4) []mgl32.Vec4 {

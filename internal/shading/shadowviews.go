@@ -13,6 +13,8 @@ const (
 	// that is in the scene, and each but the last is at most so many times as long.
 	firstCascade  = 15
 	cascadeGrowth = 4
+	// A cascade holds casters up to this many of its radii away. Further, depth would be coarser than a texel.
+	cascadeReach = 1024
 )
 
 // addCascades splits the view by depth. Each cascade covers its slice's bounding
@@ -23,25 +25,32 @@ func (p *ShadowPlan) addCascades(s *shadow, camera *scene.View, toward mgl32.Vec
 	sceneRadius := max(casters.Max[0]-casters.Min[0], casters.Max[1]-casters.Min[1], bounds.Radius()/100) / 2
 	toLight := rotation.Mul4(camera.View.Inv())
 	near, far := depthRange(camera, bounds)
-	limit, count := max(near*cascadeGrowth, firstCascade), 3
+	limit, count := far, len(s.slot.Sizes)
+	if s.slot.fitted {
+		if !camera.Ortho {
+			limit = max(near*cascadeGrowth, firstCascade)
+		}
+		if far <= 1.5*limit*cascadeGrowth*cascadeGrowth {
+			count--
+		}
+	}
+	lambda := s.slot.Lambda
 	if camera.Ortho {
-		limit = far
-	} else if far > 1.5*limit*cascadeGrowth*cascadeGrowth {
-		count++
+		lambda = 0
 	}
 
 	start := near
 	for cascade := range count {
 		end, last := far, cascade == count-1
 		if !last {
-			end = min(splitDepth(near, far, float64(cascade+1)/float64(count), camera.Ortho), limit)
+			end = min(splitDepth(near, far, float64(cascade+1)/float64(count), lambda), limit)
 		}
 		centre, radius := sliceSphere(camera, start, end)
 		centre = mgl32.TransformCoordinate(centre, toLight)
 		if !(radius > 0 && radius < sceneRadius) { // a further cascade would be the same
 			centre, radius, last = casters.Center(), sceneRadius, true
 		}
-		p.add(s, cascadeView(rotation, centre, radius, casters), largestMap, 1/float32(1+cascade))
+		p.add(s, cascadeView(rotation, centre, radius, casters), s.slot.Sizes[cascade], 1/float32(1+cascade))
 		if last {
 			return
 		}
@@ -69,13 +78,13 @@ func gaps(point mgl32.Vec3, box scene.Box) (gaps mgl32.Vec3) {
 }
 
 // splitDepth blends an even split with a geometric one, which suits perspective.
-func splitDepth(near, far float32, t float64, ortho bool) float32 {
+func splitDepth(near, far float32, t float64, lambda float32) float32 {
 	even := near + (far-near)*float32(t)
-	if ortho || far <= 0 {
+	if far <= 0 {
 		return even
 	}
 	from := max(near, far/200)
-	return 0.2*even + 0.8*from*float32(math.Pow(float64(far/from), t))
+	return (1-lambda)*even + lambda*from*float32(math.Pow(float64(far/from), t))
 }
 
 // cornerOf returns how far the picture's corners are from its centre, at depth 1.
@@ -93,13 +102,15 @@ func sliceSphere(camera *scene.View, near, far float32) (centre mgl32.Vec3, radi
 	return mgl32.Vec3{0, 0, -depth}, mgl32.Vec2{farCorner, far - depth}.Len()
 }
 
-// cascadeView looks at a circle in the light's space, and is deep enough for every caster.
+// cascadeView looks at a circle in the light's space, and is deep enough for the casters.
 func cascadeView(rotation mgl32.Mat4, centre mgl32.Vec3, radius float32, casters scene.Box) scene.View {
 	radius = float32(math.Exp2(math.Ceil(8*math.Log2(float64(radius))) / 8)) // it grows in steps
-	margin := 0.02 * casters.Radius()
-	depth := casters.Max[2] - casters.Min[2] + 2*margin
+	middle, reach := mgl32.Clamp(centre[2], casters.Min[2], casters.Max[2]), cascadeReach*radius
+	top, bottom := min(casters.Max[2], middle+reach), max(casters.Min[2], middle-reach)
+	margin := 0.02 * min(casters.Radius(), reach)
+	depth := top - bottom + 2*margin
 	return scene.View{
-		View:       mgl32.Translate3D(-centre[0], -centre[1], -casters.Max[2]-margin).Mul4(rotation),
+		View:       mgl32.Translate3D(-centre[0], -centre[1], -top-margin).Mul4(rotation),
 		Projection: mgl32.Diag4(mgl32.Vec4{1 / radius, 1 / radius, -1 / depth, 1}),
 		Far:        depth,
 		Ortho:      true,
@@ -115,7 +126,7 @@ func (p *ShadowPlan) addCube(s *shadow, l *scene.PlacedLight, bounds scene.Box, 
 		toward[axis] = float32(1 - 2*(face%2))
 		ahead := max(bounds.Min.Sub(l.Position).Dot(toward), bounds.Max.Sub(l.Position).Dot(toward))
 		if ahead > 0 && ahead >= max(aside[(axis+1)%3], aside[(axis+2)%3]) {
-			p.add(s, lightView(l, toward, math.Pi/4, bounds, exposure), largestMap/2, 0.5)
+			p.add(s, lightView(l, toward, math.Pi/4, bounds, exposure), s.slot.Sizes[0]/2, 0.5)
 		} else {
 			s.maps[face], s.count = -1, face+1
 		}
