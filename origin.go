@@ -13,7 +13,9 @@ var knowsOrigin = regexp.MustCompile(`pass\.(origin|relative)`)
 // instanceRow declares the first vertex input that holds an instance's transform.
 var instanceRow = regexp.MustCompile(`location\s*=\s*4\s*\)\s*in\b`)
 
-// takesInstancesForWorld reports that a user's vertex stage reads instances itself, and
+var lightArray = regexp.MustCompile(`pass\.(lights|shadowMaps)\[`)
+
+// takesInstancesForWorld reports that a user's shader reads instances or lights itself, and
 // knows nothing of the origin that they are relative to.
 func (o *Options) takesInstancesForWorld() (found bool) {
 	var folders []template.Folder
@@ -32,10 +34,13 @@ func (o *Options) takesInstancesForWorld() (found bool) {
 		}
 		names, _ := fs.Glob(folder.FS, "*") // loading the templates reports what cannot be read
 		for _, name := range names {
-			if lower := strings.ToLower(name); strings.Contains(lower, "_vs") || strings.Contains(lower, "piece_all") {
-				text, _ := fs.ReadFile(folder.FS, name)
-				found = found || instanceRow.Match(text) && !knowsOrigin.Match(text)
+			if info, err := fs.Stat(folder.FS, name); err != nil || !info.Mode().IsRegular() {
+				continue
 			}
+			text, _ := fs.ReadFile(folder.FS, name)
+			lower := strings.ToLower(name)
+			vertex := strings.Contains(lower, "_vs") || strings.Contains(lower, "piece_all")
+			found = found || (vertex && instanceRow.Match(text) || lightArray.Match(text)) && !knowsOrigin.Match(text)
 		}
 	}
 	return found

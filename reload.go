@@ -3,22 +3,28 @@ package kiln
 import (
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/kiln-render/kiln/compositor"
 	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/internal/material"
 	"github.com/kiln-render/kiln/internal/watch"
+	"github.com/kiln-render/kiln/pso"
 )
 
 // Reload reads the templates and libraries again, as Options.HotReload does when
-// they change. Frames then rebuild the PSOs whose text differs, while the old ones
-// keep drawing. A mistake changes nothing; it is logged, and ReloadErr returns it.
-// Any goroutine may call Reload.
+// they change. Frames then rebuild the PSOs whose text differs, those in view first,
+// while the old ones keep drawing. A mistake that one of those meets changes nothing;
+// it is logged, and ReloadErr returns it. Any goroutine may call Reload.
 func (r *Renderer) Reload() {
-	generator, err := r.loadTemplates()
-	r.reloader.deliver(func(d *delivery) { d.templates, d.generator, d.templateErr = true, generator, err })
+	var read templates
+	if _, read.err = r.options.hlmsOptions(&read.survey); read.err == nil {
+		read.generator, read.err = r.loadTemplates()
+	}
+	r.reloader.deliver(func(d *delivery) { d.templates = &read })
 }
 
 // ReloadErr returns why the latest change of templates or of workspace was refused,
@@ -36,16 +42,25 @@ type reloader struct {
 	inbox delivery
 
 	// The rest belongs to the render thread.
-	rebuilding  bool
+	// rebuilding are the templates that have yet to take effect, if any.
+	rebuilding  *templates
+	status      pso.ReloadStatus
 	templateErr error
+}
+
+// templates is one reading of them.
+type templates struct {
+	generator *hlms.Generator
+	survey    material.Survey
+	err       error
 }
 
 // delivery is what has been read and not yet seen by a frame.
 type delivery struct {
-	templates, script      bool
-	generator              *hlms.Generator
-	workspace              *compositor.Workspace
-	templateErr, scriptErr error
+	templates *templates
+	script    bool
+	workspace *compositor.Workspace
+	scriptErr error
 }
 
 func (l *reloader) deliver(fill func(*delivery)) {
@@ -57,7 +72,7 @@ func (l *reloader) deliver(fill func(*delivery)) {
 func (l *reloader) busy() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.rebuilding || l.inbox.templates || l.inbox.script
+	return l.rebuilding != nil || l.status.Behind > 0 || l.inbox.templates != nil || l.inbox.script
 }
 
 func (l *reloader) watch(r *Renderer) (err error) {
@@ -104,25 +119,36 @@ func (l *reloader) advance(r *Renderer) {
 }
 
 func (l *reloader) advanceTemplates(r *Renderer, d *delivery) {
-	if d.templates {
-		if l.templateErr = d.templateErr; d.templateErr == nil {
-			r.pool.Reload(d.generator)
-			l.rebuilding = true
+	if read := d.templates; read != nil {
+		if l.templateErr = read.err; read.err == nil {
+			r.pool.Reload(read.generator)
+			l.rebuilding = read
+			r.log.Info("reloading the templates")
 		}
 		r.logRefusal("templates", l.templateErr)
 	}
-	if !l.rebuilding {
+	if l.rebuilding == nil && l.status.Behind == 0 {
 		return
 	}
-	ended, err := r.pool.FinishReload()
-	if !ended {
-		return
+	if ended, err := r.pool.FinishReload(); ended {
+		if r.logRefusal("templates", err); err == nil {
+			r.adopt(l.rebuilding)
+		}
+		l.rebuilding, l.templateErr = nil, err
 	}
-	l.rebuilding, l.templateErr = false, err
-	if r.logRefusal("templates", err); err == nil {
-		r.resources.ForgetFailures()
-		r.log.Info("templates reloaded")
+	warned := l.status.Broken != nil
+	if l.status = r.pool.ReloadStatus(); l.status.Broken != nil && !warned {
+		r.log.Warn("the templates now fail for something that is not in view", "cause", l.status.Broken)
 	}
+}
+
+func (r *Renderer) adopt(read *templates) {
+	if r.generator = read.generator; !reflect.DeepEqual(r.survey, read.survey) {
+		r.survey = read.survey
+		r.tiers.Rederive()
+	}
+	r.resources.ForgetFailures()
+	r.log.Info("templates reloaded")
 }
 
 func (r *Renderer) logRefusal(what string, err error) {

@@ -54,6 +54,10 @@ type Renderer struct {
 	hlms           *hlms.Hlms
 	pool           *pso.Pool
 	serialReason   string
+	// generator and survey are of the templates in effect. strays have been warned of.
+	generator *hlms.Generator
+	survey    material.Survey
+	strays    map[string]bool
 	// preExposes says that every type applies pass.preExposure.
 	preExposes  bool
 	driverCache *driverCache
@@ -119,6 +123,7 @@ func (r *Renderer) start() (err error) {
 	r.driverCache.startCheckpoints(r.pool)
 	r.resources = renderqueue.NewResources(r.device, r.hlms, r.pool, r.log)
 	r.tiers = tier.Of(r.resources)
+	r.tiers.OnRequest = r.warnOfStrayPieces
 	textures := residency.Options{TextureBudget: r.options.TextureBudget, Serial: r.options.Threading == hlms.ThreadingOff}
 	if r.options.Cache != nil {
 		textures.Store = r.options.Cache
@@ -156,7 +161,7 @@ func (r *Renderer) start() (err error) {
 
 // startThreads applies the threading mode.
 func (r *Renderer) startThreads() error {
-	hlmsOptions, err := r.options.hlmsOptions()
+	hlmsOptions, err := r.options.hlmsOptions(&r.survey)
 	if err != nil {
 		return err
 	}
@@ -188,6 +193,7 @@ func (r *Renderer) startThreads() error {
 	if err != nil {
 		return err
 	}
+	r.generator, r.strays = generator, map[string]bool{}
 	if poolOptions.Workers > 0 {
 		if r.pool, err = pso.New(r.device, generator, poolOptions); err == nil {
 			return nil

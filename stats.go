@@ -56,6 +56,8 @@ type Progress struct {
 	Done, Pending int
 	// Uploads counts the meshes and textures that are on their way to the device.
 	Uploads int
+	// Reloading counts the PSOs in view that must be rebuilt before changed templates show.
+	Reloading int
 }
 
 // Fraction returns the share that is done, from 0 to 1.
@@ -73,5 +75,5 @@ func (r *Renderer) Progress() Progress {
 	if r.pool.Workers() == 0 {
 		s.Pending -= s.Background // no frame will stall for these, so they are never done
 	}
-	return Progress{Done: s.Built + s.Restored + s.Failed, Pending: s.Pending, Uploads: r.resources.Uploads()}
+	return Progress{Done: s.Built + s.Restored + s.Failed, Pending: s.Pending, Uploads: r.resources.Uploads(), Reloading: r.reloader.status.Awaited}
 }

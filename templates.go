@@ -13,6 +13,7 @@ import (
 	"github.com/kiln-render/kiln/hlms/unlit"
 	"github.com/kiln-render/kiln/internal/material"
 	"github.com/kiln-render/kiln/internal/shading"
+	"github.com/kiln-render/kiln/pso"
 	"github.com/kiln-render/kiln/shaders"
 )
 
@@ -73,7 +74,8 @@ func (o *Options) overrides() map[string]string {
 	return found
 }
 
-func (o *Options) hlmsOptions() (hlms.Options, error) {
+// hlmsOptions fills in the survey, which the types go on reading.
+func (o *Options) hlmsOptions(survey *material.Survey) (hlms.Options, error) {
 	options := hlms.Options{
 		Threading: o.Threading, Listeners: o.Listeners, Properties: o.Properties,
 		Types:  []hlms.Type{pbs.Type(), unlit.Type(), shading.QuadType(), shading.ComputeType(), shading.PlainType()},
@@ -99,7 +101,8 @@ func (o *Options) hlmsOptions() (hlms.Options, error) {
 		}
 		options.Libraries = append(options.Libraries, diskFolder(dir))
 	}
-	material.Adapt(&options)
+	*survey = material.NewSurvey(options.Common, options.Libraries)
+	material.Adapt(&options, survey)
 	options.Types = append(options.Types, o.Types...)
 	return options, nil
 }
@@ -121,4 +124,14 @@ func (r *Renderer) loadTemplates() (*hlms.Generator, error) {
 		}
 	}
 	return generator, nil
+}
+
+// warnOfStrayPieces looks at each new request, and says each thing once.
+func (r *Renderer) warnOfStrayPieces(request *pso.Request, material string) {
+	for _, stray := range r.generator.StrayPieces(request) {
+		if text := stray.Message; !r.strays[request.Hlms+text] {
+			r.strays[request.Hlms+text] = true
+			r.log.Warn(text, "material", material, "type", request.Hlms)
+		}
+	}
 }

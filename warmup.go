@@ -3,9 +3,11 @@ package kiln
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
+	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/schedule"
 	"github.com/kiln-render/kiln/pso"
 	"github.com/kiln-render/kiln/renderqueue"
@@ -17,6 +19,9 @@ type PSO struct {
 	Material, Mesh, Pass string
 	// Optional marks a fallback, or a PSO that only other settings or some devices need.
 	Optional bool
+	// Spare marks a general shader that nothing in the scene could draw with. A library
+	// that suits only the scene's materials may fail in it, and that is no error.
+	Spare bool
 }
 
 // PSOs lists, each once, the PSOs that the workspace could draw the scene with under
@@ -26,7 +31,7 @@ func (r *Renderer) PSOs(thorough bool) (list []PSO, err error) {
 	err = r.withDevice(func() error {
 		uses, err := r.collect(context.Background(), thorough, true)
 		for _, use := range uses {
-			list = append(list, PSO{use.Handle.Key(), use.Material, use.Mesh, use.Pass, use.Optional})
+			list = append(list, PSO{use.Handle.Key(), use.Material, use.Mesh, use.Pass, use.Optional, use.Spare})
 		}
 		return err
 	})
@@ -40,17 +45,20 @@ func (r *Renderer) collect(ctx context.Context, thorough, forCache bool) ([]rend
 	}
 	r.shown = false
 	r.describeFrame(ctx)
-	var required, optional []renderqueue.Use
+	var required, optional, spare []renderqueue.Use
 	err := r.compositor.Collect(&r.frame, thorough, forCache, func(use renderqueue.Use) {
 		switch {
 		case !use.Optional:
 			required = append(required, use)
-		case thorough || use.Essential || r.Settings.ForceFallback:
+		case !thorough && !use.Essential && !r.Settings.ForceFallback:
+		case use.Spare:
+			spare = append(spare, use)
+		default:
 			optional = append(optional, use)
 		}
 	})
 	seen := map[*pso.Handle]bool{}
-	return slices.DeleteFunc(append(required, optional...), func(use renderqueue.Use) bool {
+	return slices.DeleteFunc(slices.Concat(required, optional, spare), func(use renderqueue.Use) bool {
 		repeated := seen[use.Handle]
 		seen[use.Handle] = true
 		return repeated
@@ -82,7 +90,7 @@ type WarmUpOptions struct {
 
 // WarmUp builds all that PSOs lists, and uploads the meshes and textures, so that
 // the next frame waits for nothing. It touches no target. The error joins a
-// *Failure for each PSO that failed; the others are built all the same.
+// *Failure for each PSO that failed, but a PSO.Spare; the others are built all the same.
 func (r *Renderer) WarmUp(ctx context.Context, o WarmUpOptions) error {
 	return r.withDevice(func() error {
 		uses, err := r.collect(ctx, o.Thorough, o.CacheOnly)
@@ -154,6 +162,9 @@ func (b *batch) wait(use renderqueue.Use) error {
 		return err
 	}
 	switch {
+	case h.Err() != nil && use.Spare:
+		kind := h.Request().Hlms
+		r.log.Warn(fmt.Sprintf("a general %s shader fails, but nothing here is drawn with it; a piece can test %s", kind, hlms.TypeProperty(kind)), "cause", h.Err())
 	case h.Err() != nil:
 		b.failures = append(b.failures, &Failure{Use: use, Err: r.compositor.Explain(h)})
 	case b.options.CacheOnly:

@@ -3,6 +3,8 @@ package hlms
 import (
 	"fmt"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 
@@ -14,18 +16,26 @@ import (
 
 // generatorVersion is part of every fingerprint. Raise it when the same templates
 // and request would give other text.
-const generatorVersion = 1
+const generatorVersion = 2
 
 // Generator is the templates as they were at one moment. It implements
 // pso.Generator; a hot reload makes a new one.
 type Generator struct {
 	hlms *Hlms
-	sets map[string]*template.Set
+	sets map[string]*typeSet
+}
+
+// typeSet is one type's templates.
+type typeSet struct {
+	*template.Set
+	// property is set for all of the type's shaders.
+	property string
+	hooks    func() *template.Hooks
 }
 
 // Load reads every type's templates and libraries. Any goroutine may call it.
 func (h *Hlms) Load() (*Generator, error) {
-	g := &Generator{hlms: h, sets: map[string]*template.Set{}}
+	g := &Generator{hlms: h, sets: map[string]*typeSet{}}
 	for _, t := range h.options.Types {
 		libraries := slices.Concat(t.Libraries, h.options.Libraries)
 		if h.options.Common.FS != nil {
@@ -38,16 +48,22 @@ func (h *Hlms) Load() (*Generator, error) {
 		if err != nil {
 			return nil, fmt.Errorf("templates of Hlms type %q: %w", t.Name, err)
 		}
-		g.sets[t.Name] = set
+		g.sets[t.Name] = &typeSet{set, TypeProperty(t.Name), sync.OnceValue(func() *template.Hooks { return findHooks(set) })}
 	}
 	return g, nil
+}
+
+func findHooks(sets ...*template.Set) *template.Hooks {
+	return template.FindHooks(sets, PassBuffer, MaterialBuffer)
 }
 
 // Warnings returns the traps in the templates, each once. Any goroutine may call it.
 func (g *Generator) Warnings() []template.Warning {
 	var warnings []template.Warning
 	seen := map[template.Warning]bool{}
+	var sets []*template.Set
 	for _, t := range g.hlms.options.Types {
+		sets = append(sets, g.sets[t.Name].Set)
 		for _, w := range g.sets[t.Name].Warnings() {
 			if !seen[w] {
 				seen[w] = true
@@ -55,7 +71,23 @@ func (g *Generator) Warnings() []template.Warning {
 			}
 		}
 	}
-	return warnings
+	return append(warnings, findHooks(sets...).Strays()...)
+}
+
+// StrayPieces warns of a request's pieces that look like hooks, and that its type
+// does not insert. Any goroutine may call it.
+func (g *Generator) StrayPieces(r *pso.Request) []template.Warning {
+	set := g.sets[r.Hlms]
+	var pieces []template.Piece
+	for _, p := range r.Pieces {
+		if !strings.HasPrefix(p.Name, "hlms_") {
+			pieces = append(pieces, template.Piece(p))
+		}
+	}
+	if set == nil || len(pieces) == 0 {
+		return nil
+	}
+	return set.hooks().StrayAmong(pieces)
 }
 
 // Attach makes the calling thread the owner of tid.
@@ -101,10 +133,10 @@ func (g *Generator) Generate(tid int, r *pso.Request) (text [2]string, err error
 	defer func() { s.generating = false }()
 
 	if r.State.Compute {
-		err = g.expand(Tid(tid), r, gpu.ComputeStage, func(_ gpu.Stage, out template.Output) { text[0] = string(out.Text) })
+		err = g.expand(Tid(tid), r, gpu.ComputeStage, func(_ gpu.Stage, out *stageText) { text[0] = out.String() })
 		return text, err
 	}
-	err = g.expand(Tid(tid), r, gpu.PixelStage, func(stage gpu.Stage, out template.Output) { text[stage] = string(out.Text) })
+	err = g.expand(Tid(tid), r, gpu.PixelStage, func(stage gpu.Stage, out *stageText) { text[stage] = out.String() })
 	if err != nil {
 		return text, err
 	}
@@ -124,27 +156,42 @@ func (g *Generator) Generate(tid int, r *pso.Request) (text [2]string, err error
 
 // Locate expands the request again to find where a line came from.
 func (g *Generator) Locate(tid int, r *pso.Request, stage gpu.Stage, line int) string {
+	place, _ := g.Blame(tid, r, &gpu.CompileError{Stage: stage, Line: line})
+	return place
+}
+
+// Blame implements pso.Blamer.
+func (g *Generator) Blame(tid int, r *pso.Request, cause *gpu.CompileError) (place, hint string) {
 	s := &g.hlms.slots[tid+1]
 	s.generating = true
 	defer func() { s.generating = false }()
 
-	var place template.Position
-	err := g.expand(Tid(tid), r, stage, func(expanded gpu.Stage, out template.Output) {
-		if expanded == stage {
-			place = out.Locate(line)
+	place = r.Hlms // unless the templates fail this time
+	_ = g.expand(Tid(tid), r, cause.Stage, func(stage gpu.Stage, out *stageText) {
+		if stage == cause.Stage {
+			var line int
+			line, hint = blame(out.body, cause.Line-strings.Count(out.preamble, "\n"), cause.Message, func(line int) string { return out.Locate(line).File })
+			place = out.Locate(line).String()
 		}
 	})
-	if err != nil {
-		return r.Hlms
-	}
-	return place.String()
+	return place, hint
 }
 
+// stageText is an expanded stage that is being adapted. No line of the body moves.
+type stageText struct {
+	template.Output
+	preamble, body string
+}
+
+func (t *stageText) String() string { return t.preamble + t.body }
+
 // expand hands each stage up to last to use, while its output is valid.
-func (g *Generator) expand(tid Tid, r *pso.Request, last gpu.Stage, use func(gpu.Stage, template.Output)) error {
+func (g *Generator) expand(tid Tid, r *pso.Request, last gpu.Stage, use func(gpu.Stage, *stageText)) error {
 	s := &g.hlms.slots[tid+1]
 	s.reset()
 	s.load(r)
+	set := g.sets[r.Hlms]
+	s.properties.Set(set.property, 1)
 	if err := g.hlms.preGenerate(tid, r); err != nil {
 		return err
 	}
@@ -153,11 +200,17 @@ func (g *Generator) expand(tid Tid, r *pso.Request, last gpu.Stage, use func(gpu
 		first = gpu.ComputeStage
 	}
 	for stage := first; stage <= last; stage++ {
-		out, err := s.expander.Expand(g.sets[r.Hlms], template.Stage(stage), &s.properties, s.pieces)
+		out, err := s.expander.Expand(set.Set, template.Stage(stage), &s.properties, s.pieces)
 		if err != nil {
 			return err
 		}
-		use(stage, out)
+		text := &stageText{Output: out, body: string(out.Text)}
+		if err := text.bindBuffers(set.Set); err != nil {
+			return err
+		}
+		text.defineAliases()
+		text.bridgeReleases(stage)
+		use(stage, text)
 	}
 	return nil
 }

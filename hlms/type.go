@@ -2,6 +2,8 @@ package hlms
 
 import (
 	"fmt"
+	"strings"
+	"unicode"
 
 	"github.com/go-gl/mathgl/mgl32"
 
@@ -43,6 +45,17 @@ type Type struct {
 	// FillItem supplies them. It runs on the render thread, in each frame and pass
 	// that draws the item, with data zeroed.
 	FillItem func(item Item, data []mgl32.Vec4)
+}
+
+// TypeProperty returns the property that is 1 in all shaders of the type with this name,
+// for libraries to test: hlms_type_pbs for "Pbs". All but letters and digits become _.
+func TypeProperty(name string) string {
+	return "hlms_type_" + strings.Map(func(c rune) rune {
+		if unicode.IsLetter(c) || unicode.IsDigit(c) {
+			return unicode.ToLower(c)
+		}
+		return '_'
+	}, name)
 }
 
 // MaxItemData is the limit of Type.ItemData.

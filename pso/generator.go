@@ -23,6 +23,12 @@ type Generator interface {
 	Locate(tid int, r *Request, stage gpu.Stage, line int) string
 }
 
+// Blamer is a Generator that can tell a mistake from where the compiler noticed it.
+type Blamer interface {
+	// Blame is Locate for the line at fault. The hint may be empty.
+	Blame(tid int, r *Request, cause *gpu.CompileError) (place, hint string)
+}
+
 // ErrUnavailable reports a request that needs an Hlms type or a listener which
 // this program has not registered, or compute on a device that has none.
 var ErrUnavailable = errors.New("not registered")
@@ -35,10 +41,19 @@ type ShaderError struct {
 	// Place is file:line:column.
 	Place string
 	Cause *gpu.CompileError
+	// Type is the Hlms type, and Hint a guess at the mistake. Either may be empty.
+	Type, Hint string
 }
 
 func (e *ShaderError) Error() string {
-	return fmt.Sprintf("%s: %s (line %d of the generated %s shader)", e.Place, e.Cause.Message, e.Cause.Line, e.Cause.Stage)
+	message, shader := e.Cause.Message, fmt.Sprint(e.Cause.Stage, " shader")
+	if e.Hint != "" {
+		message += "; " + e.Hint
+	}
+	if e.Type != "" {
+		shader += fmt.Sprintf(" of Hlms type %q", e.Type)
+	}
+	return fmt.Sprintf("%s: %s (line %d of the generated %s)", e.Place, message, e.Cause.Line, shader)
 }
 
 // Unwrap returns the compiler's error.

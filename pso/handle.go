@@ -47,8 +47,8 @@ type Handle struct {
 	request *Request
 	outcome atomic.Pointer[outcome]
 
-	// lastUsed belongs to the render thread.
-	lastUsed uint64
+	// These belong to the render thread. shownUntil is the frame after the last that drew with it.
+	lastUsed, shownUntil uint64
 
 	// The rest is guarded by the pool's mutex.
 	state    state
@@ -62,9 +62,10 @@ type Handle struct {
 	// predicted records that something other than a frame asked first, and
 	// stalled that a frame has since found it pending.
 	predicted, stalled bool
-	// outdated marks a build that was running when a reload took effect.
-	outdated bool
-	queuedAt time.Time
+	// outdated marks a build that was running when a reload took effect, and stale
+	// an outcome that the reload has yet to replace.
+	outdated, stale bool
+	queuedAt        time.Time
 	// element is its place among the resident.
 	element *list.Element
 	// done is closed when the handle stops being queued or building.

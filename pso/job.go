@@ -70,10 +70,15 @@ func (j *job) build() (err error) {
 
 func (j *job) locate(err error) error {
 	var cause *gpu.CompileError
-	if errors.As(err, &cause) {
+	if !errors.As(err, &cause) {
+		return err
+	}
+	blamer, ok := j.generator.(Blamer)
+	if !ok {
 		return &ShaderError{Place: j.generator.Locate(j.tid, j.request, cause.Stage, cause.Line), Cause: cause}
 	}
-	return err
+	place, hint := blamer.Blame(j.tid, j.request, cause)
+	return &ShaderError{Place: place, Cause: cause, Type: j.request.Hlms, Hint: hint}
 }
 
 // report keeps an observer's panic for this job, or it would fail a shared step.

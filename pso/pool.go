@@ -63,7 +63,9 @@ type Pool struct {
 	tickets  uint64
 	resident list.List
 	reload   *reload
-	stats    Stats
+	// broken is ReloadStatus.Broken.
+	broken error
+	stats  Stats
 	// running excludes the workers that are hung; busy counts those with a job.
 	running, hung, busy int
 	busyLimit, waiters  int
@@ -174,6 +176,7 @@ const (
 // Need says that this frame draws with the PSO. On a hit it takes no lock.
 func (p *Pool) Need(h *Handle) Stall {
 	p.Touch(h)
+	p.Show(h)
 	if !h.Pending() {
 		return NoStall
 	}

@@ -1,10 +1,21 @@
 package pso
 
-// reload is a change of generator in progress. Replacements are built beside
-// the PSOs that they will replace, and all are swapped in at once or none is.
+// reload is a change of generator in progress. Replacements are built beside the PSOs
+// that they will replace. Those of the picture come first, and are all swapped in at
+// once or none is. That commits the reload, and the rest follow one by one.
 type reload struct {
 	generator    Generator
+	committed    bool
 	replacements map[*Handle]*Handle
+}
+
+// ReloadStatus is how far a reload has come.
+type ReloadStatus struct {
+	// Awaited counts the replacements that the picture lacks, before it can change.
+	// Behind counts those that other PSOs lack, after it has.
+	Awaited, Behind int
+	// Broken is the first error of one of the latter, which had worked.
+	Broken error
 }
 
 // Reload starts to rebuild every PSO with another generator, in place of any
@@ -15,14 +26,18 @@ func (p *Pool) Reload(generator Generator) {
 	defer p.mu.Unlock()
 	p.abandonReload()
 	if !p.closed {
-		p.reload = &reload{generator: generator, replacements: map[*Handle]*Handle{}}
+		p.reload, p.broken = &reload{generator: generator, replacements: map[*Handle]*Handle{}}, nil
 		p.queueReplacements()
 	}
 }
 
+// Show records that this frame draws with a PSO, as Need does too.
+func (p *Pool) Show(h *Handle) { h.shownUntil = p.frame + 1 }
+
 // FinishReload is to be called at each frame's start, after the device's Begin.
-// It reports true once, when a reload has ended: with an error and nothing
-// changed if a PSO that worked now fails, and otherwise with every PSO replaced.
+// It reports true once, when the PSOs that the last frame showed have been rebuilt: with
+// an error and nothing changed if one that worked now fails, and otherwise with them all
+// replaced. Later calls replace the others, whether they fail or not.
 func (p *Pool) FinishReload() (ended bool, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -30,15 +45,16 @@ func (p *Pool) FinishReload() (ended bool, err error) {
 		return false, nil
 	}
 	p.queueReplacements()
+	if p.reload.committed {
+		p.catchUp()
+		return false, nil
+	}
 	complete, undrawn, err := p.reload.progress()
 	switch {
 	case err != nil:
 	case undrawn != nil:
 		// One a frame, or the frame of the swap would pay for every first draw.
-		p.mu.Unlock()
-		err = p.Adopt(undrawn)
-		p.mu.Lock()
-		if err == nil {
+		if err = p.adoptUnlocked(undrawn); err == nil {
 			return false, nil
 		}
 	case !complete:
@@ -46,8 +62,34 @@ func (p *Pool) FinishReload() (ended bool, err error) {
 	default:
 		p.commitReload()
 	}
+	// Even after a refusal, an earlier reload may have some left to do.
 	p.abandonReload()
+	p.reload = &reload{generator: p.generator, committed: true, replacements: map[*Handle]*Handle{}}
+	p.queueReplacements()
 	return true, err
+}
+
+// ReloadStatus follows FinishReload.
+func (p *Pool) ReloadStatus() ReloadStatus {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	status := ReloadStatus{Broken: p.broken}
+	switch {
+	case p.reload == nil:
+	case p.reload.committed:
+		status.Behind = len(p.reload.replacements)
+	default:
+		for _, next := range p.reload.replacements {
+			status.Awaited += int(bit(next.Pending()))
+		}
+	}
+	return status
+}
+
+func (p *Pool) adoptUnlocked(h *Handle) error {
+	p.mu.Unlock()
+	defer p.mu.Lock()
+	return p.Adopt(h)
 }
 
 // hasOutcomeInUse reports that a reload must replace the handle's outcome.
@@ -57,17 +99,29 @@ func (h *Handle) hasOutcomeInUse() bool {
 
 // queueReplacements follows the PSOs that come and go during a reload.
 func (p *Pool) queueReplacements() {
-	for h, next := range p.reload.replacements {
-		if !h.hasOutcomeInUse() {
+	r := p.reload
+	for h, next := range r.replacements {
+		if !h.hasOutcomeInUse() || r.committed && !h.stale {
 			p.dropReplacement(next)
-			delete(p.reload.replacements, h)
+			delete(r.replacements, h)
 		}
 	}
 	for _, h := range p.handles {
-		if h.hasOutcomeInUse() && p.reload.replacements[h] == nil {
-			next := &Handle{key: h.key, request: h.request, reload: p.reload, users: 1}
-			p.reload.replacements[h] = next
+		shown := h.shownUntil >= p.frame
+		if h.stale && h.users == 0 && h.state == ready {
+			p.evict(h)
+		}
+		if !h.hasOutcomeInUse() || r.committed && !h.stale || !r.committed && !shown {
+			continue
+		}
+		next := r.replacements[h]
+		if next == nil {
+			next = &Handle{key: h.key, request: h.request, reload: r, users: 1}
+			r.replacements[h] = next
 			p.enqueue(next, Predicted)
+		}
+		if shown {
+			p.promote(next, Urgent)
 		}
 	}
 }
@@ -92,20 +146,48 @@ func (r *reload) progress() (complete bool, undrawn *Handle, err error) {
 // streams may never be without one.
 func (p *Pool) commitReload() {
 	p.generator = p.reload.generator
-	for h := range each(&p.resident) {
-		if h.users == 0 {
-			p.evict(h)
-		}
-	}
 	for _, h := range p.handles {
-		h.outdated = h.state == building
+		h.outdated, h.stale = h.state == building, h.state == ready || h.state == failed
 	}
 	for h, next := range p.reload.replacements {
-		// The replacement takes the old outcome away with it.
-		next.outcome.Store(h.outcome.Swap(next.outcome.Load()))
-		if h.state == failed && next.state == ready {
-			p.stats.Failed--
-			p.admit(h)
+		p.replace(h, next)
+	}
+}
+
+// catchUp replaces the stale PSOs that it can, with one first draw at most.
+func (p *Pool) catchUp() {
+	r := p.reload
+	var undrawn *Handle
+	for h, next := range r.replacements {
+		switch {
+		case next.Pending():
+		case h.Drawn() && next.state == ready && !next.Drawn():
+			undrawn = next
+		default:
+			p.replace(h, next)
+			p.dropReplacement(next)
+			delete(r.replacements, h)
+		}
+	}
+	if len(r.replacements) == 0 {
+		p.reload = nil
+	} else if undrawn != nil {
+		_ = p.adoptUnlocked(undrawn) // a frame that draws with it will meet the same error
+	}
+}
+
+// replace gives h the outcome of next, which takes the old one away with it.
+func (p *Pool) replace(h, next *Handle) {
+	next.outcome.Store(h.outcome.Swap(next.outcome.Load()))
+	switch h.stale = false; {
+	case h.state == failed && next.state == ready:
+		p.stats.Failed--
+		p.admit(h)
+	case h.state == ready && next.state == failed:
+		p.stats.Failed++
+		p.resident.Remove(h.element)
+		if h.state, h.element = failed, nil; p.broken == nil {
+			p.broken = h.Err()
 		}
 	}
 }

@@ -55,7 +55,7 @@ func (p *Pool) admit(h *Handle) {
 func (p *Pool) evict(h *Handle) {
 	p.builder.discard(h.outcome.Swap(nil))
 	p.resident.Remove(h.element)
-	h.state, h.element, h.predicted, h.stalled = dormant, nil, false, false
+	h.state, h.element, h.predicted, h.stalled, h.stale = dormant, nil, false, false, false
 	p.forgetIfUnused(h)
 }
 

@@ -12,8 +12,8 @@ type Use struct {
 	Material, Mesh, Pass string
 	// Optional marks a fallback, or a PSO that only other settings need. Essential
 	// marks the last rung, without which the Fallback policy cannot start, and the
-	// fallbacks of a PSO that has failed.
-	Optional, Essential bool
+	// fallbacks of a PSO that has failed. Spare marks a general shader that no item needs yet.
+	Optional, Essential, Spare bool
 }
 
 // String names the material, the mesh and the pass, leaving out what is unknown.

@@ -51,6 +51,8 @@ type child struct {
 	rendererMade time.Time
 	// taken holds the PSOs that need no more looking at.
 	taken map[pso.Key]bool
+	// classes holds spared or needed, as the supervisor has been told.
+	classes map[pso.Key]kind
 }
 
 // Serve does a child's work, and takes over standard input and output. The program
@@ -60,7 +62,7 @@ func Serve(ctx context.Context, program Child) error {
 	if !IsChild() || program.Open == nil {
 		return errors.New("warmup: Serve needs an Open, and a process that Run has started")
 	}
-	c := &child{Child: program, out: &outbox{w: os.Stdout}, taken: map[pso.Key]bool{}}
+	c := &child{Child: program, out: &outbox{w: os.Stdout}, taken: map[pso.Key]bool{}, classes: map[pso.Key]kind{}}
 	if err := gob.NewDecoder(os.Stdin).Decode(&c.orders); err != nil {
 		return fmt.Errorf("warmup: reading the orders: %w", err)
 	}
@@ -169,6 +171,17 @@ func (c *child) take(key pso.Key) bool {
 	}
 	c.taken[key] = true
 	return true
+}
+
+func (c *child) classify(p kiln.PSO) {
+	class := needed
+	if p.Spare {
+		class = spared
+	}
+	if told := c.classes[p.Key]; told != needed && told != class {
+		c.classes[p.Key] = class
+		c.out.send(message{Kind: class, Key: p.Key})
+	}
 }
 
 func (c *child) warm(t task, show func(*Stage) error) error {

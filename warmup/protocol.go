@@ -48,6 +48,9 @@ const (
 	// started and built enclose a PSO's build. Its records are on disk by the latter.
 	started
 	built
+	// spared says that a scene has listed a PSO as a kiln.PSO.Spare, and needed that one has a use for it.
+	spared
+	needed
 	// explained has a better text for a PSO that failed.
 	explained
 	// kept is a request that this program cannot build.

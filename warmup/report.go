@@ -41,7 +41,11 @@ func (r *Report) WriteTrace(w io.Writer) error {
 	return json.NewEncoder(w).Encode(trace{append([]map[string]json.RawMessage{}, r.trace.Events...)}) // not null
 }
 
-type failure struct{ name, cause string }
+type failure struct {
+	name, cause string
+	// refused says that the build ended with an error, not with the child.
+	refused bool
+}
 
 // conclude fills in the rest of the report.
 func (s *supervisor) conclude() *Report {
@@ -54,8 +58,10 @@ func (s *supervisor) conclude() *Report {
 		}
 	}
 	var lines []string
-	for _, f := range s.failures {
-		lines = append(lines, f.name+": "+f.cause)
+	for key, f := range s.failures {
+		if !f.refused || !s.spare[key] {
+			lines = append(lines, f.name+": "+f.cause)
+		}
 	}
 	slices.Sort(lines)
 	for _, line := range lines {

@@ -51,6 +51,7 @@ func (s *Stage) Build(ctx context.Context, configuration string) error {
 	}
 	b := &batch{task: s.task.ID, step: s.built - 1, steps: max(s.Builds, s.built), names: map[pso.Key]string{}}
 	for _, p := range list {
+		c.classify(p)
 		if c.take(p.Key) {
 			use := renderqueue.Use{Material: p.Material, Mesh: p.Mesh, Pass: p.Pass}
 			b.names[p.Key] = fmt.Sprintf("PSO %s of %q%s (%s)", p.Key, s.task.Scene, configuration, use)

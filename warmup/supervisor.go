@@ -52,6 +52,8 @@ type supervisor struct {
 
 	report   Report
 	failures map[pso.Key]failure
+	// spare is true for a PSO that no scene has a use for.
+	spare map[pso.Key]bool
 	// badScenes has an error for each task that has one.
 	badScenes map[int]string
 	kept      map[string]bool
@@ -72,7 +74,7 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	o.Timeout, o.Logger = cmp.Or(o.Timeout, 2*time.Minute), cmp.Or(o.Logger, slog.Default())
 	s := &supervisor{
 		Options: o, began: time.Now(), finished: map[int]bool{}, settled: map[pso.Key]bool{},
-		failures: map[pso.Key]failure{}, badScenes: map[int]string{}, kept: map[string]bool{},
+		failures: map[pso.Key]failure{}, badScenes: map[int]string{}, kept: map[string]bool{}, spare: map[pso.Key]bool{},
 	}
 	err := s.run(ctx)
 	return s.conclude(), err
@@ -200,8 +202,12 @@ func (s *supervisor) hear(l *life, o orders, m message) {
 	case built:
 		s.settle(m, l.building[m.Key])
 		delete(l.building, m.Key)
+	case spared, needed:
+		if _, known := s.spare[m.Key]; !known || m.Kind == needed {
+			s.spare[m.Key] = m.Kind == spared
+		}
 	case explained:
-		s.fail(m.Key, failure{s.failures[m.Key].name, m.Text})
+		s.fail(m.Key, failure{name: s.failures[m.Key].name, cause: m.Text, refused: true})
 	case kept:
 		s.kept[m.Text] = true
 	case handedOut:
@@ -234,7 +240,7 @@ func (s *supervisor) settle(m message, b build) {
 	switch {
 	case m.Text != "":
 		outcome = "failed"
-		s.fail(m.Key, failure{b.name, m.Text})
+		s.fail(m.Key, failure{name: b.name, cause: m.Text, refused: true})
 	case m.Work.Restored:
 		outcome = "restored"
 		s.report.Restored++

@@ -13,6 +13,7 @@ import (
 	"github.com/kiln-render/kiln/cmd/viewer/internal/render"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/warmup"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/window"
+	"github.com/kiln-render/kiln/internal/spell"
 )
 
 // version is set by the Makefile. Otherwise the module's version stands in.
@@ -75,33 +76,11 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 		return &app.UsageError{Err: err}
 	}
 	typed := unknown.GetSpecifiedName()
-	nearest, best := "", len(typed)/3+2
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		if d := editDistance(typed, flag.Name); d < best {
-			nearest, best = flag.Name, d
-		}
-	})
+	var names []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	nearest := spell.Nearest(typed, names, len(typed)/3+1)
 	if nearest == "" {
 		return &app.UsageError{Err: err}
 	}
 	return app.Usagef("%w; did you mean --%s?", err, nearest)
-}
-
-// editDistance is Levenshtein's.
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

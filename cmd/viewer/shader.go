@@ -11,6 +11,7 @@ import (
 
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
+	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/hlms/template"
 )
 
@@ -76,7 +77,7 @@ func (e *expansion) run(stdout, stderr io.Writer) error {
 	if _, err := stdout.Write(text); err != nil {
 		return err
 	}
-	for _, warning := range e.set.Warnings() {
+	for _, warning := range append(e.set.Warnings(), template.FindHooks([]*template.Set{e.set}, hlms.PassBuffer, hlms.MaterialBuffer).Strays()...) {
 		fmt.Fprintln(stderr, "warning:", app.Printable(warning.String()))
 	}
 	if e.repeat == 0 {

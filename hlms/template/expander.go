@@ -102,7 +102,7 @@ func (e *Expander) Expand(s *Set, stage Stage, props *Properties, pieces []Piece
 		}
 		// The two runs count towards the limits a little differently.
 		props.CopyFrom(r.props)
-		e.text = r.text
+		e.text, e.pieces = r.text, r.pieces
 	}
 	disabled := props.Get(disableStage) != 0
 	props.Set(disableStage, 0)

@@ -38,10 +38,7 @@ func (o Output) Locate(line int) Position {
 	if e == nil {
 		return Position{}
 	}
-	if e.replay == nil {
-		e.replay, _ = e.request.replay() // One that hits a limit has no lines.
-	}
-	r := e.replay
+	r := e.replayed()
 	if line < 1 || line > len(r.lines) {
 		return Position{File: e.request.set.stages[e.request.stage].template.name}
 	}
@@ -50,6 +47,37 @@ func (o Output) Locate(line int) Position {
 		at = len(r.text.bytes) - len(rest)
 	}
 	return r.position(r.text.originOf(at))
+}
+
+// Piece returns the text of a piece as it was when the stage ended, or nil.
+func (o Output) Piece(name string) []byte {
+	if o.expander == nil {
+		return nil
+	}
+	table := &o.expander.pieces
+	if p := table.lookup([]byte(name)); p != nil {
+		return table.bodies.bytes[p.start:p.end]
+	}
+	return nil
+}
+
+// LocatePiece returns where a byte of that text came from. It is as slow as Locate.
+func (o Output) LocatePiece(name string, offset int) Position {
+	if offset < 0 || offset >= len(o.Piece(name)) {
+		return Position{}
+	}
+	r := o.expander.replayed()
+	if p := r.pieces.lookup([]byte(name)); p != nil {
+		return r.position(r.pieces.bodies.originOf(p.start + offset))
+	}
+	return Position{}
+}
+
+func (e *Expander) replayed() *replay {
+	if e.replay == nil {
+		e.replay, _ = e.request.replay() // One that hits a limit has no lines.
+	}
+	return e.replay
 }
 
 func (p Piece) fileName() string { return fmt.Sprintf("piece %q", p.Name) }

@@ -59,6 +59,8 @@ type Set struct {
 		template   *file
 		pieceFiles []*file
 	}
+	// misnamed are the paths of files that define pieces, and are no piece files.
+	misnamed []string
 	hash     [16]byte
 	warnings func() []Warning
 	runaways runaways
@@ -166,6 +168,9 @@ func (s *Set) loadPieceFiles(folder Folder) error {
 		return err
 	}
 	for _, entry := range entries {
+		if isMisnamed(folder, entry.Name()) {
+			s.misnamed = append(s.misnamed, folder.path(entry.Name()))
+		}
 		var f *file
 		for stage := range s.stages {
 			if !s.Has(Stage(stage)) || !isPieceFile(entry.Name(), Stage(stage)) {

@@ -10,6 +10,9 @@ import (
 // Name is the Type of this package's datablocks.
 const Name = "Unlit"
 
+// noCustomPieces keeps libraries away from a datablock, and so from its stand-in.
+const noCustomPieces = "no_custom_pieces"
+
 // Type describes the Unlit type. Renderers know it from the start.
 func Type() hlms.Type {
 	return hlms.Type{
@@ -27,6 +30,9 @@ func generalize(d *hlms.Datablock) *hlms.Datablock {
 	standIn := material.StandIn(d)
 	standIn.SetProperty(material.SceneLinear, 1)
 	standIn.SetUniform(material.SceneLinearUniform, mgl32.Vec4{float32(d.Properties[material.SceneLinear])})
+	if d.Properties[noCustomPieces] != 0 {
+		standIn.SetProperty(noCustomPieces, 1)
+	}
 	return standIn
 }
 

@@ -188,5 +188,5 @@ func (q *quadMaterial) explain(err error) error {
 	line, column := 1, 1
 	_, _ = fmt.Sscanf(shaderErr.Place, `piece "`+sourcePiece+`":%d:%d`, &line, &column)
 	place := script.Pos{File: q.source.File, Line: q.source.Line + line - 1, Column: column}
-	return &pso.ShaderError{Place: place.String(), Cause: shaderErr.Cause}
+	return &pso.ShaderError{Place: place.String(), Cause: shaderErr.Cause, Hint: shaderErr.Hint}
 }

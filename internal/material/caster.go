@@ -120,25 +120,24 @@ func customVertexStage(d *hlms.Datablock) bool {
 	return d.Properties["custom_vs_uniforms"] != 0
 }
 
-// adaptCasters has the built-in types' casters follow a user's libraries and templates.
-func adaptCasters(o *hlms.Options, libraryTexts []string) {
-	libraryDiscards, solidOnly := slices.ContainsFunc(libraryTexts, discards.MatchString), !has(o.Common, casterFile)
-	for i := range o.Types {
-		reduce := o.Types[i].Caster
-		if reduce == nil {
-			continue
+// caster has a built-in type's casters follow the user's libraries and templates.
+func (s *Survey) caster(reduce func(*hlms.Datablock) *hlms.Datablock) func(*hlms.Datablock) *hlms.Datablock {
+	return func(d *hlms.Datablock) *hlms.Datablock {
+		with := func(property string, value int32) {
+			d = d.Clone()
+			d.SetProperty(property, value)
 		}
-		o.Types[i].Caster = func(d *hlms.Datablock) *hlms.Datablock {
-			if solidOnly && d.Blendblock != (hlms.Blendblock{}) {
-				return nil
-			}
-			if _, set := d.Properties[wholeCaster]; libraryDiscards && !set {
-				whole := *d
-				whole.Properties = maps.Clone(d.Properties)
-				whole.SetProperty(wholeCaster, 1)
-				d = &whole
-			}
-			return reduce(d)
+		switch _, chosen := d.Properties[wholeCaster]; {
+		case s.firstCasters && d.Blendblock != (hlms.Blendblock{}):
+			return nil
+		case s.firstCasters && piecesShapeShadow(d, true):
+			with(wholeCaster, 0)
+		case !s.firstCasters && s.discards && !chosen:
+			with(wholeCaster, 1)
 		}
+		if s.displaces {
+			with("custom_vs_uniforms", 1)
+		}
+		return reduce(d)
 	}
 }

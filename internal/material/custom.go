@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/hlms/template"
@@ -17,29 +18,72 @@ const (
 	extensionsFile = "AllExtensions_piece_ps.glsl"
 )
 
+// Survey is what a user's libraries mean for the built-in types' ubershaders and casters.
+type Survey struct {
+	// conditions has at least the properties that they test.
+	conditions []string
+	discards   bool
+	// displaces says that a vertex stage may read any datablock's uniforms.
+	displaces bool
+	// ownMaps says that SAMPLE is the user's, and knows nothing of today's stand-ins.
+	ownMaps bool
+	// firstCasters says that a caster's pieces are as in the first release.
+	firstCasters bool
+}
+
+var (
+	condition    = regexp.MustCompile(`@property\(.*`)
+	identifier   = regexp.MustCompile(`\w+`)
+	mapsPiece    = regexp.MustCompile(`@piece\(\s*kiln_maps\s*\)`)
+	casterPieces = regexp.MustCompile(`@piece\(\s*kiln_(varyings|mesh_pixel_decl|mesh_vertex_shader|caster_main)\s*\)`)
+)
+
+// NewSurvey reads the files. Any goroutine may call it.
+func NewSurvey(common template.Folder, libraries []template.Folder) Survey {
+	s := Survey{ownMaps: !has(common, samplingFile), firstCasters: !has(common, casterFile)}
+	var hasBuffer, hasVertexPiece bool
+	for _, text := range libraryTexts(libraries) {
+		says := func(word string) bool { return strings.Contains(text, word) }
+		for _, line := range condition.FindAllString(text, -1) {
+			s.conditions = append(s.conditions, identifier.FindAllString(line, -1)...)
+		}
+		s.discards = s.discards || discards.MatchString(text)
+		s.ownMaps = s.ownMaps || mapsPiece.MatchString(text) && !says("readTap")
+		s.firstCasters = s.firstCasters || casterPieces.MatchString(text) && !says(wholeCaster) && !says("kiln_caster_decl")
+		hasBuffer, hasVertexPiece = hasBuffer || says(hlms.MaterialBuffer), hasVertexPiece || says("custom_vs_")
+	}
+	slices.Sort(s.conditions)
+	s.conditions, s.displaces = slices.Compact(s.conditions), hasBuffer && hasVertexPiece
+	return s
+}
+
 // Adapt keeps the ubershaders and casters of the built-in types right with a user's templates
-// and libraries. Where they cannot be, datablocks are not covered.
-func Adapt(o *hlms.Options) {
-	texts := libraryTexts(o.Libraries)
-	adaptCasters(o, texts)
-	conditions := conditionNames(texts)
+// and libraries. Where they cannot be, datablocks are not covered. The types go on reading
+// the survey, on the render thread, so a reload can renew it.
+func Adapt(o *hlms.Options, survey *Survey) {
 	for i := range o.Types {
 		t := &o.Types[i]
-		covers, generalize := t.Covers, t.Generalize
-		if covers == nil {
-			continue
+		if t.Caster != nil {
+			t.Caster = survey.caster(t.Caster)
 		}
-		// A stand-in has every property, so such a piece would apply to every material.
-		if slices.ContainsFunc(conditions, func(name string) bool {
-			return covers(&hlms.Datablock{Type: t.Name, Properties: map[string]int32{name: 1}})
-		}) {
-			t.Covers = func(*hlms.Datablock) bool { return false }
-		} else if has(Templates(t.Name), extensionsFile) && !has(t.Templates, extensionsFile) {
-			t.Covers = func(d *hlms.Datablock) bool { return covers(d) && generalize(d).Properties[Extended] == 0 }
+		if t.Covers != nil {
+			t.Covers = survey.covers(*t)
 		}
 	}
-	if !has(o.Common, samplingFile) {
-		o.Libraries = slices.Insert(o.Libraries, 0, template.Folder{Name: "Common", FS: samplingOnly{shaders.Common}})
+	if survey.ownMaps {
+		o.Libraries = append(slices.Clip(o.Libraries), template.Folder{Name: "Common", FS: samplingOnly{shaders.Common}})
+	}
+}
+
+func (s *Survey) covers(t hlms.Type) func(*hlms.Datablock) bool {
+	onlyCore := has(Templates(t.Name), extensionsFile) && !has(t.Templates, extensionsFile)
+	// A stand-in has every property, so a piece that tests one would apply to every material.
+	isMaterials := func(name string) bool {
+		return t.Covers(&hlms.Datablock{Type: t.Name, Properties: map[string]int32{name: 1}})
+	}
+	return func(d *hlms.Datablock) bool {
+		return !s.ownMaps && t.Covers(d) && !slices.ContainsFunc(s.conditions, isMaterials) &&
+			(!onlyCore || t.Generalize(d).Properties[Extended] == 0)
 	}
 }
 
@@ -60,11 +104,6 @@ func has(folder template.Folder, file string) bool {
 	return err == nil
 }
 
-var (
-	condition  = regexp.MustCompile(`@property\(.*`)
-	identifier = regexp.MustCompile(`\w+`)
-)
-
 func libraryTexts(libraries []template.Folder) (texts []string) {
 	for _, library := range libraries {
 		files, _ := fs.Glob(library.FS, "*.*") // loading reports what cannot be read
@@ -74,16 +113,6 @@ func libraryTexts(libraries []template.Folder) (texts []string) {
 		}
 	}
 	return texts
-}
-
-// conditionNames returns at least the properties that the texts test.
-func conditionNames(texts []string) (names []string) {
-	for _, text := range texts {
-		for _, line := range condition.FindAllString(text, -1) {
-			names = append(names, identifier.FindAllString(line, -1)...)
-		}
-	}
-	return names
 }
 
 // samplingOnly lists one file of the library Common.

@@ -26,7 +26,8 @@ func TestUsersTemplatesLimitWhatIsCovered(t *testing.T) {
 			Libraries: []template.Folder{{FS: fstest.MapFS{"My_piece_ps.glsl": {Data: []byte(c.library)}}}},
 		}
 		o.Types[0].Templates = c.templates
-		material.Adapt(&o)
+		survey := material.NewSurvey(o.Common, o.Libraries)
+		material.Adapt(&o, &survey)
 		covers := o.Types[0].Covers
 		if core, extended := covers(pbs.Default().Datablock()), covers(pbs.Material{Sheen: &pbs.Sheen{}}.Datablock()); core != c.core || extended != c.extended {
 			t.Errorf("library %q: core is covered %t, and sheen %t", c.library, core, extended)

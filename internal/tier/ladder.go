@@ -1,6 +1,8 @@
 package tier
 
 import (
+	"slices"
+
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/schedule"
@@ -187,7 +189,11 @@ func (l *ladder) nearest(p *Pass, want rungKind) (*shader, rungKind) {
 }
 
 func (l *ladder) collect(p *Pass, visit func(Use)) {
-	l.spares(p, func(s *shader) { visit(l.use(p, s)) })
+	l.spares(p, func(s *shader) {
+		use := l.use(p, s)
+		use.Spare = slices.Contains(l.generals, s)
+		visit(use)
+	})
 }
 
 func (l *ladder) use(p *Pass, s *shader) Use {

@@ -123,6 +123,7 @@ func (b *Binding) show(look Look) (err error) {
 		return err
 	}
 	b.Look = look
+	b.tiers.Pool.Show(look.Handle)
 	return nil
 }
 

@@ -24,6 +24,8 @@ type material struct {
 	// These are made on demand. covered says that standIn looks the same as own.
 	standIn, plain, caster derived
 	covered                bool
+	// underived says that the type would now derive them otherwise.
+	underived bool
 }
 
 // derived is made from a material's own params. It may be known to be nil.
@@ -80,7 +82,14 @@ func (m *material) refresh(t *Tiers) {
 	m.own = m.own.revised(t, filtered(clone(m.source), t.anisotropy.asked))
 	m.copied, m.anisotropy = m.source.Version(), t.anisotropy
 	m.version++
-	m.standIn.known, m.plain.known, m.caster.known = false, false, false
+	m.standIn.known, m.plain.known, m.caster.known, m.underived = false, false, false, false
+}
+
+// Rederive is for when the types' Covers and Caster have changed their answers.
+func (t *Tiers) Rederive() {
+	for _, m := range t.materials {
+		m.underived = true
+	}
 }
 
 func clone(d *hlms.Datablock) *hlms.Datablock {

@@ -16,9 +16,9 @@ const reportLimit = 1000
 
 // Use is renderqueue.Use.
 type Use struct {
-	Handle               *pso.Handle
-	Material, Mesh, Pass string
-	Optional, Essential  bool
+	Handle                     *pso.Handle
+	Material, Mesh, Pass       string
+	Optional, Essential, Spare bool
 }
 
 func (u Use) String() string {

@@ -46,6 +46,9 @@ func (t *Tiers) shader(pass *hlms.Hash, renderable hlms.Renderable) (*shader, er
 	if s == nil {
 		s = &shader{Handle: h}
 		t.shaders[h] = s
+		if t.OnRequest != nil {
+			t.OnRequest(request, renderable.Datablock.Name)
+		}
 	} else {
 		t.Pool.Release(h)
 	}

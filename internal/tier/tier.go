@@ -65,6 +65,8 @@ type Tiers struct {
 	Frame       Frame
 	// Presenting is how long the last frame took to show. A driver may do its drawing then.
 	Presenting time.Duration
+	// OnRequest, unless nil, sees each request that nothing used before.
+	OnRequest func(r *pso.Request, material string)
 
 	hlms       *hlms.Hlms
 	materials  map[*hlms.Datablock]*material
@@ -107,7 +109,7 @@ func (t *Tiers) StartFrame(frame Frame) {
 	// Warm-ups finish no frame, so they would pile up.
 	t.sweep(func(b *Binding) bool { return b.Look.rung != nil })
 	for _, m := range t.materials {
-		if m.outdated() || m.anisotropy != t.anisotropy {
+		if m.outdated() || m.anisotropy != t.anisotropy || m.underived {
 			t.forget(failureKey{invalid: m})
 			m.refresh(t)
 			t.revision++

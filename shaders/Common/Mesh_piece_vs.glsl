@@ -70,6 +70,7 @@ void main()
 	vec4 tangent = inTangent;
 	vec2 uv = inUV;
 	@insertpiece( custom_vs_preExecution )
+	@insertpiece( custom_vs_posMaterialLoad )
 
 	// The columns of world are the transform's rows, so vectors go on its left.
 @property( hlms_skeleton )

@@ -15,10 +15,6 @@ agree with internal/material, and is added to a Common folder that lacks it.
 @property( ubershader )
 @undefpiece( kiln_maps )
 @piece( kiln_maps )
-#ifndef LEVEL_BIAS
-#define LEVEL_BIAS -1.0 // as in the first release's Common
-#endif
-
 vec2 mapUV( vec4 u, vec4 v )
 {
 @property( hlms_vertex_extra )

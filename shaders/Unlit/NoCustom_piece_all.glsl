@@ -4,6 +4,7 @@ A datablock that sets no_custom_pieces, as an overlay's may, is left alone by li
 @undefpiece( custom_VStoPS )
 @undefpiece( custom_vs_uniformDeclaration )
 @undefpiece( custom_vs_preExecution )
+@undefpiece( custom_vs_posMaterialLoad )
 @undefpiece( custom_vs_preTransform )
 @undefpiece( custom_vs_posExecution )
 @undefpiece( custom_ps_uniformDeclaration )
