@@ -136,10 +136,18 @@ func (l *reloader) advanceTemplates(r *Renderer, d *delivery) {
 		}
 		l.rebuilding, l.templateErr = nil, err
 	}
+	if slices.ContainsFunc(r.Failures(), mended) {
+		r.resources.ForgetFailures()
+	}
 	warned := l.status.Broken != nil
 	if l.status = r.pool.ReloadStatus(); l.status.Broken != nil && !warned {
 		r.log.Warn("the templates now fail for something that is not in view", "cause", l.status.Broken)
 	}
+}
+
+func mended(err error) bool {
+	failure, ok := errors.AsType[*Failure](err)
+	return ok && failure.Handle != nil && failure.Handle.Err() == nil
 }
 
 func (r *Renderer) adopt(read *templates) {

@@ -90,6 +90,9 @@ func (o *Options) hlmsOptions(survey *material.Survey) (hlms.Options, error) {
 	}
 	for i := range options.Types {
 		if dir, ok := overrides[options.Types[i].Name]; ok {
+			if t := &options.Types[i]; t.Name == shading.QuadName {
+				t.Libraries = material.Additions(t.Templates, diskFolder(dir))
+			}
 			options.Types[i].Templates = diskFolder(dir)
 			// Nothing says that the user's templates draw a stand-in as they draw its datablock.
 			options.Types[i].Covers = func(*hlms.Datablock) bool { return false }

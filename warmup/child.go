@@ -51,8 +51,6 @@ type child struct {
 	rendererMade time.Time
 	// taken holds the PSOs that need no more looking at.
 	taken map[pso.Key]bool
-	// classes holds spared or needed, as the supervisor has been told.
-	classes map[pso.Key]kind
 }
 
 // Serve does a child's work, and takes over standard input and output. The program
@@ -62,7 +60,7 @@ func Serve(ctx context.Context, program Child) error {
 	if !IsChild() || program.Open == nil {
 		return errors.New("warmup: Serve needs an Open, and a process that Run has started")
 	}
-	c := &child{Child: program, out: &outbox{w: os.Stdout}, taken: map[pso.Key]bool{}, classes: map[pso.Key]kind{}}
+	c := &child{Child: program, out: &outbox{w: os.Stdout}, taken: map[pso.Key]bool{}}
 	if err := gob.NewDecoder(os.Stdin).Decode(&c.orders); err != nil {
 		return fmt.Errorf("warmup: reading the orders: %w", err)
 	}
@@ -136,13 +134,14 @@ func (c *child) work(ctx context.Context) error {
 		if next = nil; i+1 < len(c.Tasks) && !c.Careful {
 			next = c.read(ctx, c.Tasks[i+1])
 		}
+		stage := &Stage{Renderer: c.renderer, child: c, task: t}
 		if err == nil {
-			err = c.warm(t, show)
+			err = c.warm(stage, show)
 		}
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		c.out.send(message{Kind: handedOut, Task: t.ID, Text: textOf(err)})
+		c.out.send(message{Kind: handedOut, Task: t.ID, Text: textOf(err), Warnings: stage.Warnings})
 	}
 	return nil
 }
@@ -173,21 +172,11 @@ func (c *child) take(key pso.Key) bool {
 	return true
 }
 
-func (c *child) classify(p kiln.PSO) {
-	class := needed
-	if p.Spare {
-		class = spared
-	}
-	if told := c.classes[p.Key]; told != needed && told != class {
-		c.classes[p.Key] = class
-		c.out.send(message{Kind: class, Key: p.Key})
-	}
-}
-
-func (c *child) warm(t task, show func(*Stage) error) error {
+func (c *child) warm(stage *Stage, show func(*Stage) error) error {
+	t := stage.task
 	c.out.send(message{Kind: entered, Task: t.ID})
 	defer c.out.send(message{Kind: left, Task: t.ID})
-	return show(&Stage{Renderer: c.renderer, child: c, task: t})
+	return show(stage)
 }
 
 func (c *child) replay(ctx context.Context, t task) error {

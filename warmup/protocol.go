@@ -48,9 +48,8 @@ const (
 	// started and built enclose a PSO's build. Its records are on disk by the latter.
 	started
 	built
-	// spared says that a scene has listed a PSO as a kiln.PSO.Spare, and needed that one has a use for it.
-	spared
-	needed
+	// listed has the PSOs of a task's scene, whether or not this child builds them.
+	listed
 	// explained has a better text for a PSO that failed.
 	explained
 	// kept is a request that this program cannot build.
@@ -74,6 +73,9 @@ type message struct {
 	Work   work    `json:",omitzero"`
 	Device device  `json:",omitzero"`
 	Trace  *trace  `json:",omitzero"`
+	// Needed and Spares divide a list by kiln.PSO.Spare.
+	Needed, Spares []pso.Key `json:",omitzero"`
+	Warnings       int       `json:",omitzero"`
 }
 
 // work is what one PSO took.

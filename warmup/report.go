@@ -1,6 +1,7 @@
 package warmup
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -24,12 +25,22 @@ type Report struct {
 
 	// FailedScenes and FailedPSOs have an error that names each, and says why.
 	FailedScenes, FailedPSOs []error
+	// Results has an entry for each of Options.Scenes.
+	Results []Result
 	// Kept has the reason for each request of the cache that this program cannot build.
 	Kept []string
 	// Crashed says that a child died, even if nothing failed the second time.
 	Crashed bool
 
 	trace trace
+}
+
+// Result says how one scene has fared.
+type Result struct {
+	Scene string
+	// Err is its own error, or else that of a PSO which it needs, or says that it was not reached.
+	Err      error
+	Warnings int
 }
 
 // Err joins the errors of the scenes and PSOs that failed.
@@ -50,22 +61,39 @@ type failure struct {
 // conclude fills in the rest of the report.
 func (s *supervisor) conclude() *Report {
 	r := &s.report
-	for id, t := range s.tasks {
-		if cause := s.badScenes[id]; cause != "" {
-			r.FailedScenes = append(r.FailedScenes, errors.New(cause))
-		} else if s.finished[id] && !t.Replay {
-			r.Scenes++
-		}
-	}
 	var lines []string
+	firstLine := map[int]string{}
 	for key, f := range s.failures {
-		if !f.refused || !s.spare[key] {
-			lines = append(lines, f.name+": "+f.cause)
+		users, known := s.users[key]
+		if f.refused && known && len(users) == 0 {
+			continue
+		}
+		line := f.name + ": " + f.cause
+		lines = append(lines, line)
+		for _, id := range users {
+			firstLine[id] = min(cmp.Or(firstLine[id], line), line)
 		}
 	}
 	slices.Sort(lines)
 	for _, line := range lines {
 		r.FailedPSOs = append(r.FailedPSOs, errors.New(line))
+	}
+	for id, t := range s.tasks {
+		result := Result{Scene: t.Scene, Warnings: s.warnings[id]}
+		switch cause := s.badScenes[id]; {
+		case cause != "":
+			result.Err = errors.New(cause)
+			r.FailedScenes = append(r.FailedScenes, result.Err)
+		case !s.finished[id]:
+			result.Err = errors.New("the warm-up stopped before it was done")
+		case !t.Replay:
+			if r.Scenes++; firstLine[id] != "" {
+				result.Err = errors.New(firstLine[id])
+			}
+		}
+		if !t.Replay {
+			r.Results = append(r.Results, result)
+		}
 	}
 	r.Kept = slices.Sorted(maps.Keys(s.kept))
 	return r

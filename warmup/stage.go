@@ -17,6 +17,8 @@ type Stage struct {
 	// Builds is how many calls of Build the scene will make, if more than one. It
 	// serves only to report progress.
 	Builds int
+	// Warnings is the program's own count for the scene, and goes into the report.
+	Warnings int
 
 	child *child
 	task  task
@@ -50,14 +52,19 @@ func (s *Stage) Build(ctx context.Context, configuration string) error {
 		configuration = " " + configuration
 	}
 	b := &batch{task: s.task.ID, step: s.built - 1, steps: max(s.Builds, s.built), names: map[pso.Key]string{}}
+	all := message{Kind: listed, Task: s.task.ID}
 	for _, p := range list {
-		c.classify(p)
+		if p.Spare {
+			all.Spares = append(all.Spares, p.Key)
+		} else {
+			all.Needed = append(all.Needed, p.Key)
+		}
 		if c.take(p.Key) {
 			use := renderqueue.Use{Material: p.Material, Mesh: p.Mesh, Pass: p.Pass}
 			b.names[p.Key] = fmt.Sprintf("PSO %s of %q%s (%s)", p.Key, s.task.Scene, configuration, use)
 		}
 	}
-	if len(b.names) == 0 || ctx.Err() != nil {
+	if c.out.send(all); len(b.names) == 0 || ctx.Err() != nil {
 		return ctx.Err()
 	}
 	c.out.send(message{Kind: left, Task: s.task.ID})

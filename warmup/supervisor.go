@@ -52,8 +52,9 @@ type supervisor struct {
 
 	report   Report
 	failures map[pso.Key]failure
-	// spare is true for a PSO that no scene has a use for.
-	spare map[pso.Key]bool
+	// users holds the tasks that need each listed PSO, which is none for a spare.
+	users    map[pso.Key][]int
+	warnings map[int]int
 	// badScenes has an error for each task that has one.
 	badScenes map[int]string
 	kept      map[string]bool
@@ -74,7 +75,8 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	o.Timeout, o.Logger = cmp.Or(o.Timeout, 2*time.Minute), cmp.Or(o.Logger, slog.Default())
 	s := &supervisor{
 		Options: o, began: time.Now(), finished: map[int]bool{}, settled: map[pso.Key]bool{},
-		failures: map[pso.Key]failure{}, badScenes: map[int]string{}, kept: map[string]bool{}, spare: map[pso.Key]bool{},
+		failures: map[pso.Key]failure{}, badScenes: map[int]string{}, kept: map[string]bool{},
+		users: map[pso.Key][]int{}, warnings: map[int]int{},
 	}
 	err := s.run(ctx)
 	return s.conclude(), err
@@ -202,16 +204,21 @@ func (s *supervisor) hear(l *life, o orders, m message) {
 	case built:
 		s.settle(m, l.building[m.Key])
 		delete(l.building, m.Key)
-	case spared, needed:
-		if _, known := s.spare[m.Key]; !known || m.Kind == needed {
-			s.spare[m.Key] = m.Kind == spared
+	case listed:
+		for _, key := range m.Spares {
+			if s.users[key] == nil {
+				s.users[key] = []int{}
+			}
+		}
+		for _, key := range m.Needed {
+			s.users[key] = append(s.users[key], m.Task)
 		}
 	case explained:
 		s.fail(m.Key, failure{name: s.failures[m.Key].name, cause: m.Text, refused: true})
 	case kept:
 		s.kept[m.Text] = true
 	case handedOut:
-		if m.Text != "" {
+		if s.warnings[m.Task] = m.Warnings; m.Text != "" {
 			s.badScenes[m.Task] = m.Text
 		}
 		if !o.Careful { // that one passes over most of a task

@@ -26,6 +26,14 @@ type Options struct {
 	// Memory is Caps.Memory. Unless it is 0, a buffer or texture that would take the
 	// device past it fails with gpu.ErrOutOfMemory.
 	Memory int64
+	// Validator, unless nil, judges each stage, so that not any text passes.
+	Validator Validator
+}
+
+// Validator is a GLSL front end.
+type Validator interface {
+	// Validate takes a whole stage, from its #version line, and returns a *gpu.CompileError or nil.
+	Validate(stage gpu.Stage, source string) error
 }
 
 // Open returns a device that supports any number of workers.
@@ -176,7 +184,20 @@ type pipeline struct{ primed atomic.Bool }
 
 func (*pipeline) Destroy() {}
 
-func (compiler) Compile(gpu.Stage, string) ([]byte, error)          { return nil, nil }
+func (c compiler) Compile(stage gpu.Stage, source string) ([]byte, error) {
+	validator, prelude := c.backend.options.Validator, "#version 410 core\n"
+	if validator == nil {
+		return nil, nil
+	}
+	if stage == gpu.ComputeStage || hal.HasStorageBlock(source) {
+		prelude = "#version 430 core\n"
+	}
+	if stage == gpu.VertexStage {
+		prelude += "vec4 kilnClip(vec4 p) { return p; }\n"
+	}
+	return nil, validator.Validate(stage, prelude+"#line 1\n"+source)
+}
+
 func (compiler) Link(*hal.ProgramDesc) (hal.Program, []byte, error) { return program{}, nil, nil }
 
 func (compiler) Restore(*hal.ProgramDesc, []byte) (hal.Program, error) {

@@ -70,9 +70,31 @@ func Adapt(o *hlms.Options, survey *Survey) {
 			t.Covers = survey.covers(*t)
 		}
 	}
+	builtIn := template.Folder{Name: "Common", FS: shaders.Common}
+	// Those two redefine pieces of the first release.
+	o.Libraries = slices.Concat(Additions(builtIn, o.Common, casterFile, samplingFile), o.Libraries)
 	if survey.ownMaps {
-		o.Libraries = append(slices.Clip(o.Libraries), template.Folder{Name: "Common", FS: samplingOnly{shaders.Common}})
+		o.Libraries = append(o.Libraries, template.Folder{Name: builtIn.Name, FS: someFiles{builtIn.FS, []string{samplingFile}}})
 	}
+}
+
+// firstFiles are the piece files that Common and Quad had in the first release.
+var firstFiles = []string{
+	"BuiltIn_piece_ps.glsl", "Debug_piece_ps.glsl", "Environment_piece_ps.glsl", "Lights_piece_ps.glsl", "Maps_piece_ps.glsl",
+	"Mesh_piece_all.glsl", "Mesh_piece_ps.glsl", "Mesh_piece_vs.glsl", "Pass_piece_all.glsl", "ToneMap_piece_ps.glsl",
+}
+
+// Additions returns a library, or none, of the piece files that a built-in folder
+// has gained, and that a user's copy of it lacks.
+func Additions(builtIn, copied template.Folder, except ...string) []template.Folder {
+	names, _ := fs.Glob(builtIn.FS, "*_piece_*") // it is embedded
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return slices.Contains(firstFiles, name) || slices.Contains(except, name) || has(copied, name)
+	})
+	if len(names) == 0 {
+		return nil
+	}
+	return []template.Folder{{Name: builtIn.Name, FS: someFiles{builtIn.FS, names}}}
 }
 
 func (s *Survey) covers(t hlms.Type) func(*hlms.Datablock) bool {
@@ -108,17 +130,22 @@ func libraryTexts(libraries []template.Folder) (texts []string) {
 	for _, library := range libraries {
 		files, _ := fs.Glob(library.FS, "*.*") // loading reports what cannot be read
 		for _, file := range files {
-			text, _ := fs.ReadFile(library.FS, file)
-			texts = append(texts, string(text))
+			if info, err := fs.Stat(library.FS, file); err == nil && info.Mode().IsRegular() { // a pipe could block for ever
+				text, _ := fs.ReadFile(library.FS, file)
+				texts = append(texts, string(text))
+			}
 		}
 	}
 	return texts
 }
 
-// samplingOnly lists one file of the library Common.
-type samplingOnly struct{ fs.FS }
+// someFiles lists part of a folder.
+type someFiles struct {
+	fs.FS
+	names []string
+}
 
-func (s samplingOnly) ReadDir(name string) ([]fs.DirEntry, error) {
+func (s someFiles) ReadDir(name string) ([]fs.DirEntry, error) {
 	entries, err := fs.ReadDir(s.FS, name)
-	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return e.Name() != samplingFile }), err
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !slices.Contains(s.names, e.Name()) }), err
 }

@@ -138,12 +138,16 @@ func (s *Stats) Gather(r *kiln.Renderer, caps *gpu.Caps) {
 	}
 }
 
-// Write writes the file.
-func (s Stats) Write(file string) error {
-	// Empty lists, not nulls, so that scripts can loop over them.
+// WithLists has empty lists in place of nulls, so that scripts can loop over them.
+func (s Stats) WithLists() Stats {
 	s.Stalls, s.Frames = append([]kiln.Stall{}, s.Stalls...), append([]FrameStats{}, s.Frames...)
 	s.Passes = append([]PassStats{}, s.Passes...)
-	return atomicfile.Write(file, func(w io.Writer) error { return WriteJSON(w, s) })
+	return s
+}
+
+// Write writes the file.
+func (s Stats) Write(file string) error {
+	return atomicfile.Write(file, func(w io.Writer) error { return WriteJSON(w, s.WithLists()) })
 }
 
 // WriteJSON writes a value, indented.

@@ -46,14 +46,19 @@ func (c *child) open(output io.Writer) (device gpu.Device, options kiln.Options,
 
 func (c *child) load(ctx context.Context, name string) (func(*warmup.Stage) error, error) {
 	source, err := c.hazards.readScene(ctx, c.flags.Flags, name, c.log)
+	if c.flags.Strict {
+		source.DecodeImages(ctx)
+	}
 	return func(lent *warmup.Stage) error {
+		lent.Warnings = source.Warnings()
 		if err := c.prepare(lent); err != nil {
 			return err
 		}
-		return c.stage.show(source, func(config configuration, steps int) error {
+		shown := c.stage.show(source, func(config configuration, steps int) error {
 			lent.Builds = steps
 			return lent.Build(ctx, strings.TrimSpace(config.String()))
 		})
+		return errors.Join(shown, c.flags.CheckStrict(source))
 	}, err
 }
 

@@ -45,6 +45,7 @@ type warmUpFlags struct {
 	shard   shard
 	maxSize app.ByteSize
 	timeout time.Duration
+	output  *output
 }
 
 func newWarmUpCommand(h hazards) *cobra.Command {
@@ -63,6 +64,7 @@ With no PATH, it rebuilds every PSO that the cache and the shipped caches list.`
 	set.BoolVar(&f.minimal, "minimal", false, "leave out the PSOs for fallbacks, the sky and other picture sizes")
 	set.Var(&f.maxSize, "max-size", "cap the cache at this size; the run's own results are never evicted")
 	set.DurationVar(&f.timeout, "timeout", 2*time.Minute, "take a PSO, or the loading of a scene, for hung after this long")
+	f.output = addOutputFlag(cmd)
 	f.sceneFlags = addSceneFlags(cmd, app.DeviceFlags|app.CacheFlags|app.SceneFlags|app.ReportFlags)
 	set.Lookup("no-cache").Hidden = true
 	set.Lookup("env").Hidden, set.Lookup("env").Usage = false, "also prefilter `FILE.hdr` into the cache"
@@ -146,8 +148,8 @@ func warmUp(cmd *cobra.Command, f *warmUpFlags, paths []string) error {
 		info = cache.Info()
 		return nil
 	})
-	o := outcome{report, f, len(scenes), info, time.Since(began), cmp.Or(stopped, err)}
-	return errors.Join(append(unreadable, o.publish(cmd.OutOrStdout(), log))...)
+	o := outcome{report, f, unreadable, info, time.Since(began), cmp.Or(stopped, err)}
+	return errors.Join(append(unreadable, o.publish(log))...)
 }
 
 // childArguments repeats the command line, without its paths.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"slices"
 	"strings"
@@ -21,17 +22,18 @@ const keptShown = 10
 // outcome is how a warm-up of some scenes, or with none of the cache's list, has ended.
 type outcome struct {
 	*warmup.Report
-	flags  *warmUpFlags
-	scenes int
-	cache  diskcache.Info
-	took   time.Duration
+	flags *warmUpFlags
+	// unreadable are the folders that could not be searched.
+	unreadable []error
+	cache      diskcache.Info
+	took       time.Duration
 	// stopped is why it ended early, or nil.
 	stopped error
 }
 
 // publish prints the summary, writes the files that the flags ask for, and returns
 // all that went wrong.
-func (o *outcome) publish(out io.Writer, log *slog.Logger) error {
+func (o *outcome) publish(log *slog.Logger) error {
 	for i, reason := range o.Kept {
 		if i < keptShown || o.flags.Verbose {
 			log.Warn("kept but not built: " + reason)
@@ -42,9 +44,8 @@ func (o *outcome) publish(out io.Writer, log *slog.Logger) error {
 	}
 
 	errs := []error{o.verdict()}
-	if o.Backend != "" {
-		_, err := io.WriteString(out, app.Printable(o.summary()))
-		errs = append(errs, err)
+	if o.Backend != "" || o.flags.output.json {
+		errs = append(errs, printResult(o.flags.output, o.result(), func(w io.Writer) { fmt.Fprint(w, o.summary()) }))
 	}
 	if o.flags.Stats != "" {
 		errs = append(errs, o.stats().Write(o.flags.Stats))
@@ -83,8 +84,8 @@ func (o *outcome) summary() string {
 	if o.stopped != nil {
 		b.WriteString("Stopped early; what was done is in the cache.\n")
 	}
-	if o.scenes > 0 {
-		fmt.Fprintf(&b, "Scenes:  %d of %d done, %d failed\n", o.Scenes, o.scenes, len(o.FailedScenes))
+	if len(o.Results) > 0 {
+		fmt.Fprintf(&b, "Scenes:  %d of %d done, %d failed\n", o.Scenes, len(o.Results), len(o.FailedScenes))
 	}
 	fmt.Fprintf(&b, "PSOs:    %d", o.psos())
 	if o.flags.shard.count > 0 {
@@ -113,5 +114,38 @@ func (o *outcome) stats() app.Stats {
 	if o.compiles() {
 		stats.StagesCompiled = o.StagesCompiled
 	}
+	for _, scene := range o.Results {
+		stats.AddScene(app.SceneStats{Scene: scene.Scene, Warnings: scene.Warnings}, scene.Err)
+	}
+	for _, err := range o.unreadable {
+		var folder string
+		if cause, ok := errors.AsType[*fs.PathError](err); ok {
+			folder = cause.Path
+		}
+		stats.AddScene(app.SceneStats{Scene: folder}, err)
+	}
 	return stats
+}
+
+// printed is what --json prints. Scripts rely on its keys.
+type printed struct {
+	app.Stats
+	// OK says that the exit status is 0, unless a file of --stats or --trace cannot be written.
+	OK     bool     `json:"ok"`
+	Errors []string `json:"errors"`
+	Kept   []string `json:"kept"`
+	Cache  string   `json:"cache"`
+}
+
+func (o *outcome) result() printed {
+	p := printed{Stats: o.stats().WithLists(), Errors: []string{}, Kept: append([]string{}, o.Kept...), Cache: o.cache.Dir}
+	errs := slices.Concat(o.unreadable, o.FailedScenes, o.FailedPSOs)
+	if verdict := o.verdict(); verdict != nil && (o.stopped != nil || len(errs) == 0) {
+		errs = append(errs, verdict)
+	}
+	for _, err := range errs {
+		p.Errors = append(p.Errors, err.Error())
+	}
+	p.OK = len(errs) == 0
+	return p
 }

@@ -113,8 +113,11 @@ func (v *viewer) progress() panels.Progress {
 	case v.current == nil:
 		return panels.Progress{}
 	}
-	label, left := "Building shaders", v.last.Pending+v.current.Progress().Uploads
-	if v.last.Pending == 0 {
+	p := v.current.Progress()
+	label, left := "Building shaders", v.last.Pending+p.Reloading+p.Uploads
+	if p.Reloading > 0 {
+		label = "Reloading shaders"
+	} else if v.last.Pending == 0 {
 		label = "Loading textures and meshes"
 	}
 	if v.hud.backlog = max(v.hud.backlog, left); left == 0 {
