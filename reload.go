@@ -121,7 +121,7 @@ func (l *reloader) advance(r *Renderer) {
 func (l *reloader) advanceTemplates(r *Renderer, d *delivery) {
 	if read := d.templates; read != nil {
 		if l.templateErr = read.err; read.err == nil {
-			r.pool.Reload(read.generator)
+			r.pool.ReloadShownFirst(read.generator)
 			l.rebuilding = read
 			r.log.Info("reloading the templates")
 		}

@@ -3,6 +3,7 @@ package kiln_test
 import (
 	"errors"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/compositor"
+	"github.com/kiln-render/kiln/hlms/pbs"
 	"github.com/kiln-render/kiln/hlms/unlit"
 )
 
@@ -115,5 +117,61 @@ workspace Main { connect_output Only 0 }
 	})
 	if !r.drew("second") {
 		t.Error("the working workspace was lost")
+	}
+}
+
+func TestAReloadAwaitsAndFailsOnlyWhatIsDrawn(t *testing.T) {
+	library, log := t.TempDir(), new(strings.Builder)
+	piece := filepath.Join(library, "Mine_piece_all.glsl")
+	r := newRig(t, kiln.Options{
+		Libraries: []string{library}, Logger: slog.New(slog.NewTextHandler(log, nil)), Settings: kiln.Settings{Policy: kiln.Fallback},
+	})
+	r.device.Fail("no such field")
+	r.add(marked("lit"), 0, 0, 0)
+	r.add(marked("out of view"), 0, 0, 100)
+	r.until("the spares are built", func(kiln.FrameStats) bool { return r.Idle() && r.PSOStats().Pending == 0 })
+
+	release := r.device.Hold("edited")
+	save(t, piece, appending(`@piece( custom_vs_posExecution )// edited
+@property( hlms_type_unlit )// no such field
+@end
+@end
+`))
+	r.Reload()
+	if r.frame(); r.Progress().Reloading < 1 || r.Progress().Reloading > 2 { // the item's, and the tone map's
+		t.Errorf("progress = %+v", r.Progress())
+	}
+	release()
+	r.until("the edit shows", func(kiln.FrameStats) bool { return r.drew("edited") })
+	r.settle()
+	check(t, errors.Join(append(r.Failures(), r.ReloadErr())...))
+	if !strings.Contains(log.String(), "not in view") {
+		t.Errorf("the log lacks Unlit's failure:\n%s", log)
+	}
+}
+
+func TestAReloadedLibraryMayEndWhatAGeneralShaderCovers(t *testing.T) {
+	library := t.TempDir()
+	r := newRig(t, kiln.Options{Libraries: []string{library}, Settings: kiln.Settings{Specialize: kiln.SpecializeNever}})
+	r.add(pbs.Default().Datablock(), 0, 0, 0)
+	if stats := r.frame(); stats.General != 1 {
+		t.Fatalf("at first, stats = %+v", stats)
+	}
+	save(t, filepath.Join(library, "Mine_piece_ps.glsl"), appending("@property( !normal_map )@piece( custom_ps_functions )// smooth\n@end\n@end\n"))
+	r.Reload()
+	r.until("the piece shows", func(kiln.FrameStats) bool { return r.drew("// smooth") })
+}
+
+func TestADatablocksMisspeltHookIsNamedOnce(t *testing.T) {
+	log := new(strings.Builder)
+	r := newRig(t, kiln.Options{Logger: slog.New(slog.NewJSONHandler(log, nil))})
+	for _, name := range []string{"oak", "elm"} {
+		d := marked(name)
+		d.SetPiece("custom_ps_postExecution", "discard;")
+		r.add(d, 0, 0, 0)
+	}
+	r.frame()
+	if text := log.String(); strings.Count(text, "\n") != 1 || !strings.Contains(text, `did you mean \"custom_ps_posExecution\"?","material":"oak"`) {
+		t.Errorf("the log is:\n%s", text)
 	}
 }

@@ -123,7 +123,7 @@ func (r *Renderer) loadTemplates() (*hlms.Generator, error) {
 	// The built-in templates have no warnings, and the search would slow every start.
 	if r.options.customTemplates() {
 		for _, warning := range generator.Warnings() {
-			r.log.Warn("template", "trap", warning.String())
+			r.log.Warn("template", "trap", warning)
 		}
 	}
 	return generator, nil

@@ -190,11 +190,11 @@ func (g *Generator) expand(tid Tid, r *pso.Request, last gpu.Stage, use func(gpu
 	s := &g.hlms.slots[tid+1]
 	s.reset()
 	s.load(r)
-	set := g.sets[r.Hlms]
-	s.properties.Set(set.property, 1)
 	if err := g.hlms.preGenerate(tid, r); err != nil {
 		return err
 	}
+	set := g.sets[r.Hlms]
+	s.properties.Set(set.property, 1)
 	first := gpu.VertexStage
 	if r.State.Compute {
 		first = gpu.ComputeStage

@@ -60,7 +60,11 @@ func TestRandomOperations(t *testing.T) {
 			"limit": func(rt *rapid.T) { r.LimitBusy(rapid.IntRange(0, 4).Draw(rt, "limit")) },
 			"reload": func(rt *rapid.T) {
 				reloading = rapid.MapOfN(rapid.SampledFrom(pixels), rapid.SampledFrom(pixels), 0, 2).Draw(rt, "edits")
-				r.Reload(r.edited(reloading))
+				if rapid.Bool().Draw(rt, "shown first") {
+					r.ReloadShownFirst(r.edited(reloading))
+				} else {
+					r.Reload(r.edited(reloading))
+				}
 			},
 			"frame": func(*rapid.T) {
 				if ended, err := r.FinishReload(); ended && err == nil {
@@ -71,6 +75,9 @@ func TestRandomOperations(t *testing.T) {
 			},
 			"": func(rt *rapid.T) {
 				for _, h := range held {
+					if h.stale {
+						continue
+					}
 					want := h.Request().Pieces[0].Text
 					if edited, ok := edits[want]; ok {
 						want = edited

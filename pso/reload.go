@@ -1,12 +1,12 @@
 package pso
 
 // reload is a change of generator in progress. Replacements are built beside the PSOs
-// that they will replace. Those of the picture come first, and are all swapped in at
-// once or none is. That commits the reload, and the rest follow one by one.
+// that they will replace, and are swapped in at once or not at all. That commits the
+// reload. If it has begun with only the PSOs that are shown, the rest then follow one by one.
 type reload struct {
-	generator    Generator
-	committed    bool
-	replacements map[*Handle]*Handle
+	generator             Generator
+	shownFirst, committed bool
+	replacements          map[*Handle]*Handle
 }
 
 // ReloadStatus is how far a reload has come.
@@ -21,12 +21,24 @@ type ReloadStatus struct {
 // Reload starts to rebuild every PSO with another generator, in place of any
 // reload in progress. The old ones keep drawing until FinishReload. A PSO whose
 // text does not change costs only its expansion.
-func (p *Pool) Reload(generator Generator) {
+func (p *Pool) Reload(generator Generator) { p.startReload(&reload{generator: generator}) }
+
+// ReloadShownFirst is a Reload that waits for, and can be refused by, only the PSOs
+// that frames show. Later calls of FinishReload replace the others, whether they fail or not.
+func (p *Pool) ReloadShownFirst(generator Generator) {
+	p.startReload(&reload{generator: generator, shownFirst: true})
+}
+
+func (p *Pool) startReload(r *reload) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.abandonReload()
-	if !p.closed {
-		p.reload, p.broken = &reload{generator: generator, replacements: map[*Handle]*Handle{}}, nil
+	p.broken = nil
+	p.switchReload(r)
+}
+
+func (p *Pool) switchReload(r *reload) {
+	if p.abandonReload(); !p.closed {
+		p.reload, r.replacements = r, map[*Handle]*Handle{}
 		p.queueReplacements()
 	}
 }
@@ -35,9 +47,8 @@ func (p *Pool) Reload(generator Generator) {
 func (p *Pool) Show(h *Handle) { h.shownUntil = p.frame + 1 }
 
 // FinishReload is to be called at each frame's start, after the device's Begin.
-// It reports true once, when the PSOs that the last frame showed have been rebuilt: with
-// an error and nothing changed if one that worked now fails, and otherwise with them all
-// replaced. Later calls replace the others, whether they fail or not.
+// It reports true once, when a reload has ended: with an error and nothing
+// changed if a PSO that worked now fails, and otherwise with every PSO replaced.
 func (p *Pool) FinishReload() (ended bool, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -63,9 +74,7 @@ func (p *Pool) FinishReload() (ended bool, err error) {
 		p.commitReload()
 	}
 	// Even after a refusal, an earlier reload may have some left to do.
-	p.abandonReload()
-	p.reload = &reload{generator: p.generator, committed: true, replacements: map[*Handle]*Handle{}}
-	p.queueReplacements()
+	p.switchReload(&reload{generator: p.generator, committed: true})
 	return true, err
 }
 
@@ -111,7 +120,7 @@ func (p *Pool) queueReplacements() {
 		if h.stale && h.users == 0 && h.state == ready {
 			p.evict(h)
 		}
-		if !h.hasOutcomeInUse() || r.committed && !h.stale || !r.committed && !shown {
+		if !h.hasOutcomeInUse() || r.committed && !h.stale || r.shownFirst && !shown {
 			continue
 		}
 		next := r.replacements[h]

@@ -131,3 +131,58 @@ func TestAReloadForgetsWhatIsReleased(t *testing.T) {
 		r.took("generate", "a")
 	})
 }
+
+// showing draws two frames with only these PSOs.
+func (r *rig) showing(handles ...*Handle) {
+	for range 2 {
+		for _, h := range handles {
+			r.Need(h)
+		}
+		r.Trim()
+	}
+}
+
+func (r *rig) catchUp() {
+	for range 20 {
+		r.Step()
+		r.stillReloading()
+	}
+	equal(r.t, "behind", r.ReloadStatus().Behind, 0)
+}
+
+func TestAReloadShowsWhatIsInViewBeforeItBuildsTheRest(t *testing.T) {
+	for workers := range 3 {
+		inBubble(t, Options{Workers: workers}, func(t *testing.T, r *rig) {
+			hidden, spoilt, shown := r.build(named("a")), r.build(named("b")), r.build(named("c"))
+			hidden.SetDrawn()
+			r.showing(shown)
+			r.ReloadShownFirst(r.edited(map[string]string{"a": "later", "b": "broken", "c": "first"}))
+			synctest.Wait()
+			r.Step()
+			r.took("generate", "a, b, c, c")
+			equal(t, "error", r.finishReload(), nil)
+			equal(t, "at the swap", pixelText(shown)+pixelText(hidden), "ps firstps a")
+			equal(t, "status", r.ReloadStatus(), ReloadStatus{Behind: 2})
+
+			r.catchUp()
+			equal(t, "afterwards", pixelText(hidden), "ps later")
+			equal(t, "its first draw", hidden.Drawn(), true)
+			equal(t, "the one that broke", spoilt.Err() != nil && errors.Is(r.ReloadStatus().Broken, spoilt.Err()), true)
+			equal(t, "failed and resident", [2]int{r.Stats().Failed, r.Stats().Resident}, [2]int{1, 2})
+		})
+	}
+}
+
+func TestARefusalDoesNotStrandAnEarlierReload(t *testing.T) {
+	inBubble(t, Options{}, func(t *testing.T, r *rig) {
+		hidden, shown := r.build(named("a")), r.build(named("b"))
+		r.showing(shown)
+		r.ReloadShownFirst(r.edited(map[string]string{"a": "good", "b": "fine"}))
+		equal(t, "awaited", r.ReloadStatus().Awaited, 1)
+		equal(t, "error", r.finishReload(), nil)
+		r.ReloadShownFirst(r.edited(map[string]string{"a": "refused", "b": "broken"}))
+		equal(t, "refused", r.finishReload() != nil, true)
+		r.catchUp()
+		equal(t, "texts", pixelText(hidden)+pixelText(shown), "ps goodps fine")
+	})
+}

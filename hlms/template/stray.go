@@ -157,8 +157,8 @@ func pieceNames(b []byte, directive string) iter.Seq2[int, string] {
 	const reach = 256
 	return func(yield func(int, string) bool) {
 		for at := find(b, 0, directive); at >= 0; at = find(b, at+1, directive) {
-			name, _, f := soleArgument(b[:min(at+reach, len(b))], at, directive)
-			if f == nil && !yield(at, string(name)) {
+			start, end, f := parenthesis(b[:min(at+reach, len(b))], at, directive)
+			if f == nil && !yield(at, strings.TrimSpace(string(b[start:end]))) {
 				return
 			}
 		}

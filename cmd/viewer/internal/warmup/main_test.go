@@ -87,6 +87,7 @@ const (
 	crashesOnce  fault = "crashes once"
 	hangs        fault = "hangs"
 	refuses      fault = "refuses"
+	refusesUnlit fault = "refuses a piece"
 	cannotOpen   fault = "cannot open"
 	crashesEarly fault = "crashes early"
 	crashesLate  fault = "crashes late"
@@ -95,6 +96,9 @@ const (
 	smallDevice  fault = "small device"
 	noBinaries   fault = "no binaries"
 )
+
+// unlitMistake is the text that refusesUnlit does not compile.
+const unlitMistake = "pixel.roughness = 0.0;"
 
 // struckFile is made in the working folder when a build is struck. It holds the process's ID.
 const struckFile = "struck"
@@ -144,6 +148,13 @@ func (d faultyDevice) Caps() *gpu.Caps { return d.caps }
 
 func (d faultyDevice) SerialCompiler() gpu.Compiler {
 	return faultyCompiler{d.Device.SerialCompiler(), d.fault}
+}
+
+func (c faultyCompiler) Compile(stage gpu.Stage, source string) ([]byte, error) {
+	if before, _, found := strings.Cut(source, unlitMistake); found && c.fault == refusesUnlit {
+		return nil, &gpu.CompileError{Stage: stage, Line: 1 + strings.Count(before, "\n"), Message: "no such field"}
+	}
+	return c.Compiler.Compile(stage, source)
 }
 
 func (d faultyDevice) NewCompiler() (gpu.Compiler, error) {

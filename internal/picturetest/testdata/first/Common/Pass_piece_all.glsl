@@ -1,0 +1,43 @@
+What every shader knows of its pass. Text outside pieces, such as this, is dropped.
+
+The layout is that of PassBlock in internal/shading. Lights and shadow maps are
+runs of vec4, not structs: a linker lists each member of each element, which
+took 3 ms a program. Lights_piece_ps.glsl says what they hold.
+
+@piece( kiln_pass_decl )
+const float PI = 3.14159265;
+
+layout( std140 ) uniform PassBlock
+{
+	mat4 viewProjection;
+	vec4 eye;      // w is 0 in an orthographic view, and xyz then points at it
+	vec4 forward;  // dot( forward, vec4( position, 1 ) ) is the view depth
+	vec4 right;    // from the picture's centre to its edges, at depth 1
+	vec4 up;
+	vec4 viewport; // width, height and their reciprocals
+	vec4 background;
+	vec4 fallbackTint;
+	float exposure;
+	float time;
+	float environmentLastLevel;
+	float reserved;
+	int lightCount;
+	int toneMap;
+	int debugView;
+	int samples;
+	vec2 cascadeEnds;
+	int lastCascade;
+	int shadowedLights;
+	vec4 shadowMaps[7 * 6];
+	vec4 lights[128 * 3];
+} pass;
+@end
+
+A zero vector stays zero, where normalize would give NaN.
+
+@piece( kiln_unit )
+vec3 unit( vec3 v )
+{
+	return v * inversesqrt( max( dot( v, v ), 1e-36 ) );
+}
+@end

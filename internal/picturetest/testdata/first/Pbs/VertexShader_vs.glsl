@@ -1,0 +1,1 @@
+@insertpiece( kiln_mesh_vertex_shader )
