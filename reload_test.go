@@ -132,7 +132,7 @@ func TestAReloadAwaitsAndFailsOnlyWhatIsDrawn(t *testing.T) {
 	r.until("the spares are built", func(kiln.FrameStats) bool { return r.Idle() && r.PSOStats().Pending == 0 })
 
 	release := r.device.Hold("edited")
-	save(t, piece, appending(`@piece( custom_vs_posExecution )// edited
+	save(t, piece, appending(`@piece( custom_ps_posExecution )// edited
 @property( hlms_type_unlit )// no such field
 @end
 @end

@@ -70,10 +70,16 @@ func (s *Set) Inserts(piece string) bool {
 // Strays warns of the hooks that the sets' files misspell, or define for the wrong
 // stage, and of files with pieces that are not read because of their names.
 func (h *Hooks) Strays() (warnings []Warning) {
+	readers := map[string]uint8{} // a library's file is in several sets
 	for _, s := range h.sets {
 		for f, stages := range s.filesWithStages() {
+			readers[f.name] |= stages
+		}
+	}
+	for _, s := range h.sets {
+		for _, f := range s.files {
 			for at, name := range pieceNames(f.data, atPiece) {
-				if message := h.check(name, stages); message != "" && len(warnings) < maxWarnings {
+				if message := h.check(name, readers[f.name]); message != "" && len(warnings) < maxWarnings {
 					warnings = appendNew(warnings, Warning{f.position(f.base + origin(at)), message})
 				}
 			}

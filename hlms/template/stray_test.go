@@ -14,11 +14,15 @@ func TestStrayPieces(t *testing.T) {
 		"PixelShader_ps.glsl":  {Data: []byte("@insertpiece( custom_ps_posExecution ) @foreach( 2, n )@insertpiece( custom_layer@n ) @end\n")},
 	}}
 	hooks := func(file, piece string) *template.Hooks {
-		set, err := template.Load(templates, template.Folder{Name: "lib", FS: fstest.MapFS{file: {Data: []byte("\n@piece( " + piece + " )x@end\n")}}})
-		if err != nil {
-			t.Fatal(err)
+		var sets []*template.Set
+		for _, folder := range []template.Folder{templates, {FS: fstest.MapFS{"ComputeShader_cs.glsl": {}}}} {
+			set, err := template.Load(folder, template.Folder{Name: "lib", FS: fstest.MapFS{file: {Data: []byte("\n@piece( " + piece + " )x@end\n")}}})
+			if err != nil {
+				t.Fatal(err)
+			}
+			sets = append(sets, set)
 		}
-		return template.FindHooks([]*template.Set{set, set}, "custom_read")
+		return template.FindHooks(sets, "custom_read")
 	}
 	for _, c := range []struct{ file, piece, want string }{
 		{"a_piece_ps.glsl", "custom_ps_postExecution", `[lib/a_piece_ps.glsl:2:1: nothing inserts the piece "custom_ps_postExecution"; did you mean "custom_ps_posExecution"?]`},
