@@ -85,8 +85,9 @@ void main()
 	@insertpiece( custom_vs_preTransform )
 	kilnRelative += worldPosition - kilnWorld;
 	kilnWorld = worldPosition;
-	// A priming draw fills in viewProjection alone.
-	gl_Position = kilnClip( ( pass.origin.w == 0.0 ? pass.viewProjection : pass.relativeViewProjection ) * vec4( kilnRelative, 1.0 ) );
+	// The two matrices differ only in the last column. A priming draw fills in viewProjection alone.
+	vec4 kilnOriginClip = pass.relativeViewProjection[3] + vec4( 0.0, 0.0, 0.0, 1.0 - pass.origin.w );
+	gl_Position = kilnClip( mat3x4( pass.viewProjection ) * kilnRelative + kilnOriginClip );
 	vec4 kilnPlaced = gl_Position;
 @property( hlms_points )
 	gl_PointSize = 1.0;
