@@ -92,6 +92,7 @@ type Compositor struct {
 	environment    environment
 
 	top      *execgraph.Def
+	viewDefs viewDefs
 	registry execgraph.Registry
 	graph    *execgraph.Graph
 
@@ -118,6 +119,9 @@ func New(options Options, config Config) (*Compositor, error) {
 	c.cameras, c.params = map[string]compositor.Camera{}, map[param]mgl32.Vec4{}
 	c.tiers.Targets = map[*hlms.Texture]gpu.Texture{}
 	var err error
+	if c.viewDefs, err = newViewDefs(); err != nil {
+		return nil, err
+	}
 	if c.current, err = c.instantiate(config); err != nil {
 		return nil, err
 	}

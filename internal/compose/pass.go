@@ -56,13 +56,12 @@ type work interface {
 	release()
 }
 
-// sceneWork is the work of a pass that draws items. Its methods run on any thread.
+// sceneWork is the work of a pass that draws items from one view. Its methods run on any thread.
 type sceneWork interface {
 	work
 	cull(parallel scene.Parallel)
 	sort()
 	record(parallel scene.Parallel)
-	items() *renderqueue.Pass
 }
 
 // standalone is work that runs outside the device's passes, in place of upload and draw.
@@ -120,7 +119,7 @@ func (p *pass) changes(t *target) bool {
 
 // queuePass returns the bindings of a pass that draws items, or nil.
 func (p *pass) queuePass() *renderqueue.Pass {
-	if w, ok := p.work.(sceneWork); ok {
+	if w, ok := p.work.(interface{ items() *renderqueue.Pass }); ok {
 		return w.items()
 	}
 	return nil

@@ -130,6 +130,9 @@ func (c *Compositor) tasks(p *pass) []execgraph.Spec {
 	})
 	gate := p.task("gate", kindGate, 0, c.onDevice(p.gate))
 	resolve.Writes, gate.Reads = []execgraph.AnyPort{requests}, []execgraph.AnyPort{requests}
+	if s, ok := p.work.(*shadowPass); ok {
+		return []execgraph.Spec{s.eachView("cull views", c.viewDefs.cull), resolve, s.eachView("record views", c.viewDefs.record), gate}
+	}
 	items, ok := p.work.(sceneWork)
 	if !ok {
 		return []execgraph.Spec{resolve, gate}

@@ -1,12 +1,16 @@
 package compose_test
 
 import (
+	"maps"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/go-gl/mathgl/mgl32"
 
 	"github.com/kiln-render/kiln"
+	"github.com/kiln-render/kiln/execgraph"
 	"github.com/kiln-render/kiln/gpu/null"
 	"github.com/kiln-render/kiln/scene"
 )
@@ -162,4 +166,23 @@ func TestMovingLightsAllocateNothing(t *testing.T) {
 		frame()
 	}
 	equal(t, "allocations in a frame", 0, testing.AllocsPerRun(50, frame))
+}
+
+func TestShadowPassesShareTheDefinitionsOfTheirViews(t *testing.T) {
+	r := newRig(t, withShadows, node(target("out", clearPass(""), scenePass("shadows S"), scenePass("shadows T"))))
+	r.add(matte(), scene.Transform{}, scene.ItemOptions{})
+	r.add(matte(), scene.At(0, 0, 1), scene.ItemOptions{})
+	r.light(scene.Light{Kind: scene.Point, Intensity: 1}, scene.At(0, 0, 0.5))
+	// Each square is in the face that looks at it, and in the four beside that.
+	equal(t, "casters in the faces of two cubes", 2*2*5, castersIn(r.steady()))
+
+	plan, err := r.Plan()
+	r.check(err)
+	users := map[*execgraph.Node]int{}
+	for _, in := range plan.Instances() {
+		if strings.HasSuffix(in.Node().Name(), " views") {
+			users[in.Children()[0].Node()]++
+		}
+	}
+	equal(t, "nodes for each definition", []int{2, 2}, slices.Collect(maps.Values(users)))
 }

@@ -4,12 +4,12 @@ import (
 	"slices"
 
 	"github.com/kiln-render/kiln/compositor/script"
+	"github.com/kiln-render/kiln/execgraph"
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/shading"
 	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/renderqueue"
-	"github.com/kiln-render/kiln/scene"
 )
 
 // shadowPass draws the casters into an atlas of shadow maps, for the camera of
@@ -24,9 +24,11 @@ type shadowPass struct {
 	hiddenLights uint32
 
 	bindings *renderqueue.Pass
-	queues   []*renderqueue.Queue
-	in       shading.PassInput
-	block    shading.PassBlock
+	views    []*shadowView
+	// viewNodes are what the executor in progress runs for each view.
+	viewNodes []*execgraph.Instance
+	in        shading.PassInput
+	block     shading.PassBlock
 }
 
 // shadowsFor returns the shadow pass that a scene pass reads, and adds it if it is new.
@@ -69,19 +71,19 @@ func (s *shadowPass) slot() gpu.TextureSlot {
 	return slot
 }
 
-// inUse returns the queue of each map in the plan.
-func (s *shadowPass) inUse() []*renderqueue.Queue { return s.queues[:len(s.plan.Maps)] }
+// inUse returns the view of each map in the plan.
+func (s *shadowPass) inUse() []*shadowView { return s.views[:len(s.plan.Maps)] }
 
 func (s *shadowPass) prepare(frame *Frame) error {
 	c := s.owner.compositor
 	view := s.owner.look()
 	in := shading.PassInput{
 		View: &view, Lights: c.Scene.LightsFrom(view.Origin), HiddenLights: s.hiddenLights,
-		Environment: frame.Environment, Exposure: frame.Exposure, PreExposure: frame.PreExposure,
+		Environment: frame.Environment, EnvironmentRotation: frame.EnvironmentRotation, Exposure: frame.Exposure, PreExposure: frame.PreExposure,
 	}
 	s.plan.Fit(&in, c.Scene.BoundsFrom(view.Origin), frame.ShadowDistance)
-	for len(s.queues) < len(s.plan.Maps) {
-		s.queues = append(s.queues, s.bindings.NewQueue())
+	for len(s.views) < len(s.plan.Maps) {
+		s.views = append(s.views, s.newView(len(s.views)))
 	}
 	items := tier.Of(s.bindings)
 	items.Width, items.Height = 0, 0
@@ -96,27 +98,9 @@ func (s *shadowPass) prepare(frame *Frame) error {
 
 func (s *shadowPass) items() *renderqueue.Pass { return s.bindings }
 
-func (s *shadowPass) cull(parallel scene.Parallel) {
-	for i, q := range s.inUse() {
-		q.Cull(&s.plan.Maps[i].View, parallel)
-	}
-}
-
 func (s *shadowPass) resolve() {
 	for _, q := range s.inUse() {
 		q.Resolve()
-	}
-}
-
-func (s *shadowPass) sort() {
-	for _, q := range s.inUse() {
-		q.Sort()
-	}
-}
-
-func (s *shadowPass) record(parallel scene.Parallel) {
-	for _, q := range s.inUse() {
-		q.Record(parallel)
 	}
 }
 
@@ -155,7 +139,7 @@ func (s *shadowPass) collect(cover coverage, visit func(renderqueue.Use)) {
 }
 
 func (s *shadowPass) release() {
-	for _, q := range s.queues {
+	for _, q := range s.views {
 		q.Release()
 	}
 	s.bindings.Release()

@@ -136,6 +136,9 @@ func TestTheEnvironmentCastsAShadowWhereNoLightDoes(t *testing.T) {
 	if got, want := p.at(0.5, 0), open.at(0.5, 0); got != want || got.G < 180 {
 		t.Errorf("the open wall is %v, and %v without shadows", got, want)
 	}
+	r.Settings.EnvironmentRotation = -0.32 // the shadow moves right by 1
+	r.draw().expect("with the environment turned", 0.5, 0, grey(0.2), 8)
+	r.Settings.EnvironmentRotation = 0
 	r.light(scene.Light{Kind: scene.Point, Intensity: 1e-6, NoShadows: true}, vec{0, 0, 1})
 	r.draw().expect("in the shadow, with a spark", -0.5, 0, grey(0.2), 8)
 	r.light(scene.Light{Intensity: 1e-6, NoShadows: true}, vec{0, 0, 1})
