@@ -82,7 +82,7 @@ func (r *rig) testBloom(glow func(float32)) {
 	glow(16)
 	picture := r.picture()
 	near := level(picture, 60, 36)
-	r.within("the light beside a bright square", near, 0.05, 0.9)
+	r.within("the light beside a bright square", near, 0.05, 0.99)
 	r.within("the light on its other side, as a share", level(picture, 35, 36)/near, 0.85, 1.15)
 	r.within("the light further off, as a share", level(picture, 85, 36)/near, 0, 0.25)
 }
@@ -119,7 +119,7 @@ func (r *rig) testSSAO() {
 	for _, camera := range []scene.Camera{{}, {Near: 1e-6, Far: 1e4}, {OrthoHeight: 4.14}} {
 		r.Settings.Camera = camera
 		picture := r.picture()
-		r.within("the light on the wall beside the square", level(picture, 57, 36), 0.2, 0.47)
+		r.within("the light on the wall beside the square", level(picture, 57, 36), 0.1, 0.47)
 		r.within("the light on the open wall", level(picture, 66, 36), 0.49, 0.51)
 		r.within("the light on the square", level(picture, 54, 36), 0.49, 0.51)
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/kiln-render/kiln/hlms"
-	"github.com/kiln-render/kiln/internal/schedule"
+	"github.com/kiln-render/kiln/internal/compose"
 	"github.com/kiln-render/kiln/pso"
 	"github.com/kiln-render/kiln/renderqueue"
 )
@@ -45,24 +45,9 @@ func (r *Renderer) collect(ctx context.Context, thorough, forCache bool) ([]rend
 	}
 	r.shown = false
 	r.describeFrame(ctx)
-	var required, optional, spare []renderqueue.Use
-	err := r.compositor.Collect(&r.frame, thorough, forCache, func(use renderqueue.Use) {
-		switch {
-		case !use.Optional:
-			required = append(required, use)
-		case !thorough && !use.Essential && !r.Settings.ForceFallback:
-		case use.Spare:
-			spare = append(spare, use)
-		default:
-			optional = append(optional, use)
-		}
-	})
-	seen := map[*pso.Handle]bool{}
-	return slices.DeleteFunc(slices.Concat(required, optional, spare), func(use renderqueue.Use) bool {
-		repeated := seen[use.Handle]
-		seen[use.Handle] = true
-		return repeated
-	}), err
+	var collected compose.Collection
+	err := r.compositor.Collect(&r.frame, thorough, forCache, &collected)
+	return collected.Take(), err
 }
 
 // BuildOptions steer a batch of builds. The zero value builds all, and waits.
@@ -88,7 +73,8 @@ type WarmUpOptions struct {
 	Thorough bool
 }
 
-// WarmUp builds all that PSOs lists, and uploads the meshes and textures, so that
+// WarmUp is a warm_up pass for each of the workspace's, run outside a frame: it builds
+// all that PSOs lists. It also uploads the meshes and textures, so that
 // the next frame waits for nothing. It touches no target. The error joins a
 // *Failure for each PSO that failed, but a PSO.Spare; the others are built all the same.
 func (r *Renderer) WarmUp(ctx context.Context, o WarmUpOptions) error {
@@ -100,10 +86,7 @@ func (r *Renderer) WarmUp(ctx context.Context, o WarmUpOptions) error {
 		if o.Select != nil {
 			uses = slices.DeleteFunc(uses, func(use renderqueue.Use) bool { return !o.Select(use.Handle.Key()) })
 		}
-		for _, use := range uses {
-			r.tiers.Scheduler.Build(use.Handle, schedule.Rank{Class: o.class(use)})
-		}
-		if o.Background {
+		if r.compositor.Trigger(uses, o.Background); o.Background {
 			return nil
 		}
 
@@ -129,13 +112,6 @@ func (r *Renderer) WarmUp(ctx context.Context, o WarmUpOptions) error {
 		}
 		return b.result(nil)
 	})
-}
-
-func (o *WarmUpOptions) class(use renderqueue.Use) schedule.Class {
-	if o.Background && use.Optional {
-		return schedule.Replay
-	}
-	return schedule.Predicted
 }
 
 // batch waits for builds one by one.
@@ -173,8 +149,8 @@ func (b *batch) wait(use renderqueue.Use) error {
 		if err := errors.Join(r.device.End(), r.device.Begin()); err != nil {
 			return err
 		}
-	case !use.Optional || use.Essential:
-		if err := r.pool.Adopt(h); err != nil {
+	default:
+		if err := r.compositor.Adopt(use); err != nil {
 			return err
 		}
 	}

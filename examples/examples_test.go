@@ -89,13 +89,20 @@ var checks = map[string]func(*testing.T, *program){
 			wantColor(t, "the band over the ball", band, color.NRGBA{128 + ball.R/2, 128 + ball.G/2, ball.B / 2, 255})
 		}
 	},
-	"loading": func(t *testing.T, p *program) {
-		screen, output := p.window(t, showsBothBalls)
-		wantText(t, output, `[1-9]\d* PSOs queued`)
-		if bar := at(screen, 70, 328); orange(bar) {
-			t.Error("the bar is still there beside the model")
-		}
-	},
+	"loading": checkLoading,
+}
+
+func checkLoading(t *testing.T, p *program) {
+	screen, output := p.window(t, showsBothBalls)
+	wantText(t, output, `[1-9]\d* PSOs queued`)
+	if bar := at(screen, 70, 328); orange(bar) {
+		t.Error("the bar is still there beside the model")
+	}
+}
+
+func TestTheFirstReleasesLoadingExample(t *testing.T) {
+	t.Parallel()
+	checkLoading(t, &program{path: filepath.Join(build(t, "./testdata/v1/loading"), "loading"), model: writeBalls(t), dir: t.TempDir()})
 }
 
 func showsBothBalls(screen image.Image) bool {
@@ -109,7 +116,7 @@ func TestExamples(t *testing.T) {
 	if err != nil || len(mains) != len(checks) {
 		t.Fatalf("there are %d checks for the examples %q (%v)", len(checks), mains, err)
 	}
-	binaries, model := buildAll(t), writeBalls(t)
+	binaries, model := build(t, "./..."), writeBalls(t)
 	for name, check := range checks {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

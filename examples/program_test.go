@@ -20,15 +20,15 @@ import (
 // hangTimeout only ends a program that would never finish.
 const hangTimeout = 3 * time.Minute
 
-// buildAll builds the examples, with the race detector if the test has it, and
+// build builds the examples, with the race detector if the test has it, and
 // returns their folder.
-func buildAll(t *testing.T) string {
+func build(t *testing.T, packages string) string {
 	dir := t.TempDir()
 	args := []string{"build", "-ldflags=-s", "-o", dir}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race")
 	}
-	if output, err := exec.CommandContext(t.Context(), "go", append(args, "./...")...).CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(t.Context(), "go", append(args, packages)...).CombinedOutput(); err != nil {
 		t.Fatalf("go build: %v\n%s", err, output)
 	}
 	return dir

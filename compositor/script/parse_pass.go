@@ -31,6 +31,9 @@ func parsePass(c *cursor) Pass {
 			kind == TextureCopy && parseCopy(c, &p.Copy) ||
 			kind == SetStencil && parseStencil(c, &p.Stencil)
 	})
+	if kind == WarmUp && p.subject() == Compute {
+		p.Dispatch.Inputs, p.Quad.Inputs = p.Quad.Inputs, nil
+	}
 	return p
 }
 
@@ -247,11 +250,14 @@ func parseCopy(c *cursor, to *Copy) bool {
 }
 
 func parseWarmUp(c *cursor, p *Pass) bool {
-	if c.keyword() != "mode" {
+	switch c.keyword() {
+	case "mode":
+		p.Mode = warmUpModes.read(c)
+		return true
+	case "camera": // it selects no pipeline state of a quad or a job
 		return false
 	}
-	p.Mode = warmUpModes.read(c)
-	return true
+	return parseQuad(c, &p.Quad) || parseDispatch(c, &p.Dispatch)
 }
 
 func parseScene(c *cursor, s *Scene) bool {

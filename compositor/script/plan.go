@@ -58,7 +58,20 @@ type PlanView struct {
 	Textures map[string]int
 }
 
-// IsQuad reports a render_quad, or the warm-up that [Plan.WarmUp] made of one.
+// subject returns the kind of a script's pass or, for a warm-up, of the pass that it stands for.
+func (p *Pass) subject() PassKind {
+	switch {
+	case p.Kind != WarmUp:
+		return p.Kind
+	case p.Dispatch.Job.Name != "":
+		return Compute
+	case p.Quad.Material.Name != "":
+		return RenderQuad
+	}
+	return RenderScene
+}
+
+// IsQuad reports a render_quad, or a warm-up for one.
 func (p *PlanPass) IsQuad() bool {
 	return p.Kind == RenderQuad ||
 		p.Kind == WarmUp && (p.Warms == RenderQuad || p.Warms == RenderScene && (len(p.Inputs) > 0 || p.Material != nil))

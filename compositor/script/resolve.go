@@ -112,7 +112,7 @@ func (r *resolver) planNode() PlanNode {
 		}
 		for _, p := range t.Passes {
 			pass := common
-			if pass.Pass = withLoadDefaults(p); !p.Kind.hasTarget() {
+			if pass.Pass = withLoadDefaults(p); !p.subject().hasTarget() {
 				pass.Target, pass.Layer, pass.View = NoTarget, 0, nil
 			}
 			r.resolvePass(&pass, t.Texture)
@@ -154,8 +154,11 @@ func (r *resolver) planView(v View) (*PlanView, int) {
 
 func (r *resolver) resolvePass(pass *PlanPass, target string) {
 	l := r.linker
-	switch pass.Kind {
-	case RenderScene, WarmUp:
+	if pass.Kind == WarmUp {
+		pass.Warms = pass.subject()
+	}
+	switch pass.subject() {
+	case RenderScene:
 		pass.ShadowNode = l.shadows[pass.Scene.ShadowNode.Name]
 	case RenderQuad:
 		pass.Material, pass.Inputs = l.materials[pass.Quad.Material.Name], r.textures(pass.Quad.Inputs...)

@@ -129,7 +129,7 @@ func (v validator) node(n Node) {
 		v.check(t.Layer >= 0 && t.Layer < maxLayers, t.Pos, "slice %d is not from 0 to %d", t.Layer, maxLayers-1)
 		for i, p := range t.Passes {
 			v := v.in("target %q, pass %d", t.Texture, i+1)
-			v.check(t.Texture != "" || !p.Kind.hasTarget(), p.Pos, "%v needs a target with a name", p.Kind)
+			v.check(t.Texture != "" || !p.subject().hasTarget(), p.Pos, "%v needs a target with a name", p.Kind)
 			v.pass(p, drawn, textures)
 		}
 	}
@@ -190,14 +190,18 @@ func (v validator) pass(p Pass, target string, textures nameSet) {
 		v.shaderName(exposed, "exposed texture", e.Name, e.Pos)
 	}
 
-	switch p.Kind {
-	case RenderScene, WarmUp:
+	v.check(warmUpModes.valid(p.Mode), p.Pos, "unknown mode %d", p.Mode)
+	if p.Kind == WarmUp {
+		v.check(p.subject() == RenderQuad || p.Quad.Material.Name == "" && len(p.Quad.Inputs) == 0, p.Pos,
+			"a warm_up is for a scene, for a material with its inputs, or for a job")
+	}
+	switch p.subject() {
+	case RenderScene:
 		first, last := p.Scene.Queues()
 		v.check(first >= 0 && first < last && last <= RenderQueues, p.Pos,
 			"rq_first %d and rq_last %d select no render queue; rq_last is exclusive, and at most %d", first, last, RenderQueues)
 		v.check(shadowUpdates.valid(p.Scene.ShadowUpdate), p.Pos, "unknown shadow update %d", p.Scene.ShadowUpdate)
 		v.check(policies.valid(p.Scene.Policy), p.Pos, "unknown policy %d", p.Scene.Policy)
-		v.check(warmUpModes.valid(p.Mode), p.Pos, "unknown mode %d", p.Mode)
 	case RenderQuad:
 		v.check(p.Quad.Material.Name != "", p.Pos, "render_quad needs a material")
 		v.check(normals.valid(p.Quad.Normals), p.Pos, "unknown quad_normals %d", p.Quad.Normals)

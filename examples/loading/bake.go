@@ -21,7 +21,7 @@ func bake(ctx context.Context, folder string) {
 	device := null.Open(null.Options{})
 
 	// The settings select shaders too, so they are the game's.
-	r := example.Must(kiln.New(device, kiln.Options{Settings: settings, Cache: cache}))
+	r := example.Must(kiln.New(device, kiln.Options{Settings: settings, Workspace: game, Cache: cache}))
 	example.Must(r.Scene().Add(model))
 	example.Check(r.WarmUp(ctx, kiln.WarmUpOptions{BuildOptions: kiln.BuildOptions{CacheOnly: true}}))
 	example.Check(r.Close())

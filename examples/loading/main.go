@@ -1,10 +1,13 @@
 // Loading shows a progress bar until a glTF model can be drawn in full. A shipped cache
 // says which shaders are coming, so they build while the model is still being read.
+// The first frame of the game's workspace then runs warm_up passes, which leave nothing
+// for later frames to miss.
 // The first run makes that cache, in the folder "shipped". Escape ends it.
 package main
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +18,7 @@ import (
 	"github.com/go-gl/mathgl/mgl32"
 
 	"github.com/kiln-render/kiln"
+	"github.com/kiln-render/kiln/compositor"
 	"github.com/kiln-render/kiln/diskcache"
 	"github.com/kiln-render/kiln/examples/internal/example"
 	"github.com/kiln-render/kiln/gpu/opengl"
@@ -24,6 +28,11 @@ import (
 const shippedFolder = "shipped"
 
 var settings = kiln.Settings{Width: 640, Height: 360, Policy: kiln.Skip, Background: mgl32.Vec4{0.02, 0.02, 0.03, 1}}
+
+//go:embed game.compositor
+var gameScript []byte
+
+var game = example.Must(compositor.ParseWorkspace("game.compositor", gameScript, nil))
 
 func init() { runtime.LockOSThread() } // GLFW needs the main thread
 
@@ -55,6 +64,8 @@ func main() {
 		case instance := <-loaded:
 			instance.SetVisible(true)
 			progress.remove()
+			r.Settings.Policy = kiln.Wait // for the warm_up passes, in the next frame
+			example.Check(r.SetWorkspace(game))
 			loading = false
 		default:
 		}

@@ -18,12 +18,20 @@ type coverage struct {
 	thorough bool
 }
 
-// Collect is the warm-up's collector. It visits every PSO that the workspace
-// could draw the scene with, wherever the camera is, and queues none. A thorough
-// one adds those of the Fallback policy and of other settings, and one for a cache those
-// of other devices. It looks at a workspace that is on its way, and leaves what frames
-// draw meanwhile as it is.
-func (c *Compositor) Collect(frame *Frame, thorough, forCache bool, visit func(renderqueue.Use)) error {
+// wanted passes on the PSOs that a warm-up should build.
+func (c *Compositor) wanted(cover coverage, visit func(renderqueue.Use)) func(renderqueue.Use) {
+	return func(use renderqueue.Use) {
+		if required(use) || cover.thorough || c.frame.ForceFallback {
+			visit(use)
+		}
+	}
+}
+
+// Collect gathers what a warm_up pass in place of each of the workspace's would, and
+// queues none. A thorough one adds the PSOs of the Fallback policy and of other settings,
+// and one for a cache those of other devices. It looks at a workspace that is on its
+// way, and leaves what frames draw meanwhile as it is.
+func (c *Compositor) Collect(frame *Frame, thorough, forCache bool, into *Collection) error {
 	c.Scene.ApplyQueued()
 	c.Overlay.ApplyQueued()
 	c.Scene.Update(nil)
@@ -35,6 +43,7 @@ func (c *Compositor) Collect(frame *Frame, thorough, forCache bool, visit func(r
 	}
 	in := cmp.Or(c.next, c.current)
 	cover := coverage{fallbacks: thorough || frame.Policy == renderqueue.Fallback, thorough: thorough}
+	visit := c.wanted(cover, into.add)
 	if !forCache || !in.choosesCompute() {
 		return in.collectSized(cover, visit)
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/kiln-render/kiln/compositor/script"
 	"github.com/kiln-render/kiln/execgraph"
 	"github.com/kiln-render/kiln/gpu"
-	"github.com/kiln-render/kiln/pso"
 )
 
 // instance is a workspace made real: its targets, and its passes in order.
@@ -28,7 +27,7 @@ type instance struct {
 	nodes  []*node
 	passes []*pass
 	// collected is what warm_up passes have gathered and not yet triggered.
-	collected []*pso.Handle
+	collected Collection
 	// portable is the workspace as a device without compute runs it, once a cache has needed that.
 	portable *instance
 }

@@ -3,6 +3,7 @@ package compose_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/compositor"
+	"github.com/kiln-render/kiln/gpu/null"
 	"github.com/kiln-render/kiln/scene"
 )
 
@@ -162,5 +164,53 @@ func TestWarmUpsMissNothingAndTouchNothing(t *testing.T) {
 			}
 			equal(t, "PSOs built", built, r.PSOStats().Built)
 		})
+	}
+}
+
+func TestAWarmUpPassCoversQuadsAndJobs(t *testing.T) {
+	const source = `
+		material Tint { source <<GLSL
+			vec4 shade(vec2 uv) { return texture(input0, uv).bgra; }
+		GLSL
+		}
+		job Fill { source <<GLSL
+			void main() { imageStore(uav0, ivec2(gl_GlobalInvocationID.xy), texelFetch(input0, ivec2(0), 0)); }
+		GLSL
+		}
+		compositor_node Main {
+			in 0 window
+			texture seed 4 4 PFG_RGBA16_FLOAT
+			texture filled 4 4 PFG_RGBA16_FLOAT
+			target { pass %s
+				job Fill
+				input 0 seed
+				uav 0 filled write
+			} }
+			target window { pass %s
+				material Tint
+				input 0 filled
+			} }
+		}
+		workspace Test { connect_output Main 0 }`
+	parse := func(job, quad string) *compositor.Workspace {
+		w, err := compositor.ParseWorkspace("test.compositor", fmt.Appendf(nil, source, job, quad), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return w
+	}
+	r, err := kiln.New(null.Open(null.Options{}), kiln.Options{NoOverlay: true, Workspace: parse("warm_up {\nmode collect", "warm_up {")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, next := range []*compositor.Workspace{parse("compute {", "render_quad {"), nil} {
+		_, err = r.Frame(t.Context(), 0)
+		if err := errors.Join(err, r.SetWorkspace(next)); err != nil {
+			t.Fatal(err)
+		}
+		equal(t, "PSOs built, and compute PSOs", [2]int{2, 1}, [2]int{r.PSOStats().Built, r.PSOStats().Compute})
+	}
+	if err := r.Close(); err != nil {
+		t.Fatal(err)
 	}
 }

@@ -27,7 +27,7 @@ func (c *Compositor) preparePasses(in *instance) error {
 	if err := in.allocate(); err != nil {
 		return err
 	}
-	in.collected = in.collected[:0]
+	in.collected = Collection{}
 	c.expose(in)
 
 	// A one-shot pass keeps what it is shown, so the passes before it must be complete too.
