@@ -87,6 +87,9 @@ type Frame struct {
 // device's Begin and End.
 type Compositor struct {
 	Options
+	// Stages hold users' nodes.
+	Stages struct{ BeforeSimulation, Simulation, AfterSimulation *execgraph.Def }
+
 	tiers          *tier.Tiers
 	stage, overlay *renderqueue.Stage
 	environment    environment
@@ -115,6 +118,8 @@ type Compositor struct {
 // New returns a compositor.
 func New(options Options, config Config) (*Compositor, error) {
 	c := &Compositor{Options: options, tiers: tier.Of(options.Resources), top: execgraph.NewDef("frame")}
+	c.Stages.BeforeSimulation, c.Stages.Simulation, c.Stages.AfterSimulation =
+		execgraph.NewDef("before simulation"), execgraph.NewDef("simulation"), execgraph.NewDef("after simulation")
 	c.stage, c.overlay = c.Resources.NewStage(c.Scene), c.Resources.NewStage(c.Overlay)
 	c.cameras, c.params = map[string]compositor.Camera{}, map[param]mgl32.Vec4{}
 	c.tiers.Targets = map[*hlms.Texture]gpu.Texture{}

@@ -56,7 +56,9 @@ func (c *Compositor) populateWorkspace(b *execgraph.Builder, n *execgraph.Node) 
 			c.Overlay.ApplyQueued()
 			return nil
 		}})
-		tasks.add(c.animate())
+		tasks.add(execgraph.Spec{Name: "before simulation", Def: c.Stages.BeforeSimulation})
+		animate, simulation := b.Add(c.animate(), tasks.last), b.Add(execgraph.Spec{Name: "simulation", Def: c.Stages.Simulation}, tasks.last)
+		tasks.last = b.Add(execgraph.Spec{Name: "after simulation", Def: c.Stages.AfterSimulation}, animate, simulation)
 		tasks.add(execgraph.Spec{Name: "update transforms", Hints: execgraph.SceneWrite, Run: withParallel(func(parallel scene.Parallel) {
 			c.update(in, parallel)
 		})})
