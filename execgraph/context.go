@@ -1,6 +1,7 @@
 package execgraph
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 )
@@ -48,12 +49,24 @@ func (c *Context) scope() *Instance { return c.instance }
 // and those of a node that fails are discarded.
 //
 // Defer allocates nothing for a function value that is kept between frames.
-func (c *Context) Defer(write func() error) {
+func (c *Context) Defer(write func() error) { c.queue(deferred{plain: write}) }
+
+// DeferWork is [Context.Defer] for a write that is large enough to share out. It gets
+// a Context, with which it may use ParallelFor and Spawn, but not defer more.
+func (c *Context) DeferWork(write func(*Context) error) { c.queue(deferred{work: write}) }
+
+// deferred is a write of either form.
+type deferred struct {
+	plain func() error
+	work  func(*Context) error
+}
+
+func (c *Context) queue(write deferred) {
 	if c.instance.hints&SceneWrite == 0 {
 		panic("execgraph: Defer needs the SceneWrite hint")
 	}
 	if c.spawned() {
-		panic("execgraph: Defer called from a task")
+		panic("execgraph: Defer called from a task or a deferred write")
 	}
 	c.step.writes = append(c.step.writes, write)
 }
@@ -84,7 +97,7 @@ func (c *Context) runStep(s *step) error {
 		if writer.failed {
 			continue
 		}
-		if err := writer.applyWrites(); err != nil {
+		if err := c.applyWrites(writer); err != nil {
 			writer.failed = true
 			errs = append(errs, writer.instance.blame(err))
 		}
@@ -107,7 +120,7 @@ func (c *Context) runInstance(in *Instance) error {
 	case err != nil:
 		c.step.discardWrites()
 	case c.step.lane == isolated:
-		err = in.blame(c.step.applyWrites())
+		err = in.blame(c.applyWrites(c.step))
 	}
 	if observer != nil {
 		panicked := guard(func() error { observer.NodeEnded(in, c.worker, err); return nil })
@@ -135,10 +148,21 @@ func (c *Context) runBody(in *Instance) error {
 	return nil
 }
 
-func (s *step) applyWrites() error {
-	defer s.discardWrites()
+func (c *Context) applyWrites(s *step) error {
+	step, instance := c.step, c.instance
+	c.step, c.instance = nil, cmp.Or(instance, s.instance) // as in a task
+	defer func() {
+		c.step, c.instance = step, instance
+		s.discardWrites()
+	}()
 	for _, write := range s.writes {
-		if err := guard(write); err != nil {
+		err := guard(func() error {
+			if write.work != nil {
+				return write.work(c)
+			}
+			return write.plain()
+		})
+		if err != nil {
 			return err
 		}
 	}

@@ -294,3 +294,29 @@ func TestASteadyFrameAllocatesNothing(t *testing.T) {
 		t.Errorf("did %d units of work, want %d", sum.Load(), want)
 	}
 }
+
+func TestDeferredWorkSharesOutAndCannotDeferMore(t *testing.T) {
+	for _, hints := range []Hint{SceneWrite, SceneWrite | Threadsafe} {
+		written := make([]bool, 100)
+		top := NewDef("top")
+		err := top.Edit(func(b *Builder) {
+			b.Add(Spec{Name: "writer", Hints: hints, Run: func(c *Context) error {
+				c.DeferWork(func(c *Context) error {
+					c.ParallelFor(len(written), 1, func(_, i, _ int) { written[i] = true })
+					c.Defer(func() error { return nil })
+					return nil
+				})
+				return nil
+			}})
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		graph := New(top, Options{Workers: 3})
+		err = graph.Execute()
+		graph.Close()
+		if _, panicked := errors.AsType[*PanicError](err); !panicked || slices.Contains(written, false) {
+			t.Errorf("%v: got %v, and wrote %v", hints, err, written)
+		}
+	}
+}

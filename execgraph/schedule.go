@@ -32,7 +32,7 @@ type step struct {
 	waitingFor int
 	failed     bool // or skipped
 	err        error
-	writes     []func() error
+	writes     []deferred
 }
 
 // A schedule is a plan flattened for execution.

@@ -1,6 +1,6 @@
 package scene
 
-// Update's arithmetic is three loops: composeNodes, placeItems and boxAround.
+// Update's arithmetic is four loops: composeNodes, multiplyAll, placeItems and boxAround.
 // Each has a portable form here, and a vector form where there is one for the CPU.
 
 // nodeJob sets world to parent times local.
@@ -8,6 +8,9 @@ type nodeJob struct {
 	world, parent *affine
 	local         *Transform
 }
+
+// productJob sets product to left times right.
+type productJob struct{ product, left, right *affine }
 
 // itemJob sets an item's bounds from its mesh's, and the state bits that follow from world.
 type itemJob struct {
@@ -86,6 +89,12 @@ func composeNodesPortable(jobs []nodeJob) {
 	for _, job := range jobs {
 		compose(&local, job.local)
 		multiply(job.world, job.parent, &local)
+	}
+}
+
+func multiplyAllPortable(jobs []productJob) {
+	for _, job := range jobs {
+		multiply(job.product, job.left, job.right)
 	}
 }
 

@@ -14,6 +14,14 @@ func composeNodes(jobs []nodeJob) {
 	}
 }
 
+func multiplyAll(jobs []productJob) {
+	if hasVectors {
+		multiplyAllAVX(jobs)
+	} else {
+		multiplyAllPortable(jobs)
+	}
+}
+
 func placeItems(jobs []itemJob) {
 	if hasVectors {
 		placeItemsAVX(jobs)
@@ -32,6 +40,9 @@ func boxAround(box *Box, bounds []extent, states []uint32) {
 
 //go:noescape
 func composeNodesAVX(jobs []nodeJob)
+
+//go:noescape
+func multiplyAllAVX(jobs []productJob)
 
 //go:noescape
 func placeItemsAVX(jobs []itemJob)

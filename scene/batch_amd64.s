@@ -85,6 +85,31 @@ next:
 	JGE  loop
 	RET
 
+// func multiplyAllAVX(jobs []productJob)
+TEXT ·multiplyAllAVX(SB), NOSPLIT, $0-24
+	MOVQ    jobs_base+0(FP), SI
+	MOVQ    jobs_len+8(FP), CX
+	VMOVUPS KEEP_LANE(3), X13
+	JMP     next
+
+loop:
+	MOVQ productJob_right(SI), AX
+	MOVQ productJob_left(SI), BX
+	MOVQ productJob_product(SI), DI
+	ADDQ $productJob__size, SI
+
+	VMOVUPS (AX), X6
+	VMOVUPS 16(AX), X7
+	VMOVUPS 32(AX), X8
+	WORLD_ROW(0)
+	WORLD_ROW(1)
+	WORLD_ROW(2)
+
+next:
+	DECQ CX
+	JGE  loop
+	RET
+
 // func placeItemsAVX(jobs []itemJob)
 TEXT ·placeItemsAVX(SB), NOSPLIT, $0-24
 	MOVQ         jobs_base+0(FP), SI

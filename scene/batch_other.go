@@ -4,6 +4,8 @@ package scene
 
 func composeNodes(jobs []nodeJob) { composeNodesPortable(jobs) }
 
+func multiplyAll(jobs []productJob) { multiplyAllPortable(jobs) }
+
 func placeItems(jobs []itemJob) { placeItemsPortable(jobs) }
 
 func boxAround(box *Box, bounds []extent, states []uint32) { boxAroundPortable(box, bounds, states) }

@@ -45,6 +45,22 @@ func TestComposeNodesAgreesWithPortable(t *testing.T) {
 	}
 }
 
+func TestMultiplyAllAgreesWithPortable(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	for range 100 {
+		var left, right, got, want affine
+		compose(&left, new(randomTransform(r)))
+		compose(&right, new(randomTransform(r)))
+		multiplyAll([]productJob{{&got, &left, &right}})
+		multiplyAllPortable([]productJob{{&want, &left, &right}})
+		for row := range got {
+			if agree := got[row].Sub(want[row]).Len() < 1e-4; !agree {
+				t.Fatalf("got %v, want %v", got, want)
+			}
+		}
+	}
+}
+
 func TestPlaceItemsAgreesWithPortable(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	for i := range 1000 {

@@ -35,21 +35,21 @@ func (p *player) sample(seconds float64) {
 		blends[i].weight = 0
 	}
 	fade := p.fadeAfter(seconds)
+	replace := p.selected == len(p.voices) && fade == 1
 	for i := range p.voices {
 		v := &p.voices[i]
-		clip, weight := &p.rig.clips[v.animation], v.weight(fade)
-		if weight > 0 {
-			clip.addTo(blends, float32(wrap(v.timeAfter(seconds, clip.duration), clip.duration)), weight, p.selected == len(p.voices) && fade == 1)
+		if clip, weight := &p.rig.clips[v.animation], v.weight(fade); weight > 0 {
+			clip.addTo(blends, float32(wrap(v.timeAfter(seconds, clip.duration), clip.duration)), weight, replace)
 		}
 	}
 	const whole = 1 - 1e-6
-	for i := range blends {
+	for i := 0; !replace && i < len(blends); i++ {
 		if b, property := &blends[i], &p.rig.properties[i]; b.weight > 0 && b.weight < whole && property.rest.finite() {
+			rest := property.rest
 			if property.path == Rotation {
-				b.add(Rotation, property.rest.normalized(), 1-b.weight)
-			} else {
-				b.add(property.path, property.rest, 1-b.weight)
+				rest = rest.unit()
 			}
+			b.add(property.path, rest, 1-b.weight)
 		}
 	}
 }
@@ -63,7 +63,8 @@ func (c *clip) addTo(blends []blend, time, weight float32, replace bool) {
 			at = findSpan(t.Times, time)
 		}
 		for number := range t.count {
-			if b, v := &blends[t.first+number], t.sample(at, number); replace || b.weight == 0 {
+			v := t.sample(at, number)
+			if b := &blends[t.first+number]; replace || b.weight == 0 {
 				b.value, b.weight = v, weight
 			} else {
 				b.add(t.Path, v, weight)
@@ -72,49 +73,89 @@ func (c *clip) addTo(blends []blend, time, weight float32, replace bool) {
 	}
 }
 
-// apply gives the scene the sampled pose, and makes work only where that differs.
-// In place of a value that is not finite, the last good one stays.
-func (in *Instance) apply() {
-	s, properties := in.scene, in.player.rig.properties
-	for i := range in.player.blends {
-		b, property := &in.player.blends[i], &properties[i]
+// take returns the value for the scene, unless that should keep what it has: no layer
+// has moved the property, or the last good value must stay.
+func (b *blend) take(of *property) (v value, ok bool) {
+	v, ok = b.value, b.moved
+	if b.moved = b.weight != 0; !b.moved {
+		return of.rest, ok
+	}
+	return v, v.finite()
+}
+
+// nodeSet is some nodes in one word of a page's bits.
+type nodeSet struct {
+	page  *nodePage
+	word  uint32
+	slots uint64
+}
+
+// applyTransforms gives the nodes their sampled transforms, and appends those that
+// differ, for the caller to touch. Different instances may do so concurrently.
+func (in *Instance) applyTransforms(changed []nodeSet) []nodeSet {
+	s, r := in.scene, in.player.rig
+	var set nodeSet
+	for i := range r.properties[:r.transforms] {
+		property := &r.properties[i]
+		node := in.nodes[property.owner]
+		v, ok := in.player.blends[i].take(property)
+		p, slot := s.findNode(node)
+		if !ok || p == nil || node.index == 0 {
+			continue
+		}
+		var differs bool
+		switch t := &p.local[slot]; property.path {
+		case Translation:
+			differs = store(&t.Translation, v)
+		case Rotation:
+			differs = store(&t.Rotation.V, v) || t.Rotation.W != v.w
+			t.Rotation.W = v.w
+		default:
+			differs = store(&t.Scale, v)
+		}
+		if !differs {
+			continue
+		}
+		if set.page != p || set.word != slot/64 {
+			if set.page != nil {
+				changed = append(changed, set)
+			}
+			set = nodeSet{page: p, word: slot / 64}
+		}
+		set.slots |= 1 << (slot % 64)
+	}
+	if set.page != nil {
+		changed = append(changed, set)
+	}
+	return changed
+}
+
+func (s *Scene) touchAll(sets []nodeSet) {
+	for _, set := range sets {
+		set.page.dirty[set.word] |= set.slots
+		s.touch(set.page, lowestSlot(int(set.word), set.slots))
+	}
+}
+
+// applyOthers does the rest of the sampled pose, which reaches beyond the instance.
+func (in *Instance) applyOthers() {
+	s, r := in.scene, in.player.rig
+	for i := r.transforms; i < len(r.properties); i++ {
+		property := &r.properties[i]
 		if property.path == Controlled {
 			if property.numbers > 0 {
 				in.controls.set(int(property.owner), int(property.index), in.player.blends[i:][:property.numbers])
 			}
 			continue
 		}
-		v := b.value
-		if b.weight == 0 {
-			if !b.moved {
-				continue
-			}
-			v = property.rest
-		}
-		b.moved = b.weight != 0
-		node := in.nodes[property.owner]
-		p, slot := s.findNode(node)
-		if p == nil || node.index == 0 || !v.finite() {
-			continue
-		}
-		changed := false
-		switch t := &p.local[slot]; property.path {
-		case Translation:
-			changed = store(&t.Translation, v)
-		case Rotation:
-			changed = store(&t.Rotation.V, v) || t.Rotation.W != v.w
-			t.Rotation.W = v.w
-		case Scale:
-			changed = store(&t.Scale, v)
-		case Visibility:
+		v, ok := in.player.blends[i].take(property)
+		node, live := in.Node(int(property.owner))
+		switch a := s.attachmentOf(node); {
+		case !ok || !live:
+		case property.path == Visibility:
 			s.setNodeHidden(node, v.x < 0.5)
-		case Weights:
-			if a := p.attachmentAt(slot); a != nil && a.morphed != nil {
-				s.setWeights(a.morphed, a.morphed.weights[property.index:][:1], []float32{v.x})
-			}
-		}
-		if changed {
-			s.touch(p, slot)
+		case a != nil && a.morphed != nil:
+			s.setWeights(a.morphed, a.morphed.weights[property.index:][:1], []float32{v.x})
 		}
 	}
 	in.applyControls()

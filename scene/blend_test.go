@@ -165,8 +165,8 @@ func TestSampledPosesShowOnlyWhenApplied(t *testing.T) {
 	}
 	check(second.Play(1))
 	check(removed.Remove())
-	s.ApplyPoses()
-	s.ApplyPoses()
+	s.ApplyPoses(nil)
+	s.ApplyPoses(nil)
 	wantBounds(t, s, vec3{1, 0, 0}, vec3{1, 4, 4})
 }
 

@@ -62,25 +62,25 @@ func hermite(from, out, to, in value, at keySpan) value {
 	return lerp(from, to, 3*t2-2*t3).plus(out.times(at.seconds * (t3 - 2*t2 + t))).plus(in.times(at.seconds * (t3 - t2)))
 }
 
-// slerpSeries has 1/(i(2i+1)) from i = 1. Each term is under half of the last.
-var slerpSeries = func() (factors [20]float32) {
-	for i := range factors {
-		factors[i] = 1 / float32((i+1)*(2*i+3))
-	}
-	return factors
-}()
-
-// slerp takes the short way round. It sums sin(tθ)/sin θ as a power series in 1 - cos θ,
-// of which neighbouring keys need two or three terms.
+// slerp takes the short way round. It sums sin(tθ)/sin θ as a power series in g = 1 - cos θ,
+// whose term i is the one before times g(i² - t²)/(i(2i+1)), and so under half of it.
 func slerp(from, to value, t float32) value {
+	const smallGap = 0.02 // which is 23 degrees, and more than there is between most keys
 	cosine := from.dot(to)
 	gap, s := 1-abs(cosine), 1-t
-	a, b := s, t
-	termA, termB, i := s, t, float32(1)
-	for n := 0; n < len(slerpSeries) && (termA+termB)*gap > 1e-6; n++ {
-		k := gap * slerpSeries[n]
-		termA, termB = termA*((i*i-s*s)*k), termB*((i*i-t*t)*k)
-		a, b, i = a+termA, b+termB, i+1
+	if gap < 0 { // keys that are too long
+		gap = 0
+	}
+	s2, t2 := s*s, t*t
+	first, second := gap*(1.0/3), gap*(1.0/10)
+	termA, termB := s*(1-s2)*first, t*(1-t2)*first
+	a, b := s+termA, t+termB
+	termA, termB = termA*((4-s2)*second), termB*((4-t2)*second)
+	a, b = a+termA, b+termB
+	for i := float32(3); gap > smallGap && (termA+termB)*gap > 1e-6; i++ {
+		k := gap / (i * (2*i + 1))
+		termA, termB = termA*((i*i-s2)*k), termB*((i*i-t2)*k)
+		a, b = a+termA, b+termB
 	}
 	if cosine < 0 {
 		b = -b
@@ -93,6 +93,14 @@ func (a value) normalized() value {
 	x, y, z, w := float64(a.x), float64(a.y), float64(a.z), float64(a.w)
 	scale := 1 / math.Sqrt(x*x+y*y+z*z+w*w)
 	return value{float32(x * scale), float32(y * scale), float32(z * scale), float32(w * scale)}
+}
+
+// unit is normalized, for a quaternion that probably is already.
+func (a value) unit() value {
+	if excess := a.dot(a) - 1; excess > 4e-6 || excess < -4e-6 {
+		return a.normalized()
+	}
+	return a
 }
 
 // element returns one of a track's values or tangents, or for a list of numbers, one of those.
@@ -117,13 +125,17 @@ func (t *track) sample(at keySpan, number int) (v value) {
 	case t.Interpolation == Step || at.share == 0:
 		v = t.element(key, number)
 	case t.Path == Rotation:
-		v = slerp(t.element(key, 0), t.element(key+1, 0), at.share)
+		k := (*[8]float32)(t.Values[4*key:])
+		v = slerp(value{k[0], k[1], k[2], k[3]}, value{k[4], k[5], k[6], k[7]}, at.share)
+	case t.Path <= Scale:
+		k := (*[6]float32)(t.Values[3*key:])
+		return lerp(value{k[0], k[1], k[2], 0}, value{k[3], k[4], k[5], 0}, at.share)
 	default:
 		v = lerp(t.element(key, number), t.element(key+1, number), at.share)
 	}
 	switch {
-	case t.Path == Rotation && abs(v.dot(v)-1) > 4e-6:
-		return v.normalized()
+	case t.Path == Rotation:
+		return v.unit()
 	case t.Path == Visibility && abs(v.x) > 0:
 		return value{x: 1}
 	}

@@ -42,7 +42,7 @@ func (s *Scene) colliderOf(item Item) *collider {
 		first := int(p.source[slot] &^ sourceSkinned)
 		at, _ := slices.BinarySearchFunc(s.skins, first, func(k *skin, first int) int { return k.first - first })
 		k := s.skins[at]
-		c, version.pose, joints = k.colliders[slices.Index(k.items, item)], k.version, s.joints[first:][:k.matrices()]
+		c, version.pose, joints = k.find(item).collider, k.version, s.joints[first:][:k.matrices()]
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -1,6 +1,6 @@
 // Package scene holds what is drawn: a hierarchy of nodes with items, lights
 // and cameras on them, and the models, animations, skins and morph targets that
-// move them. It knows no device.
+// move them. It casts rays, and knows no device.
 //
 // # A frame
 //

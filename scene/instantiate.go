@@ -153,7 +153,7 @@ func (b *builder) addPrimitive(index int, p *Primitive, places []Node) {
 	}
 	b.items = append(b.items, items...)
 	if k != nil {
-		k.items, k.colliders = append(k.items, items[0]), append(k.colliders, new(collider))
+		k.addItem(s, items[0])
 	}
 	if key.morph != nil {
 		key.morph.items = slices.Clone(items)

@@ -97,6 +97,11 @@ func (s *Scene) findItem(item Item) (*itemPage, uint32) {
 	return nil, 0
 }
 
+func (s *Scene) itemRemoved(item Item) bool {
+	p, _ := s.findItem(item)
+	return p == nil
+}
+
 func (s *Scene) surfaceAt(p *itemPage, slot uint32) *Surface {
 	return s.surfaces.byID[p.state[slot]&stateGroup>>1]
 }
@@ -159,12 +164,10 @@ func (s *Scene) CloneItem(item Item, db *hlms.Datablock, o ItemOptions) (Item, e
 	key.datablock, key.options = db, o.withDefaults()
 	clone := s.addItem(s.nodeOf(p.node[slot]), key)
 	if key.morph != nil {
-		key.morph.items = append(key.morph.items, clone)
+		key.morph.items = append(slices.DeleteFunc(key.morph.items, s.itemRemoved), clone)
 	}
 	if key.skinned {
-		k := s.skins[slices.IndexFunc(s.skins, func(k *skin) bool { return slices.Contains(k.items, item) })]
-		k.items = append(k.items, clone)
-		s.touchSkin(k)
+		s.skinOf(item.index).addItem(s, clone)
 	}
 	return clone, nil
 }

@@ -149,7 +149,10 @@ func (in *Instance) checkAnimation(animation int) error {
 func (in *Instance) pose() {
 	in.player.sample(0)
 	in.player.sampled = false
-	in.apply()
+	s := in.scene
+	s.poses.changed = in.applyTransforms(s.poses.changed[:0])
+	s.touchAll(s.poses.changed)
+	in.applyOthers()
 }
 
 // Play loops one of Model.Animations. It resumes if that is the one selected,
@@ -287,8 +290,5 @@ func wrap(time, duration float64) float64 {
 	case time >= 0 && time <= duration:
 		return time
 	}
-	if time = math.Mod(time, duration); time < 0 {
-		time += duration
-	}
-	return time
+	return min(max(math.FMA(-math.Floor(time/duration), duration, time), 0), duration) // math.Mod is a loop
 }

@@ -120,6 +120,12 @@ func TestRaysFollowPosesAndEdits(t *testing.T) {
 		t.Error("want the instance that is at rest")
 	}
 
+	clone := must(s.CloneItem(in.Items()[0], paint, scene.ItemOptions{Mask: 1}))
+	check(s.SetVisible(in.Items()[0], false))
+	if wantDistance(t, s, down(2.5, 0.25), all, 6).Item != clone {
+		t.Error("want the clone")
+	}
+
 	repeated := oneNode(mesh)
 	repeated.Nodes[0].Weights, repeated.Nodes[0].Instances = []float32{2}, []scene.Transform{scene.At(10, 0, 0), scene.At(20, 0, 1)}
 	items := must(s.Add(repeated)).Items()

@@ -1,11 +1,17 @@
 package scene
 
-import "slices"
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
 
 // rig is a model's animations, arranged for blending. Its instances in a scene share it.
 type rig struct {
 	// properties are all that any animation moves. Lists of numbers have one for each.
 	properties []property
+	// transforms is how many of them, at the start, are parts of a Transform.
+	transforms int
 	clips      []clip
 	// inverseBinds are those of the model's skins.
 	inverseBinds map[*Skin][]affine
@@ -31,10 +37,14 @@ type clip struct {
 // track is a channel, with the run of properties that it moves.
 type track struct {
 	*Channel
-	width, first, count int
+	run
+	width int
 	// sameTimes says that its keys are at the times of the track before.
 	sameTimes bool
 }
+
+// run is a range of a rig's properties.
+type run struct{ first, count int }
 
 // target is what a channel moves, taking a node's weights as one.
 type target struct {
@@ -67,35 +77,47 @@ func (s *Scene) releaseRig(m *Model) {
 }
 
 func newRig(m *Model) *rig {
-	widest := map[target]int{}
-	for _, animation := range m.Animations {
-		for i := range animation.Channels {
-			if c := &animation.Channels[i]; c.Path == Controlled {
-				widest[c.target()] = max(widest[c.target()], c.width())
-			}
-		}
-	}
-	r, runs := &rig{clips: make([]clip, len(m.Animations))}, map[target]track{}
+	r := &rig{clips: make([]clip, len(m.Animations))}
+	runs := r.layOut(m)
 	for i, animation := range m.Animations {
+		clip := &r.clips[i]
 		for j := range animation.Channels {
 			c := &animation.Channels[j]
-			t, known := runs[c.target()]
-			if !known {
-				t.first = len(r.properties)
-				r.addProperties(m, c.target(), widest[c.target()])
-				t.count = len(r.properties) - t.first
-				runs[c.target()] = t
-			}
+			t := track{Channel: c, run: runs[c.target()], width: c.width()}
 			if c.Path == Weight {
-				t.first, t.count = t.first+min(c.Parameter, t.count), max(t.count-c.Parameter, 0)
+				t.run = run{t.first + min(c.Parameter, t.count), max(t.count-c.Parameter, 0)}
 			}
-			t.Channel, t.width = c, c.width()
 			t.count, t.sameTimes = min(t.count, t.width), j > 0 && slices.Equal(c.Times, animation.Channels[j-1].Times)
-			r.clips[i].tracks = append(r.clips[i].tracks, t)
-			r.clips[i].duration = max(r.clips[i].duration, float64(c.Times[len(c.Times)-1]))
+			clip.tracks, clip.duration = append(clip.tracks, t), max(clip.duration, float64(c.Times[len(c.Times)-1]))
 		}
 	}
 	return r
+}
+
+// layOut makes the properties, and returns those of each target.
+func (r *rig) layOut(m *Model) map[target]run {
+	widest := map[target]int{}
+	for _, animation := range m.Animations {
+		for i := range animation.Channels {
+			c := &animation.Channels[i]
+			widest[c.target()] = max(widest[c.target()], c.width())
+		}
+	}
+	runs := make(map[target]run, len(widest))
+	for _, t := range slices.SortedFunc(maps.Keys(widest), compareTargets) {
+		first := len(r.properties)
+		r.addProperties(m, t, widest[t])
+		runs[t] = run{first, len(r.properties) - first}
+		if t.path <= Scale {
+			r.transforms++
+		}
+	}
+	return runs
+}
+
+// compareTargets puts transforms first, and those of a node together.
+func compareTargets(a, b target) int {
+	return cmp.Or(cmp.Compare(max(a.path, Scale), max(b.path, Scale)), a.owner-b.owner, cmp.Compare(a.path, b.path), a.parameter-b.parameter)
 }
 
 func (r *rig) addProperties(m *Model, t target, numbers int) {
@@ -120,8 +142,10 @@ func (r *rig) addProperties(m *Model, t target, numbers int) {
 	case Scale:
 		add(0, value{rest.Scale[0], rest.Scale[1], rest.Scale[2], 0})
 	case Visibility:
-		if add(0, value{}); !node.Hidden {
-			r.properties[len(r.properties)-1].rest.x = 1
+		if node.Hidden {
+			add(0, value{})
+		} else {
+			add(0, value{x: 1})
 		}
 	case Weights:
 		for i, weight := range node.restWeights() {

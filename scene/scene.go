@@ -62,8 +62,7 @@ type Scene struct {
 
 	rigs    map[*Model]*rig
 	playing []*Instance
-	// step is the seconds that SamplePoses looked ahead, until ApplyPoses.
-	step float64
+	poses   poses
 
 	dirtyMorphs   []*morph
 	skins         []*skin

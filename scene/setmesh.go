@@ -147,7 +147,7 @@ func (s *Scene) remorph(item Item, old *morph, next *shape) *morph {
 func (s *Scene) skinOf(index uint32) *skin {
 	if p, slot := s.itemAt(index); p.source[slot]&sourceSkinned != 0 {
 		for _, k := range s.skins {
-			if slices.Contains(k.items, Item{index, p.generation[slot]}) {
+			if k.find(Item{index, p.generation[slot]}) != nil {
 				return k
 			}
 		}

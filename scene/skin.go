@@ -1,7 +1,6 @@
 package scene
 
 import (
-	"math"
 	"slices"
 
 	"github.com/kiln-render/kiln/gpu"
@@ -11,13 +10,38 @@ import (
 type skin struct {
 	joints      []Node
 	inverseBind []affine
-	blends      [][]JointWeight // whose matrices come before the joints'
-	items       []Item
-	colliders   []*collider // one for each item
-	first       int         // in Scene.joints
-	version     uint64
-	dirty       bool
-	removed     bool
+	// reach is the longest translation, on any axis, in inverseBind.
+	reach   float32
+	blends  [][]JointWeight // whose matrices come before the joints'
+	items   []skinnedItem
+	first   int // in Scene.joints
+	version uint64
+	dirty   bool
+	removed bool
+}
+
+type skinnedItem struct {
+	Item
+	collider *collider
+}
+
+// addItem also forgets the items that have been removed.
+func (k *skin) addItem(s *Scene, item Item) {
+	if len(k.items) == cap(k.items) {
+		k.items = slices.DeleteFunc(k.items, func(old skinnedItem) bool { return s.itemRemoved(old.Item) })
+	}
+	k.items = append(k.items, skinnedItem{item, new(collider)})
+	s.touchSkin(k)
+}
+
+// find returns nil for an item that the skin does not move.
+func (k *skin) find(item Item) *skinnedItem {
+	for i := range k.items {
+		if k.items[i].Item == item {
+			return &k.items[i]
+		}
+	}
+	return nil
 }
 
 func (k *skin) matrices() int { return len(k.blends) + len(k.joints) }
@@ -53,6 +77,7 @@ type influence struct {
 
 type jointInfluence struct {
 	bounds Box
+	extent extent // the same
 	weight float32
 }
 
@@ -75,37 +100,56 @@ func (f *influence) measure(vertices []gpu.Vertex, skins []gpu.VertexSkin) {
 		}
 		f.lowestSum, f.highestSum = min(f.lowestSum, sum), max(f.highestSum, sum)
 	}
+	for i := range f.joints {
+		f.joints[i].extent = f.joints[i].bounds.extent()
+	}
 }
+
+// jointBatch is how many joints go to the vector loops at once.
+const jointBatch = 32
 
 // pose returns the world box of the mesh, and whether most of it is mirrored.
 // The box is empty if every joint is scaled to nothing.
 func (f *influence) pose(matrices []affine) (box Box, mirrored bool) {
+	var (
+		jobs       [jointBatch]itemJob
+		parts      [jointBatch]extent
+		states     [jointBatch]uint32
+		handedness float32
+		shown      bool
+	)
 	box = emptyBox()
-	var handedness float32
-	shown := false
-	for i := range f.joints {
-		joint, matrix := &f.joints[i], &matrices[i]
-		if joint.weight == 0 {
-			continue
+	for first := 0; first < len(f.joints); first += jointBatch {
+		joints := f.joints[first:min(first+jointBatch, len(f.joints))]
+		for i := range joints { // through a pointer to the job, the arrays would escape
+			jobs[i].bounds, jobs[i].state, jobs[i].world, jobs[i].local = &parts[i], &states[i], &matrices[first+i], &joints[i].extent
 		}
-		var moved extent
-		local := joint.bounds.extent()
-		moved.transform(matrix, &local)
-		part := moved.box()
-		box.include(&part.Min, &part.Max)
-		det := determinant(matrix)
-		if det != 0 {
-			handedness += float32(math.Copysign(float64(joint.weight), float64(det)))
+		clear(states[:])
+		placeItems(jobs[:len(joints)])
+		for i := range joints {
+			switch weight, state := joints[i].weight, states[i]; {
+			case weight == 0:
+				states[i] = stateHidden
+			case state == 0:
+				handedness, shown = handedness+weight, true
+			case state == stateMirrored:
+				handedness, shown = handedness-weight, true
+			case parts[i].finite():
+				states[i] = 0 // scaled to a point, which still pulls on vertices
+			default:
+				return emptyBox(), false
+			}
 		}
-		shown = shown || det != 0 || !collapses(matrix)
+		boxAround(&box, parts[:], states[:len(joints)])
 	}
 	if !shown {
 		return emptyBox(), false
 	}
-	mean := box
-	for _, sum := range [...]float32{f.lowestSum, f.highestSum} {
-		low, high := mean.Min.Mul(sum), mean.Max.Mul(sum)
-		box.include(&low, &high)
+	if mean := box; f.lowestSum != 1 || f.highestSum != 1 {
+		for _, sum := range [...]float32{f.lowestSum, f.highestSum} {
+			low, high := mean.Min.Mul(sum), mean.Max.Mul(sum)
+			box.include(&low, &high)
+		}
 	}
 	return box, handedness < 0
 }
@@ -124,6 +168,7 @@ func (s *Scene) addSkin(source *Skin, inverseBind []affine, blends [][]JointWeig
 		k.joints[i] = nodes[joint]
 		p, slot := s.nodeAt(nodes[joint].index)
 		p.addJoint(slot, k)
+		k.reach = max(k.reach, float32(longest(widen(column(&inverseBind[i], 3)))))
 	}
 	k.first = len(s.joints)
 	s.joints = append(s.joints, make([]affine, k.matrices())...)
@@ -149,7 +194,7 @@ func (s *Scene) removeSkin(k *skin) {
 		}
 	}
 	for _, item := range k.items {
-		if p, _ := s.findItem(item); p != nil {
+		if !s.itemRemoved(item.Item) {
 			s.removeItem(item.index)
 		}
 	}
@@ -197,16 +242,7 @@ func (s *Scene) updateSkin(k *skin) {
 	k.version++
 	matrices := s.joints[k.first:][:k.matrices()]
 	joints := matrices[len(k.blends):]
-	for i, joint := range k.joints {
-		// A joint whose node was removed stays where it was.
-		if p, slot := s.findNode(joint); p != nil {
-			multiply(&joints[i], &p.world[slot], &k.inverseBind[i])
-			if s.isFar(&k.inverseBind[i]) { // it may cancel the joint's own translation
-				world := s.world64(p, slot)
-				setTranslation(&joints[i], world.apply(widen(column(&k.inverseBind[i], 3))))
-			}
-		}
-	}
+	s.placeJoints(k, joints)
 	for i, blend := range k.blends {
 		matrices[i] = affine{}
 		for _, part := range blend {
@@ -216,7 +252,7 @@ func (s *Scene) updateSkin(k *skin) {
 		}
 	}
 	for _, item := range k.items {
-		p, slot := s.findItem(item)
+		p, slot := s.findItem(item.Item)
 		if p == nil {
 			continue
 		}
@@ -224,5 +260,27 @@ func (s *Scene) updateSkin(k *skin) {
 		p.bounds[slot], p.source[slot] = box.extent(), sourceSkinned|uint32(k.first)
 		setPlacement(&p.state[slot], mirrored, box.Empty() || !p.bounds[slot].finite())
 		s.itemMoved(item.index)
+	}
+}
+
+// placeJoints leaves a joint whose node was removed where it was.
+func (s *Scene) placeJoints(k *skin, joints []affine) {
+	var jobs [jointBatch]productJob
+	count := 0
+	for i, joint := range k.joints {
+		if p, slot := s.findNode(joint); p != nil {
+			job := &jobs[count%jointBatch]
+			job.product, job.left, job.right = &joints[i], &p.world[slot], &k.inverseBind[i]
+			if count++; count%jointBatch == 0 {
+				multiplyAll(jobs[:])
+			}
+		}
+	}
+	multiplyAll(jobs[:count%jointBatch])
+	for i := 0; k.reach > s.far && i < len(joints); i++ {
+		if p, slot := s.findNode(k.joints[i]); p != nil && s.isFar(&k.inverseBind[i]) { // it may cancel the joint's own translation
+			world := s.world64(p, slot)
+			setTranslation(&joints[i], world.apply(widen(column(&k.inverseBind[i], 3))))
+		}
 	}
 }

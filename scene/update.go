@@ -32,11 +32,11 @@ type updater struct {
 	trunks, ancestors, unveiled []uint32
 	stalePages                  []int
 
-	sampleJob, morphJob, pageJob, skinJob, summaryJob func(int)
+	sampleJob, applyJob, morphJob, pageJob, skinJob, summaryJob func(int)
 }
 
 func (u *updater) bind(s *Scene) {
-	u.sampleJob = s.samplePoses
+	u.sampleJob, u.applyJob = s.samplePoses, s.applyPoses
 	u.morphJob = func(i int) { s.dirtyMorphs[i].blend() }
 	u.pageJob = func(i int) { s.updatePage(s.dirtyPages[i]) }
 	u.skinJob = func(job int) {

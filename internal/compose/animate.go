@@ -11,13 +11,12 @@ func (c *Compositor) animate() execgraph.Spec {
 		c.Scene.SamplePoses(c.frame.Step, parallel)
 		c.Overlay.SamplePoses(c.frame.Step, parallel)
 	})
-	apply := func() error {
-		c.Scene.ApplyPoses()
-		c.Overlay.ApplyPoses()
-		return nil
-	}
+	apply := withParallel(func(parallel scene.Parallel) {
+		c.Scene.ApplyPoses(parallel)
+		c.Overlay.ApplyPoses(parallel)
+	})
 	return execgraph.Spec{Name: "animate", Hints: execgraph.Threadsafe | execgraph.SceneWrite, Run: func(ctx *execgraph.Context) error {
-		ctx.Defer(apply)
+		ctx.DeferWork(apply)
 		return sample(ctx)
 	}}
 }

@@ -42,6 +42,7 @@ var benchmarks = []benchmark{
 	{name: "first-draw", about: "each PSO drawn the moment that it is ready", runs: 2, round: firstDrawRound},
 	{name: "templates", about: "expanding both stages of a shader", runs: 3, round: templatesRound},
 	{name: "frame", about: "a frame's cost by its items, on the null back end", runs: 2, round: frameRound},
+	{name: "crowd", about: "1,000 characters of 30 joints under three cascades, on the null back end", runs: 3, round: crowdRound},
 	{name: "cache", about: "the disk cache's size, and the cost of opening it", runs: 2, round: cacheRound},
 	{name: "tiers", about: "48 and 2,000 kinds of material with empty caches, auto against always", runs: 1, round: tiersRound},
 	{name: "settled", about: "a frame once auto has built all that it will, against always", runs: 1, onlyNamed: true, round: settledRound},
@@ -108,7 +109,7 @@ func newConfig(cmd *cobra.Command) *config {
 	c := &config{set: set}
 	set.BoolVar(&c.asJSON, "json", false, "print JSON")
 	set.IntVar(&c.runs, "runs", 0, "repeat each benchmark `N` times (default: 1 to 3, by its length)")
-	set.IntVar(&c.items, "items", 64, "draw `N` cubes; for frame and cache, the most items or records; for streaming, the textures")
+	set.IntVar(&c.items, "items", 64, "draw `N` cubes; for frame and cache, the most items or records; for streaming, the textures; for crowd, the characters")
 	set.IntVar(&c.materials, "materials", 64, "give the cubes `M` materials; for tiers, the most kinds")
 	set.BoolVar(&c.moving, "moving", false, "cubes: turn every cube each frame")
 	set.BoolVar(&c.orbitCamera, "orbit-camera", false, "cubes: move the camera a little each frame")

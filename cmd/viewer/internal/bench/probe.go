@@ -32,7 +32,7 @@ type served interface {
 var probes = []served{
 	machineProbe, cubesProbe, actProbe, kindsProbe, settleProbe,
 	streamProbe, backlogProbe, startProbe, sleepProbe, firstDrawProbe, templatesProbe, openProbe,
-	corridorProbe,
+	corridorProbe, oneCoreProbe, twoCoresProbe, blendedProbe,
 }
 
 var errNeedsCache = errors.New("this probe needs --cache")
