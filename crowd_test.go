@@ -92,13 +92,17 @@ func BenchmarkCrowd(b *testing.B) {
 	b.Run("posed", func(b *testing.B) {
 		r := crowdOn(b, null.Open(null.Options{}), false)
 		characters := r.Scene().Instances()[:1000]
-		b.ResetTimer()
-		for frame := range b.N {
+		pose := func(frame int) {
 			for i, in := range characters {
 				time := float64(frame+i) / 61
 				_ = in.Pose(scene.Layer{Animation: demo.Sway, Time: time, Weight: 0.4}, scene.Layer{Animation: demo.Scuttle, Time: time, Weight: 0.6})
 			}
 			step(b, r)
+		}
+		pose(0)
+		b.ResetTimer()
+		for frame := range b.N {
+			pose(frame)
 		}
 	})
 }

@@ -11,17 +11,20 @@ type blend struct {
 	moved bool
 }
 
-func (b *blend) add(path Path, v value, weight float32) {
-	total := b.weight + weight
-	switch {
-	case b.weight == 0:
-		b.value = v
-	case path == Rotation:
-		b.value = slerp(b.value, v, weight/total)
-	default:
-		b.value = lerp(b.value, v, weight/total)
+func (b *blend) put(path Path, v value, weight float32, replace bool) {
+	if replace || b.weight == 0 {
+		b.value, b.weight = v, weight
+	} else {
+		b.add(path, v, weight)
 	}
-	b.weight = total
+}
+
+func (b *blend) add(path Path, v value, weight float32) {
+	if b.weight += weight; path == Rotation {
+		b.value = slerp(b.value, v, weight/b.weight)
+	} else {
+		b.value = lerp(b.value, v, weight/b.weight)
+	}
 }
 
 // sample blends the pose that the instance will have in so many seconds. It touches
@@ -47,7 +50,7 @@ func (p *player) sample(seconds float64) {
 		if b, property := &blends[i], &p.rig.properties[i]; b.weight > 0 && b.weight < whole && property.rest.finite() {
 			rest := property.rest
 			if property.path == Rotation {
-				rest = rest.unit()
+				rest = rest.normalized()
 			}
 			b.add(property.path, rest, 1-b.weight)
 		}
@@ -62,13 +65,14 @@ func (c *clip) addTo(blends []blend, time, weight float32, replace bool) {
 		if !t.sameTimes {
 			at = findSpan(t.Times, time)
 		}
+		if t.plainRotation && at.share != 0 {
+			k := (*[8]float32)(t.Values[4*at.key:])
+			v := slerp(value{k[0], k[1], k[2], k[3]}, value{k[4], k[5], k[6], k[7]}, at.share)
+			blends[t.first].put(Rotation, v, weight, replace)
+			continue
+		}
 		for number := range t.count {
-			v := t.sample(at, number)
-			if b := &blends[t.first+number]; replace || b.weight == 0 {
-				b.value, b.weight = v, weight
-			} else {
-				b.add(t.Path, v, weight)
-			}
+			blends[t.first+number].put(t.Path, t.sample(at, number), weight, replace)
 		}
 	}
 }
@@ -154,7 +158,7 @@ func (in *Instance) applyOthers() {
 		case !ok || !live:
 		case property.path == Visibility:
 			s.setNodeHidden(node, v.x < 0.5)
-		case a != nil && a.morphed != nil:
+		case a != nil && a.morphed != nil && int(property.index) < len(a.morphed.weights): // SetMesh may have changed the targets
 			s.setWeights(a.morphed, a.morphed.weights[property.index:][:1], []float32{v.x})
 		}
 	}

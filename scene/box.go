@@ -52,12 +52,15 @@ func (b *Box) include(low, high *mgl32.Vec3) {
 // extent is a box in the form that is quick to transform and to test.
 type extent struct{ center, half mgl32.Vec3 }
 
-func (b Box) extent() extent {
+func (b Box) extent() (e extent) {
 	if b.Empty() {
 		return extent{}
 	}
-	low, high := b.Min.Mul(0.5), b.Max.Mul(0.5)
-	return extent{high.Add(low), high.Sub(low)}
+	for axis := range 3 {
+		low, high := b.Min[axis]/2, b.Max[axis]/2
+		e.center[axis], e.half[axis] = high+low, high-low
+	}
+	return e
 }
 
 func (e *extent) box() Box { return Box{e.center.Sub(e.half), e.center.Add(e.half)} }

@@ -95,12 +95,13 @@ func (a value) normalized() value {
 	return value{float32(x * scale), float32(y * scale), float32(z * scale), float32(w * scale)}
 }
 
-// unit is normalized, for a quaternion that probably is already.
-func (a value) unit() value {
-	if excess := a.dot(a) - 1; excess > 4e-6 || excess < -4e-6 {
-		return a.normalized()
+func (c *Channel) plainRotation() bool {
+	plain := c.Path == Rotation && c.Interpolation == Linear
+	for k := c.Values; plain && len(k) > 0; k = k[4:] {
+		q := value{k[0], k[1], k[2], k[3]}
+		plain = abs(q.dot(q)-1) < 1e-5
 	}
-	return a
+	return plain
 }
 
 // element returns one of a track's values or tangents, or for a list of numbers, one of those.
@@ -125,8 +126,7 @@ func (t *track) sample(at keySpan, number int) (v value) {
 	case t.Interpolation == Step || at.share == 0:
 		v = t.element(key, number)
 	case t.Path == Rotation:
-		k := (*[8]float32)(t.Values[4*key:])
-		v = slerp(value{k[0], k[1], k[2], k[3]}, value{k[4], k[5], k[6], k[7]}, at.share)
+		v = slerp(t.element(key, 0), t.element(key+1, 0), at.share)
 	case t.Path <= Scale:
 		k := (*[6]float32)(t.Values[3*key:])
 		return lerp(value{k[0], k[1], k[2], 0}, value{k[3], k[4], k[5], 0}, at.share)
@@ -135,7 +135,7 @@ func (t *track) sample(at keySpan, number int) (v value) {
 	}
 	switch {
 	case t.Path == Rotation:
-		return v.unit()
+		return v.normalized()
 	case t.Path == Visibility && abs(v.x) > 0:
 		return value{x: 1}
 	}

@@ -87,7 +87,8 @@ func (s *Scene) Raycast(ray Ray, o RayOptions) (Hit, bool) {
 	// Nearest first, so that what is hidden behind a hit is never made into a tree.
 	candidates := make([]candidate, 0, usualCount)
 	for page := range s.summaries {
-		if bounds := s.summaries[page].bounds; !bounds.Empty() && c.enters(new(padded(bounds))) <= c.reach {
+		bounds := s.summaries[page].bounds
+		if e := bounds.extent(); !bounds.Empty() && c.enters(new(e.padded())) <= c.reach {
 			candidates = c.appendCandidates(candidates, page)
 		}
 	}
@@ -126,14 +127,11 @@ type candidate struct {
 	item     uint32
 }
 
-// padded makes up for the rounding of bounds.
-func padded(b Box) Box {
-	var margin float32
+// padded is the extent's box, grown to make up for its rounding.
+func (e *extent) padded() (b Box) {
+	margin := tolerance * (abs(e.center[0]) + abs(e.center[1]) + abs(e.center[2]) + e.half[0] + e.half[1] + e.half[2])
 	for axis := range 3 {
-		margin = max(margin, tolerance*abs(b.Min[axis]), tolerance*abs(b.Max[axis]))
-	}
-	for axis := range 3 {
-		b.Min[axis], b.Max[axis] = b.Min[axis]-margin, b.Max[axis]+margin
+		b.Min[axis], b.Max[axis] = e.center[axis]-e.half[axis]-margin, e.center[axis]+e.half[axis]+margin
 	}
 	return b
 }
@@ -160,7 +158,7 @@ func (c *cast) appendCandidates(candidates []candidate, page int) []candidate {
 		if p.state[slot] > stateGroup {
 			return emptyBox()
 		}
-		return padded(p.bounds[slot].box())
+		return p.bounds[slot].padded()
 	}
 	visit := func(slot uint32) {
 		if distance := c.enters(new(boxOf(slot))); distance <= c.reach && p.state[slot] <= stateGroup {

@@ -41,6 +41,8 @@ type track struct {
 	width int
 	// sameTimes says that its keys are at the times of the track before.
 	sameTimes bool
+	// plainRotation says that it is linear between unit quaternions, as most of a skeleton's are.
+	plainRotation bool
 }
 
 // run is a range of a rig's properties.
@@ -83,7 +85,7 @@ func newRig(m *Model) *rig {
 		clip := &r.clips[i]
 		for j := range animation.Channels {
 			c := &animation.Channels[j]
-			t := track{Channel: c, run: runs[c.target()], width: c.width()}
+			t := track{Channel: c, run: runs[c.target()], width: c.width(), plainRotation: c.plainRotation()}
 			if c.Path == Weight {
 				t.run = run{t.first + min(c.Parameter, t.count), max(t.count-c.Parameter, 0)}
 			}

@@ -102,30 +102,31 @@ func (s *Scene) updatePage(p *nodePage) {
 	p.dirty, p.listed = pageBits{}, false
 }
 
-// updateBranches goes through the dirty subtrees a level at a time, so that the processor
-// seldom has to wait for a parent. It leaves their leaves dirty.
+// updateBranches goes through the dirty subtrees, and leaves their leaves dirty. It takes those
+// that start in one word together, a level at a time: they are close enough to stay in the
+// cache, and the processor seldom has to wait for a parent.
 func (s *Scene) updateBranches(p *nodePage, b *batch) {
 	var queue [pageSize]uint16
-	end := 0
 	for w := range p.dirty {
+		end := 0
 		for word := p.dirty[w] & p.branches[w]; word != 0; word &= word - 1 {
 			if slot := lowestSlot(w, word); !p.underDirty(slot) {
 				queue[end] = uint16(slot)
 				end++
 			}
 		}
-	}
-	for next := 0; next < end; next++ {
-		slot := uint32(queue[next]) % pageSize
-		p.dirty.clear(slot)
-		p.moved.set(slot)
-		b.addNode(s, p, slot)
-		for child := p.links[slot].firstChild; child != none; child = p.links[child%pageSize].next {
-			if slot := child % pageSize; p.branches.has(slot) {
-				queue[end] = uint16(slot)
-				end++
-			} else {
-				p.dirty.set(slot)
+		for next := 0; next < end; next++ {
+			slot := uint32(queue[next]) % pageSize
+			p.dirty.clear(slot)
+			p.moved.set(slot)
+			b.addNode(s, p, slot)
+			for child := p.links[slot].firstChild; child != none; child = p.links[child%pageSize].next {
+				if slot := child % pageSize; p.branches.has(slot) {
+					queue[end] = uint16(slot)
+					end++
+				} else {
+					p.dirty.set(slot)
+				}
 			}
 		}
 	}
