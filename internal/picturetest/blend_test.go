@@ -126,6 +126,9 @@ func TestGlassOverTheBackground(t *testing.T) {
 	p.expect("clear glass", -0.5, 0, sky, 1.5)
 	p.expect("tinted glass behind it", 0.5, 0, mul(sky, orange), 1.5)
 
+	r.add(square(), veil(grey(1), 0.2), scene.At(0, 1.5, -2))
+	r.draw().expect("a veil behind it", -0.5, 0.75, mix(sky, grey(1), 0.2), 1.5)
+
 	r.surround(func(vec) vec { return sky })
 	r.Settings.Background, r.Settings.Skybox = mgl32.Vec4{}, true
 	r.draw().expect("the sky", -0.5, 0, aces(sky), 2)

@@ -2,7 +2,6 @@ package gltf
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/kiln-render/kiln/hlms"
@@ -21,22 +20,26 @@ func (l *loader) assignUVSlots(p *primitiveJSON, path string) uvSlots {
 	for _, mapping := range p.Extensions.Variants.Mappings {
 		materials = append(materials, mapping.Material)
 	}
-	used := map[int]bool{}
+	slots := uvSlots{0, 1, 2, 3}
+	var used []int // in the order of the maps, which has those that matter most first
 	for _, index := range materials {
-		if index != nil {
-			for _, m := range l.doc.Materials[int(*index)].maps() {
-				used[int(m.texCoord())] = true
+		if index == nil {
+			continue
+		}
+		for _, m := range l.doc.Materials[int(*index)].maps() {
+			switch set := int(m.texCoord()); {
+			case slices.Contains(used, set):
+			case len(used) < len(slots):
+				used = append(used, set)
+			default:
+				l.warn(path, "a primitive may use %d UV sets, so %s reads one of those for TEXCOORD_%d", len(slots), m.path, set)
 			}
 		}
 	}
-	slots, free := uvSlots{0, 1, 2, 3}, slices.DeleteFunc([]int{1, 2, 3, 0}, func(slot int) bool { return used[slot] })
-	for _, set := range slices.Sorted(maps.Keys(used)) {
-		switch {
-		case set < len(slots):
-		case len(free) > 0:
+	free := slices.DeleteFunc([]int{1, 2, 3, 0}, func(slot int) bool { return slices.Contains(used, slot) })
+	for _, set := range slices.Sorted(slices.Values(used)) {
+		if set >= len(slots) {
 			slots[free[0]], free = set, free[1:]
-		default:
-			l.warn(path, "a primitive may use %d UV sets, so TEXCOORD_%d stands in for TEXCOORD_%d", len(slots), slots[0], set)
 		}
 	}
 	return slots

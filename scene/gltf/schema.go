@@ -387,8 +387,8 @@ func (m *materialJSON) maps() []namedMap {
 	add("pbrMetallicRoughness.baseColorTexture", &m.PBR.BaseColorTexture)
 	add("pbrMetallicRoughness.metallicRoughnessTexture", &m.PBR.MetallicRoughnessTexture)
 	add("normalTexture", &m.NormalTexture)
-	add("occlusionTexture", &m.OcclusionTexture)
 	add("emissiveTexture", &m.EmissiveTexture)
+	add("occlusionTexture", &m.OcclusionTexture)
 	const khr = "extensions.KHR_materials_"
 	if e := m.Extensions.Specular; e != nil {
 		add(khr+"specular.specularTexture", &e.SpecularTexture)

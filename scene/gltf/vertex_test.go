@@ -109,3 +109,20 @@ func TestColoursAndUVsAreMorphed(t *testing.T) {
 	same(t, "UV", surface.Morphed[2].UV, mgl32.Vec2{2, 1})
 	same(t, "extras", surface.MorphedExtras[2], gpu.VertexExtra{Color: mgl32.Vec4{0, 0.5, 0, 0.5}, UV: [3]mgl32.Vec2{1: {1, 3}}})
 }
+
+func TestTheLeastMapGivesUpAFifthUVSet(t *testing.T) {
+	f := gltftest.New()
+	f.Texture(orangePNG)
+	quad := f.Quad()
+	on := func(set int) object {
+		quad.Child("attributes")["TEXCOORD_"+strconv.Itoa(set)] = f.Floats("VEC2", slices.Repeat([]float32{float32(set)}, 8)...)
+		return object{"index": 0, "texCoord": set}
+	}
+	p, model := loadPrimitive(t, f, quad.With("material", f.Add("materials", object{
+		"pbrMetallicRoughness": object{"baseColorTexture": on(4), "metallicRoughnessTexture": on(0)},
+		"normalTexture":        on(1), "emissiveTexture": on(2), "occlusionTexture": on(3),
+	})))
+	model.wantWarning(t, "occlusionTexture reads one of those")
+	row, _ := p.Datablock.Uniform("baseColorMapU")
+	same(t, "the base colour's set", p.Mesh.Extras[0].UV[int(row.W())-1].X(), 4)
+}

@@ -4,6 +4,7 @@ Where that is clear, it shows an opaque background, and is itself clear over any
 @property( transmission && hlms_refraction )
 @piece( pbs_refraction_decl )
 uniform sampler2D refractionMap;
+@insertpiece( kiln_tone_map )
 
 // The share of the pixel that shade's light is spread over.
 float kilnCoverage = 1.0;
@@ -49,12 +50,14 @@ until another replaces it, so that a general shader need take no more.
 @property( dispersion )
 	while( ++channel < 3.0 && spread > 0.0 );
 @end
+	vec3 covered = mix( vec3( 1.0 ), 1.0 - open, lessThan( open, vec3( 0.999 ) ) ); // additive light has no alpha
 	seen *= tint * passed / pass.preExposure;
 	open *= tint * passed;
 	color += seen;
 @end
 
-The background is tinted as it is shown: the light behind white would wash any tint out.
+The background is tinted, and blended with what partly covers it, as it is shown: the
+light behind white would wash the rest out.
 Alpha has no colour, so clear glass takes the hue that it would give to middle grey, and
 covers at least enough to hold what it reflects.
 
@@ -63,7 +66,8 @@ covers at least enough to hold what it reflects.
 	bool opaqueBackground = pass.background.a >= 1.0;
 	if( !opaqueBackground )
 		kilnCoverage = clamp( max( 1.0 - clear, max3( color - seen ) * scale ), 1e-3, 1.0 );
-	vec3 beyond = opaqueBackground ? skipToneMap( open * pass.background.rgb ) / pass.preExposure : 0.18 * max( open - clear, 0.0 ) / scale;
+	vec3 shown = toneMap( min( seen * pass.preExposure / covered, 65504.0 ) ) * covered + open * pass.background.rgb;
+	vec3 beyond = opaqueBackground ? skipToneMap( shown ) / pass.preExposure - min( seen, color ) : 0.18 * max( open - clear, 0.0 ) / scale;
 	color += clear > 1e-3 ? beyond : vec3( 0.0 );
 @end
 @end
