@@ -23,11 +23,51 @@ func (a Alpha) retouch(source *rows, levels []*rows) {
 	if a.Cutoff != 0 {
 		share = source.survey().drawn(int(a.Cutoff), a.Cutoff)
 	}
+	cuts := share > 0 && share < 1
+	if cuts {
+		source.markOutline(a.Cutoff, levels)
+	}
 	for _, level := range levels {
-		if level.bleed(); share > 0 && share < 1 {
+		if level.bleed(); cuts {
 			level.keepCoverage(share, a.Cutoff)
 		}
 	}
+}
+
+// markOutline finds the levels' texels that the image's outline passes through. Only
+// those may change, or a fence in one corner would move a gradient's edge in another.
+func (r *rows) markOutline(cutoff byte, levels []*rows) {
+	for _, level := range levels {
+		if level.outline == nil {
+			level.outline = make([]bool, level.width*level.height)
+		}
+		clear(level.outline)
+	}
+	for y := range r.height {
+		above, row := r.row(max(y-1, 0)), r.row(y)
+		left := row[3] >= cutoff
+		for x := range r.width {
+			drawn := row[4*x+3] >= cutoff
+			if drawn != left || drawn != (above[4*x+3] >= cutoff) {
+				for _, level := range levels {
+					level.outline[y*level.height/r.height*level.width+x*level.width/r.width] = true
+				}
+			}
+			left = drawn
+		}
+	}
+}
+
+// onOutline is added to the alpha of such a texel, in a survey and a stretch.
+const onOutline = 256
+
+// markedAlpha returns a texel's alpha, with onOutline if it is so marked.
+func (r *rows) markedAlpha(x, y int) uint16 {
+	alpha := uint16(r.row(y)[4*x+3])
+	if r.outline != nil && r.outline[y*r.width+x] {
+		alpha += onOutline
+	}
+	return alpha
 }
 
 // bleed gives each clear texel the mean colour of its visible neighbours, since
@@ -72,7 +112,7 @@ func alphaOf(around *[3][]byte, at int) byte {
 // read it. Counting texels would not do: one barely over the cutoff draws next to nothing.
 type survey []struct {
 	// corners are the four texels around the place, and x and y its fractions in 16ths.
-	corners [4]byte
+	corners [4]uint16
 	x, y    uint8
 }
 
@@ -86,11 +126,8 @@ func (r *rows) survey() survey {
 		// A Fibonacci lattice lines up with no pattern, and goes down the rows in order.
 		_, across := math.Modf(float64(i) * math.Phi)
 		x, y := int(across*float64(16*r.width)), int((float64(i)+0.5)/float64(len(s))*float64(16*r.height))
-		left, right := 4*(x/16)+3, 4*((x/16+1)%r.width)+3
-		row := r.row(y / 16)
-		s[i].corners[0], s[i].corners[1] = row[left], row[right]
-		row = r.row((y/16 + 1) % r.height)
-		s[i].corners[2], s[i].corners[3] = row[left], row[right]
+		left, right, top, bottom := x/16, (x/16+1)%r.width, y/16, (y/16+1)%r.height
+		s[i].corners = [4]uint16{r.markedAlpha(left, top), r.markedAlpha(right, top), r.markedAlpha(left, bottom), r.markedAlpha(right, bottom)}
 		s[i].x, s[i].y = uint8(x%16), uint8(y%16)
 	}
 	return s
@@ -109,13 +146,13 @@ func (s survey) drawn(edge int, cutoff byte) float64 {
 	return float64(count) / float64(len(s))
 }
 
-// stretch returns a line through edge and cutoff, on which clear and opaque stay as they are.
-func stretch(edge, cutoff int) (table [256]byte) {
-	for a := range table {
-		if edge <= cutoff {
-			table[a] = byte(min(a*cutoff/edge, 255))
+// stretch returns, for the outline, a line through edge and cutoff on which clear and opaque stay as they are.
+func stretch(edge, cutoff int) (table [2 * onOutline]byte) {
+	for a := range onOutline {
+		if table[a] = byte(a); edge <= cutoff {
+			table[onOutline+a] = byte(min(a*cutoff/edge, 255))
 		} else {
-			table[a] = byte(max(255-((255-a)*(256-cutoff)+255-edge)/(256-edge), 0))
+			table[onOutline+a] = byte(max(255-((255-a)*(256-cutoff)+255-edge)/(256-edge), 0))
 		}
 	}
 	return table
@@ -147,8 +184,10 @@ func (r *rows) keepCoverage(share float64, cutoff byte) {
 		edge = r.survey().edgeFor(share, cutoff)
 	}
 	alpha := stretch(edge, int(cutoff))
-	for at := 3; at < len(r.texels); at += 4 {
-		r.texels[at] = alpha[r.texels[at]]
+	for i, marked := range r.outline {
+		if marked {
+			r.texels[4*i+3] = alpha[onOutline+int(r.texels[4*i+3])]
+		}
 	}
 }
 
@@ -158,8 +197,9 @@ func (r *rows) addGrain() {
 	for y := range r.height {
 		row := r.row(y)
 		for x := range r.width {
-			alpha := int(row[4*x+3])
-			row[4*x+3] = byte(alpha + (2*bayer[y%4][x%4]-15)*min(alpha, 255-alpha)/16)
+			if alpha := int(row[4*x+3]); r.outline[y*r.width+x] {
+				row[4*x+3] = byte(alpha + (2*bayer[y%4][x%4]-15)*min(alpha, 255-alpha)/16)
+			}
 		}
 	}
 }

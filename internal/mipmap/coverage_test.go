@@ -109,6 +109,24 @@ func TestAlphaIsLeftAloneWhereItCoversRightly(t *testing.T) {
 	}
 }
 
+func TestAFenceMovesNoEdgeElsewhere(t *testing.T) {
+	img := cutOut(128, func(x, y int) float64 {
+		if y < 64 {
+			return cutOuts["fence"](x, y)
+		}
+		return float64(x) / 127
+	})
+	for _, cutoff := range []byte{64, 192} {
+		const level, side = 2, 32
+		row := Alpha{true, cutoff}.Build(img, chain(gpu.RGBA8SRGB, 128, 128))[level][4*side*24:]
+		for x := range side {
+			if edge := int(cutoff) * side / 256; (x < edge-1 || x > edge) && row[4*x+3] >= cutoff != (x > edge) {
+				t.Errorf("at %d, texel %d of the ramp has an alpha of %d", cutoff, x, row[4*x+3])
+			}
+		}
+	}
+}
+
 func TestACutOutsLevelsDoNotDependOnEachOther(t *testing.T) {
 	img, desc, mask := cutOut(64, cutOuts["fence"]), chain(gpu.RGBA8SRGB, 64, 64), Alpha{true, 128}
 	before := bytes.Clone(img.Pix)

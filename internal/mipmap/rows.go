@@ -14,6 +14,8 @@ type rows struct {
 	}
 	// surveyed is the memory of the last survey.
 	surveyed survey
+	// outline marks the texels of a cut-out's level that its edges pass through.
+	outline []bool
 }
 
 // row stays valid while only its neighbour is read. Reading is cheapest from the top down.

@@ -14,7 +14,7 @@ import (
 )
 
 // recordVersion must rise whenever the same image would give other small levels.
-const recordVersion = 1
+const recordVersion = 2
 
 // archive keeps small levels in the disk cache. A record is their texels, one
 // level after another. Any goroutine may use it.
