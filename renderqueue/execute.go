@@ -21,7 +21,7 @@ func (r *Resources) BeginPass(pass *gpu.Pass) {
 }
 
 // Split returns where the draws that are not opaque begin, and whether any draw
-// reads the opaque picture. It comes after the gate.
+// reads the picture behind. It comes after the gate.
 func (q *Queue) Split() (at int, refracts bool) {
 	at = len(q.draws)
 	for i := len(q.draws) - 1; i >= 0; i-- {

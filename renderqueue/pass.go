@@ -18,7 +18,7 @@ type Pass struct {
 	Desc       hlms.Pass
 	Inputs     []gpu.Texture
 	Refraction gpu.Texture
-	// RefractionPending says that the opaque picture cannot be captured yet.
+	// RefractionPending says that the picture behind cannot be captured yet.
 	RefractionPending bool
 
 	passLink
@@ -53,7 +53,7 @@ func (p *Pass) Prepare(policy Policy) error {
 // Empty reports that the stage has no surface for this pass.
 func (p *Pass) Empty() bool { return p.tier.Empty() }
 
-// Refracts reports that some surface of the pass reads the opaque picture.
+// Refracts reports that some surface of the pass reads the picture behind.
 func (p *Pass) Refracts() bool { return p.tier.Refracts() }
 
 // Preload has the meshes and textures of every bound surface uploaded.

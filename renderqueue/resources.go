@@ -44,7 +44,7 @@ type Resources struct {
 
 	triangle *residency.Mesh
 	identity residency.Buffer
-	// nothingBehind is the opaque picture for a draw that has its slot, and does not refract.
+	// nothingBehind is the picture behind for a draw that has its slot, and does not refract.
 	nothingBehind gpu.Texture
 	// pipeline is the one that the device's pass has bound.
 	pipeline gpu.Pipeline

@@ -58,7 +58,7 @@ func (l *Look) Filler() *hlms.Type {
 	return l.params.filler
 }
 
-// Refracts reports that the draw reads the opaque picture.
+// Refracts reports that the draw reads the picture behind.
 func (l *Look) Refracts() bool { return l.Handle != nil && l.params.datablock.Refracts }
 
 // usable reports that this frame could draw with a rung.

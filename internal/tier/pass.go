@@ -19,7 +19,7 @@ type Pass struct {
 	KeepsInputs bool
 	// Curved says that the target is yet to go through the tone curve, so veils need a layer.
 	Curved bool
-	// RefractionPending says that the opaque picture cannot be captured yet.
+	// RefractionPending says that the picture behind cannot be captured yet.
 	RefractionPending bool
 
 	tiers  *Tiers
@@ -128,7 +128,7 @@ func (p *Pass) Promotes() bool { return p.mode == Auto }
 // Empty reports that the stage has no surface for this pass.
 func (p *Pass) Empty() bool { return p.accepted == 0 }
 
-// Refracts reports that some surface of the pass reads the opaque picture.
+// Refracts reports that some surface of the pass reads the picture behind.
 func (p *Pass) Refracts() bool { return p.refracts }
 
 // Veils reports that some surface of the pass needs the layer.
