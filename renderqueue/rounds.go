@@ -22,7 +22,7 @@ const lastRound = 4
 type stretch struct {
 	item  int
 	veils bool
-	// area holds the veils, in tiles.
+	// area holds the veils, in an outline's units.
 	area image.Rectangle
 }
 
@@ -30,16 +30,21 @@ type stretch struct {
 type rounds struct {
 	members []member
 	glass   []int
-	// taken marks where farther items can have no nearer round than this, and
-	// behindBlended where veils cannot.
-	taken, behindBlended [lastRound + 1]tiles
+	covers  []cover
+}
+
+// cover is a part of the picture where farther items can have no round nearer than
+// round, and veils none nearer than veilsRound.
+type cover struct {
+	outline
+	round, veilsRound int
 }
 
 type member struct {
 	item, group uint32
 	bucket      bucket
 	bounds      scene.Box
-	area        image.Rectangle
+	outline
 	// place is the order of drawing within a round.
 	place float64
 	round int
@@ -52,9 +57,10 @@ func (r *rounds) arrange(q *Queue, start, end int) {
 	r.members = r.members[:0]
 	for i := start; i < end; i++ {
 		state := &s.byGroup[s.groups[i]]
-		m := member{item: s.items[i], group: s.groups[i], bucket: state.bucket, area: allTiles, place: float64(i)}
-		if m.bounds = q.pass.stage.Scene.BoundsOf(scene.Visible{Item: m.item}); !state.roams {
-			m.area = tilesOf(m.bounds, &toClip)
+		m := member{item: s.items[i], group: s.groups[i], bucket: state.bucket, outline: everywhere, place: float64(i)}
+		var radius float32
+		if m.bounds, radius = q.pass.stage.Scene.BoundsOf(scene.Visible{Item: m.item}); !state.roams {
+			m.outline = outlineOf(m.bounds, radius, &q.view, &toClip)
 		}
 		r.members = append(r.members, m)
 	}
@@ -81,27 +87,51 @@ func (r *rounds) assign() {
 	if !slices.ContainsFunc(r.members, func(m member) bool { return m.bucket != veiling }) {
 		return
 	}
-	clear(r.behindBlended[:])
-	clear(r.taken[:])
+	r.covers = r.covers[:0]
 	for i := range slices.Backward(r.members) {
 		m := &r.members[i]
-		for m.round = lastRound; m.round > 0; m.round-- {
-			if r.taken[m.round].meets(m.area) || m.bucket == veiling && r.behindBlended[m.round].meets(m.area) {
-				break
-			}
-		}
-		if m.bucket == veiling && m.round == lastRound {
+		if m.round = r.nearestRound(m); m.bucket == veiling && m.round == lastRound {
 			m.bucket = blended
 		}
 		switch next := min(m.round+1, lastRound); m.bucket {
 		case refracting:
-			r.taken[next].add(m.area)
+			r.add(cover{m.outline, next, next})
 		case blended:
-			r.behindBlended[next].add(m.area)
+			r.add(cover{m.outline, m.round, next})
+		default:
+			r.add(cover{m.outline, m.round, m.round})
 		}
-		r.taken[m.round].add(m.area)
 	}
 	slices.SortFunc(r.members, func(a, b member) int { return cmp.Or(compareStretches(&a, &b), cmp.Compare(a.place, b.place)) })
+}
+
+func (r *rounds) nearestRound(m *member) (round int) {
+	for i := range r.covers {
+		c := &r.covers[i]
+		least := c.round
+		if m.bucket == veiling {
+			least = c.veilsRound
+		}
+		if least > round && c.overlaps(&m.outline) {
+			round = least
+		}
+	}
+	return round
+}
+
+// add keeps the first covers apart, and merges the rest with their like.
+func (r *rounds) add(c cover) {
+	const mostApart = 128
+	if c.veilsRound == 0 {
+		return
+	}
+	for i := mostApart; i < len(r.covers); i++ {
+		if like := &r.covers[i]; like.round == c.round && like.veilsRound == c.veilsRound {
+			like.area, like.radius = like.area.Union(c.area), everywhere.radius
+			return
+		}
+	}
+	r.covers = append(r.covers, c)
 }
 
 // mostGlass bounds the glass items that others are placed around.
@@ -125,7 +155,7 @@ func (r *rounds) placeAroundGlass(view *scene.View) {
 		glass := &r.members[g]
 		for i := range r.members {
 			m := &r.members[i]
-			if !m.area.Overlaps(glass.area) || girth(i) >= girth(g) {
+			if !m.overlaps(&glass.outline) || girth(i) >= girth(g) {
 				continue
 			}
 			const nudge = 0.5 / mostGlass

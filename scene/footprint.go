@@ -20,11 +20,15 @@ func (s *Scene) Footprint(item Visible, v *View) (share, zoom float32) {
 	return min(silhouette*across*up/(middle*middle), 1), s.scaleOf(p, slot) * up / nearest
 }
 
-// BoundsOf returns an item's bounds, relative to the origin of the view that found it.
-// Calls may run concurrently after [Scene.Update].
-func (s *Scene) BoundsOf(item Visible) Box {
+// BoundsOf returns an item's bounds, relative to [Scene.Origin], and how far the item
+// reaches from their centre. Calls may run concurrently after [Scene.Update].
+func (s *Scene) BoundsOf(item Visible) (box Box, radius float32) {
 	p, slot := s.itemAt(item.Item)
-	return p.bounds[slot].box()
+	radius = p.bounds[slot].half.Len()
+	if key := &s.surfaceAt(p, slot).key; !key.skinned && key.morph == nil {
+		radius = min(radius, key.shape.radius*s.scaleOf(p, slot))
+	}
+	return p.bounds[slot].box(), radius
 }
 
 // scaleOf returns the most that an item's transform, or its first joint's, stretches an axis by.

@@ -45,7 +45,9 @@ var errNoMesh = errors.New("no mesh")
 var nowhere = extent{center: mgl32.Vec3{float32(math.NaN())}}
 
 type measures struct {
-	bounds    extent
+	bounds extent
+	// radius is the farthest vertex's distance from the centre of bounds.
+	radius    float32
 	influence influence
 	// blendJoints is how many joints a skin needs for the mesh's blends.
 	blendJoints int
@@ -120,6 +122,7 @@ func (s *shape) measure() error {
 		s.influence, s.borrowed = influence{}, false
 	}
 	s.bounds, s.blendJoints, s.glance, s.layout = boundsOf(mesh.Vertices), 0, mesh.glance(), mesh.layout()
+	s.radius = radiusOf(mesh.Vertices, s.bounds.center)
 	s.influence.measure(mesh.Vertices, mesh.Skin)
 	for _, blend := range mesh.Blends {
 		for _, part := range blend {
@@ -166,6 +169,17 @@ func boundsOf(vertices []gpu.Vertex) extent {
 		box.include(&vertices[i].Position, &vertices[i].Position)
 	}
 	return box.extent()
+}
+
+func radiusOf(vertices []gpu.Vertex, center mgl32.Vec3) float32 {
+	var most float32
+	for i := range vertices {
+		p := &vertices[i].Position
+		if x, y, z := p[0]-center[0], p[1]-center[1], p[2]-center[2]; x*x+y*y+z*z > most {
+			most = x*x + y*y + z*z
+		}
+	}
+	return float32(math.Sqrt(float64(most)))
 }
 
 func (m *Mesh) checkLengths() error {

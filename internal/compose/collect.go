@@ -6,6 +6,10 @@ import (
 
 	"github.com/kiln-render/kiln/compositor/script"
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/internal/schedule"
+	"github.com/kiln-render/kiln/internal/shading"
+	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/pso"
 	"github.com/kiln-render/kiln/renderqueue"
 	"github.com/kiln-render/kiln/scene"
@@ -113,8 +117,29 @@ func (c *Compositor) Await(surface *scene.Surface, overlay bool) (done bool, err
 	for _, p := range c.current.passes {
 		if queued := p.queuePass(); queued != nil && p.due() && p.overlay == overlay {
 			passDone, passErr := queued.Await(surface)
+			if s, ok := p.work.(*scenePass); ok && !s.awaitQuads(surface.Datablock) {
+				passDone = false
+			}
 			done, err = done && passDone, errors.Join(err, passErr)
 		}
 	}
 	return done, err
+}
+
+// awaitQuads starts on the quads that draw a datablock as it should be, and reports whether they are built.
+func (s *scenePass) awaitQuads(d *hlms.Datablock) (done bool) {
+	var quads []*quadPass
+	if d.Refracts && s.refraction != nil {
+		quads = []*quadPass{s.refraction.first, s.refraction.rest}
+	} else if shading.Veils(d) {
+		quads = s.veils.quads()
+	}
+	done = true
+	for _, q := range quads {
+		if q.quad.Pending() {
+			s.compositor.tiers.Scheduler.Build(tier.Of(q.quad).Use().Handle, schedule.Rank{Class: schedule.Predicted})
+			done = false
+		}
+	}
+	return done
 }

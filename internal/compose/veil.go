@@ -3,7 +3,6 @@ package compose
 import (
 	"errors"
 	"image"
-	"slices"
 
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/internal/shading"
@@ -35,7 +34,7 @@ func (a attachments) takesVeils() bool {
 
 // prepareVeils follows the preparing of the pass's items.
 func (s *scenePass) prepareVeils(frame *Frame) error {
-	wanted := tier.Of(s.bindings).Veils() || slices.ContainsFunc(s.steps, func(step renderqueue.Step) bool { return step.Veils })
+	wanted := tier.Of(s.bindings).Veils()
 	if s.veils == nil && wanted {
 		s.veils = newVeils(s)
 	}
@@ -70,15 +69,23 @@ func (v *veils) quads() []*quadPass {
 	return v.draws[:]
 }
 
+// due returns the quads that this frame needs, once its items are resolved.
+func (v *veils) due() []*quadPass {
+	if v == nil || !tier.Of(v.scene.bindings).ShowsVeils() {
+		return nil
+	}
+	return v.quads()
+}
+
 func (v *veils) resolve() {
-	for _, q := range v.quads() {
+	for _, q := range v.due() {
 		tier.Of(q.quad).Deferrable = !tier.Of(v.scene.bindings).Patient()
 		q.resolve()
 	}
 }
 
 func (v *veils) gate() error {
-	for _, q := range v.quads() {
+	for _, q := range v.due() {
 		if tier.Of(q.quad).Deferrable && q.quad.Pending() {
 			v.ready, v.scene.compositor.deferred = false, true
 			return nil

@@ -9,6 +9,7 @@ import (
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/hlms/unlit"
+	"github.com/kiln-render/kiln/internal/demo"
 	"github.com/kiln-render/kiln/scene"
 )
 
@@ -44,6 +45,35 @@ func TestOnlyOverlapsCostCapturesAndLayers(t *testing.T) {
 		r.add(glass(), small(0, -1-i), scene.ItemOptions{})
 	}
 	expect("glass in a stack", 5, 1)
+}
+
+func TestBallsSideBySideShareACapture(t *testing.T) {
+	r, ball, d := newRig(t, kiln.Options{}, ""), demo.Ball(8), glass()
+	r.Settings.Camera, r.Settings.CameraWorld = scene.Camera{}, scene.Orbit{Theta: 20, Phi: 75, Radius: 30}.World()
+	for i := range 25 {
+		_, err := r.Scene().AddItem(r.place(scene.At(1.3*float32(i%5), 1.3*float32(i/5), 0)), ball, d, scene.ItemOptions{})
+		r.check(err)
+	}
+	r.expect("stretches", slices.DeleteFunc(r.steady(), func(p recorded) bool { return p.Depth == nil }), "clear 0", "keep 25")
+}
+
+func TestAwaitingAVeilBuildsItsQuads(t *testing.T) {
+	r := newRig(t, kiln.Options{}, "")
+	r.frame()
+	built := r.PSOStats().Built
+	item := r.add(veil(), scene.At(9, 0, 0), scene.ItemOptions{})
+	r.steady()
+	equal(t, "PSOs built for a veil out of view", built, r.PSOStats().Built)
+	done := make(chan error, 1)
+	go func() { done <- r.Await(t.Context(), item) }()
+	for len(done) == 0 {
+		r.frame()
+	}
+	r.check(<-done)
+	release := r.hold()
+	defer release()
+	r.Settings.Policy, r.Settings.CameraWorld = kiln.Skip, mgl32.Translate3D(9, 0, 5)
+	equal(t, "a layer at once", true, slices.ContainsFunc(r.frame(), func(p recorded) bool { return p.Name == "veils" }))
 }
 
 func TestVeilsFollowThePolicy(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/residency"
 	"github.com/kiln-render/kiln/internal/schedule"
+	"github.com/kiln-render/kiln/internal/shading"
 	"github.com/kiln-render/kiln/pso"
 )
 
@@ -175,6 +176,9 @@ func (b *Binding) Need(f residency.Footprint) error {
 	t := b.tiers
 	if b.pass.pixels() > 0 {
 		t.covered += f.Pixels
+	}
+	if b.pass.veils && shading.Veils(b.Datablock()) {
+		b.pass.veiled = t.number
 	}
 	if b.aim = b.aimed(); b.aim == nil {
 		b.need(&rung{params: b.own.params}, f) // for their mean colours

@@ -43,6 +43,8 @@ type Pass struct {
 	refracts, veils bool
 	// prepared is the frame of the last Prepare.
 	prepared int
+	// veiled is the last frame that showed a veil.
+	veiled int
 }
 
 // restAfter is how many frames a pass may miss and still find its former looks.
@@ -133,6 +135,9 @@ func (p *Pass) Refracts() bool { return p.refracts }
 
 // Veils reports that some surface of the pass needs the layer.
 func (p *Pass) Veils() bool { return p.veils }
+
+// ShowsVeils reports that one of those is in view. It follows the bindings' Need.
+func (p *Pass) ShowsVeils() bool { return p.veils && p.veiled == p.tiers.number }
 
 // Surfaces is one more than the highest scene.Surface.ID.
 func (p *Pass) Surfaces() int { return len(p.bindings) }

@@ -1,0 +1,61 @@
+package renderqueue
+
+import (
+	"image"
+	"math"
+
+	"github.com/go-gl/mathgl/mgl32"
+
+	"github.com/kiln-render/kiln/scene"
+)
+
+// across is the number of units in each side of the picture.
+const across = 4096
+
+// outline holds what an item covers on screen. It is a rectangle and a disc at once,
+// since the first alone would have balls overlap that only stand side by side.
+type outline struct {
+	area image.Rectangle
+	// centre is a direction from the eye or, in an orthographic view, a point.
+	centre mgl32.Vec3
+	radius float32
+}
+
+var everywhere = outline{area: image.Rect(0, 0, across, across), radius: math.MaxFloat32}
+
+func (o *outline) overlaps(other *outline) bool {
+	return o.area.Overlaps(other.area) && o.centre.Sub(other.centre).Len() <= o.radius+other.radius
+}
+
+// outlineOf takes the bounds of an item as a box, and as a radius about its centre.
+func outlineOf(box scene.Box, radius float32, view *scene.View, toClip *mgl32.Mat4) outline {
+	o := outline{area: areaOf(box, toClip), radius: everywhere.radius}
+	seen := view.View.Mul4x1(box.Center().Vec4(1)).Vec3()
+	if view.Ortho {
+		o.centre, o.radius = seen.Vec2().Vec3(0), radius
+	} else if tangent := seen.LenSqr() - radius*radius; tangent > 0 {
+		o.centre, o.radius = seen.Normalize(), radius/float32(math.Sqrt(float64(tangent)))
+	}
+	return o
+}
+
+func areaOf(box scene.Box, toClip *mgl32.Mat4) image.Rectangle {
+	centre, half := toClip.Mul4x1(box.Center().Vec4(1)), box.Max.Sub(box.Min).Mul(0.5)
+	reach := func(row int) float32 {
+		return mgl32.Abs(toClip[row])*half[0] + mgl32.Abs(toClip[4+row])*half[1] + mgl32.Abs(toClip[8+row])*half[2]
+	}
+	x, y, near, far := reach(0), reach(1), centre[3]-reach(3), centre[3]+reach(3)
+	if !(near > 0 && x+y+far < 1e30) { // or NaN
+		return everywhere.area
+	}
+	unit := func(ndc float32) int { return int(mgl32.Clamp((ndc+1)*across/2, 0, across-1)) }
+	from := func(clip float32) int { return unit(min(clip/near, clip/far)) }
+	to := func(clip float32) int { return unit(max(clip/near, clip/far)) + 1 }
+	return image.Rect(from(centre[0]-x), from(-centre[1]-y), to(centre[0]+x), to(-centre[1]+y))
+}
+
+// inPixels adds one each way, for lines, points and rounding.
+func inPixels(area image.Rectangle, width, height int) image.Rectangle {
+	return image.Rect(area.Min.X*width/across-1, area.Min.Y*height/across-1, area.Max.X*width/across+2, area.Max.Y*height/across+2).
+		Intersect(image.Rect(0, 0, width, height))
+}
