@@ -12,8 +12,12 @@ import (
 
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/compositor"
+	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/null"
 	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/hlms/pbs"
 	"github.com/kiln-render/kiln/hlms/unlit"
+	"github.com/kiln-render/kiln/internal/glslang"
 	"github.com/kiln-render/kiln/scene"
 )
 
@@ -55,35 +59,75 @@ func TestAPieceWrittenForOgre(t *testing.T) {
 // firstRelease is what "viewer shader templates" wrote then. It must never change.
 const firstRelease = "testdata/first"
 
-func TestTheFirstReleasesTemplatesStillDraw(t *testing.T) {
-	only := func(folder string) kiln.Options {
-		dir := t.TempDir()
+func firstFolders(t *testing.T, folders ...string) kiln.Options {
+	dir := t.TempDir()
+	for _, folder := range folders {
 		if err := os.CopyFS(filepath.Join(dir, folder), os.DirFS(filepath.Join(firstRelease, folder))); err != nil {
 			t.Fatal(err)
 		}
-		return kiln.Options{Templates: dir}
 	}
-	pieces := func(files ...string) (o kiln.Options) {
-		for _, file := range files {
-			text, err := os.ReadFile(filepath.Join(firstRelease, "Common", file))
-			if err != nil {
-				t.Fatal(err)
-			}
-			undefined := regexp.MustCompile(`@piece(\(.*?\))`).ReplaceAll(text, []byte("@undefpiece$1 $0"))
-			o.Libraries = append(o.Libraries, library(t, file, string(undefined)))
+	return kiln.Options{Templates: dir}
+}
+
+// firstPieces returns libraries that put the pieces of some files of Common in place of today's.
+func firstPieces(t *testing.T, files ...string) (o kiln.Options) {
+	for _, file := range files {
+		text, err := os.ReadFile(filepath.Join(firstRelease, "Common", file))
+		if err != nil {
+			t.Fatal(err)
 		}
-		return o
+		undefined := regexp.MustCompile(`@piece(\(.*?\))`).ReplaceAll(text, []byte("@undefpiece$1 $0"))
+		o.Libraries = append(o.Libraries, library(t, file, string(undefined)))
 	}
+	return o
+}
+
+type frontEnd struct{}
+
+func (frontEnd) Validate(stage gpu.Stage, source string) error {
+	return glslang.Validate(stage, source)
+}
+
+func TestAllCompilesAmongTheFirstReleasesTemplates(t *testing.T) {
+	if backend.name != "OpenGL" {
+		return // it uses neither, so once is enough
+	}
+	for name, options := range map[string]kiln.Options{
+		"Common":    firstFolders(t, "Common"),
+		"the types": firstFolders(t, "Pbs", "Unlit", "Quad", "Plain"),
+		"pieces":    firstPieces(t, "Pass_piece_all.glsl", "Mesh_piece_ps.glsl", "Maps_piece_ps.glsl", "ToneMap_piece_ps.glsl"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			options.Settings = kiln.Settings{Shadows: true, Bloom: true, SSAO: true}
+			renderer, err := kiln.New(null.Open(null.Options{Validator: frontEnd{}}), options)
+			r := &rig{Renderer: renderer, t: t}
+			r.check(err)
+			defer func() { r.check(r.Close()) }()
+			glass := matte(1)
+			glass.Transmission = &pbs.Transmission{Factor: 1}
+			holed := glass.Datablock()
+			holed.SetPiece("custom_ps_preLights", "if( vPosition.x > 0.0 ) discard;")
+			r.add(square(), holed, scene.Transform{})
+			r.add(square(), unlit.Material{Alpha: hlms.Blend}.Datablock(), scene.Transform{})
+			r.check(r.WarmUp(t.Context(), kiln.WarmUpOptions{Thorough: true}))
+			if failed := r.PSOStats().Failed; failed > 0 {
+				t.Errorf("%d spare PSOs failed", failed)
+			}
+		})
+	}
+}
+
+func TestTheFirstReleasesTemplatesStillDraw(t *testing.T) {
 	workspace, err := compositor.LoadWorkspace(filepath.Join(firstRelease, "default.compositor"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	for name, options := range map[string]kiln.Options{
 		"the whole folder":      {Templates: firstRelease, Workspace: workspace},
-		"Common":                only("Common"),
-		"Pbs":                   only("Pbs"),
-		"varyings and maps":     pieces("Mesh_piece_all.glsl", "Maps_piece_ps.glsl"),
-		"vertices, pass, light": pieces("Mesh_piece_vs.glsl", "Pass_piece_all.glsl", "Lights_piece_ps.glsl"),
+		"Common":                firstFolders(t, "Common"),
+		"Pbs":                   firstFolders(t, "Pbs"),
+		"varyings and maps":     firstPieces(t, "Mesh_piece_all.glsl", "Maps_piece_ps.glsl"),
+		"vertices, pass, light": firstPieces(t, "Mesh_piece_vs.glsl", "Pass_piece_all.glsl", "Lights_piece_ps.glsl"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			// Far enough out for the origin to follow the camera, if it may.
