@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: packages.sh build|test|dist
+# Usage: packages.sh build|test|dist|wayland|windows|drivers
 # Installs the missing system packages on Debian and Ubuntu. Elsewhere it lists them.
 set -eu
 
@@ -9,13 +9,18 @@ glfw="libx11-dev libxcursor-dev libxi-dev libxinerama-dev libxrandr-dev libxxf86
 shaders="glslang-dev spirv-tools libvulkan-dev"
 gltf="libdraco-dev libmeshoptimizer-dev"
 build="$compilers $opengl $glfw $shaders $gltf"
+test="$build mesa-vulkan-drivers vulkan-validationlayers xvfb xdotool x11-apps"
+wayland="libwayland-dev libxkbcommon-dev"
 
 case ${1:-} in
 build) wanted=$build ;;
-test) wanted="$build mesa-vulkan-drivers vulkan-validationlayers xvfb xdotool x11-apps" ;;
-dist) wanted="$build dpkg-dev" ;;
+test) wanted=$test ;;
+dist) wanted="$build $wayland dpkg-dev" ;;
+wayland) wanted="$build $wayland" ;;
+windows) wanted="$build g++-mingw-w64-x86-64-posix cmake make python3 dpkg-dev zip" ;;
+drivers) wanted="$test $wayland weston wine wine64 jq" ;;
 *)
-	echo "usage: $0 build|test|dist" >&2
+	echo "usage: $0 build|test|dist|wayland|windows|drivers" >&2
 	exit 2
 	;;
 esac
