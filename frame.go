@@ -7,6 +7,7 @@ import (
 	"image"
 	"time"
 
+	"github.com/kiln-render/kiln/internal/clock"
 	"github.com/kiln-render/kiln/internal/compose"
 	"github.com/kiln-render/kiln/internal/mipmap"
 	"github.com/kiln-render/kiln/internal/shading"
@@ -23,7 +24,7 @@ var errNoPicture = errors.New("no frame has been drawn yet")
 // Failures. Fallback draws its items with a stand-in, and the other policies leave
 // them out. If ctx ends while the frame waits, the picture is incomplete.
 func (r *Renderer) Frame(ctx context.Context, step time.Duration) (FrameStats, error) {
-	start := time.Now()
+	start := clock.Now()
 	var cpu time.Duration
 	err := r.withDevice(func() (err error) {
 		changed := !r.still()
@@ -52,7 +53,7 @@ func (r *Renderer) Frame(ctx context.Context, step time.Duration) (FrameStats, e
 
 	counts := r.resources.Counts()
 	r.last = FrameStats{
-		Total: time.Since(start), CPU: cpu, Wait: counts.Wait, Device: r.passTimer.endFrame(),
+		Total: clock.Since(start), CPU: cpu, Wait: counts.Wait, Device: r.passTimer.endFrame(),
 		Draws: counts.Draws, Instances: counts.Instances,
 		Skipped: counts.Skipped, Fallback: counts.Fallback, General: counts.General, Pending: counts.Pending,
 	}
@@ -98,11 +99,11 @@ func (r *Renderer) Present() error {
 	if picture == nil {
 		return errNoPicture
 	}
-	defer r.countPresenting(time.Now())
+	defer r.countPresenting(clock.Now())
 	return r.device.Present(picture, !r.Settings.NoVSync)
 }
 
-func (r *Renderer) countPresenting(since time.Time) { r.presenting += time.Since(since) }
+func (r *Renderer) countPresenting(since time.Time) { r.presenting += clock.Since(since) }
 
 // Image returns the last frame, in sRGB with straight alpha.
 func (r *Renderer) Image() (img *image.NRGBA, err error) {
@@ -112,7 +113,7 @@ func (r *Renderer) Image() (img *image.NRGBA, err error) {
 			return errNoPicture
 		}
 		img = image.NewNRGBA(image.Rect(0, 0, width, height))
-		defer r.countPresenting(time.Now())
+		defer r.countPresenting(clock.Now())
 		return picture.Read(img.Pix)
 	})
 	if err != nil {

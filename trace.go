@@ -13,6 +13,7 @@ import (
 
 	"github.com/kiln-render/kiln/execgraph"
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/clock"
 	"github.com/kiln-render/kiln/pso"
 )
 
@@ -87,7 +88,7 @@ type trace struct {
 	events []traceEvent
 }
 
-func newTrace() *trace { return &trace{origin: time.Now()} }
+func newTrace() *trace { return &trace{origin: clock.Now()} }
 
 func microseconds(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
 
@@ -102,7 +103,7 @@ func (t *trace) add(event traceEvent, start, end time.Time) {
 
 func (t *trace) frame(number int, start time.Time) {
 	if t != nil {
-		t.add(traceEvent{Name: "frame", Category: "frame", Phase: "X", Args: traceArgs{Frame: strconv.Itoa(number)}}, start, time.Now())
+		t.add(traceEvent{Name: "frame", Category: "frame", Phase: "X", Args: traceArgs{Frame: strconv.Itoa(number)}}, start, clock.Now())
 	}
 }
 
@@ -143,12 +144,12 @@ func (t *trace) observer(workers int) execgraph.Observer {
 }
 
 func (n *nodeTracer) NodeStarted(_ *execgraph.Instance, worker int) {
-	n.starts[worker] = append(n.starts[worker], time.Now())
+	n.starts[worker] = append(n.starts[worker], clock.Now())
 }
 
 func (n *nodeTracer) NodeEnded(in *execgraph.Instance, worker int, _ error) {
 	top := len(n.starts[worker]) - 1
 	event := traceEvent{Name: in.Node().Name(), Category: "graph", Phase: "X", Lane: worker, Args: traceArgs{Path: in.Path()}}
-	n.trace.add(event, n.starts[worker][top], time.Now())
+	n.trace.add(event, n.starts[worker][top], clock.Now())
 	n.starts[worker] = n.starts[worker][:top]
 }

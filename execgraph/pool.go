@@ -4,6 +4,8 @@ import (
 	"errors"
 	"sync"
 	"time"
+
+	"github.com/kiln-render/kiln/internal/clock"
 )
 
 const (
@@ -273,7 +275,7 @@ func spinUntil(done func() bool) {
 	}
 }
 
-var epoch = time.Now()
+var epoch = clock.Now()
 
 // now reads only the monotonic clock, at half the price of time.Now.
-func now() time.Duration { return time.Since(epoch) }
+func now() time.Duration { return clock.Since(epoch) }

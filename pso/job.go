@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/clock"
 	"github.com/kiln-render/kiln/internal/psostate"
 	"github.com/kiln-render/kiln/internal/texblock"
 )
@@ -44,11 +45,11 @@ func (j *job) run(publish func(*outcome)) {
 		publish(&o)
 	}()
 
-	start := time.Now()
+	start := clock.Now()
 	j.report(Event{Phase: Queued, Start: j.queuedAt, End: start})
 	built := guard(j.build)
-	j.result.took = time.Since(start)
-	j.report(Event{Phase: Done, Start: start, End: time.Now(), Err: built})
+	j.result.took = clock.Since(start)
+	j.report(Event{Phase: Done, Start: start, End: clock.Now(), Err: built})
 	err = cmp.Or(built, j.observerErr)
 }
 
@@ -92,8 +93,8 @@ func (j *job) report(event Event) {
 
 // phase reports the time from now until its result is called.
 func (j *job) phase(phase Phase) (end func()) {
-	start := time.Now()
-	return func() { j.report(Event{Phase: phase, Start: start, End: time.Now()}) }
+	start := clock.Now()
+	return func() { j.report(Event{Phase: phase, Start: start, End: clock.Now()}) }
 }
 
 func (j *job) acquireSource() (*shared[source], error) {

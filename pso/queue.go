@@ -6,7 +6,8 @@ import (
 	"container/list"
 	"errors"
 	"iter"
-	"time"
+
+	"github.com/kiln-render/kiln/internal/clock"
 )
 
 // This file moves handles from state to state. All of it needs the pool's mutex.
@@ -43,7 +44,7 @@ func (p *Pool) enqueue(h *Handle, priority Priority) {
 		p.promote(h, priority)
 		return
 	}
-	h.queuedAt, h.done = time.Now(), make(chan struct{})
+	h.queuedAt, h.done = clock.Now(), make(chan struct{})
 	p.tickets++
 	h.order, h.ticket = 0, p.tickets
 	p.stats.Pending++
@@ -127,7 +128,7 @@ func (p *Pool) finish(h *Handle, o *outcome) {
 		return
 	}
 	p.builder.discard(o)
-	h.queuedAt = time.Now()
+	h.queuedAt = clock.Now()
 	if p.push(h, h.priority); h.users == 0 {
 		p.cancel(h)
 		p.forgetIfUnused(h)

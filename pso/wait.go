@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/kiln-render/kiln/internal/clock"
 )
 
 // Wait returns once none of the handles is queued or building, or when ctx ends.
@@ -31,7 +33,7 @@ func (p *Pool) WaitOnly(ctx context.Context, handles ...*Handle) error {
 // now would outlast the wait.
 func (p *Pool) WaitUntil(ctx context.Context, deadline time.Time, handles ...*Handle) error {
 	p.hurry(handles, Urgent)
-	limited, cancel := context.WithDeadline(ctx, deadline)
+	limited, cancel := context.WithTimeout(ctx, clock.Until(deadline))
 	defer cancel()
 	if p.wait(limited, handles) != nil {
 		return ctx.Err()

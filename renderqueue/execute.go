@@ -7,6 +7,7 @@ import (
 
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/internal/clock"
 	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/pso"
 )
@@ -182,9 +183,9 @@ func (r *Resources) draw(h *pso.Handle, by drawer, instances gpu.Buffer, first, 
 		return
 	}
 	// One instance tells the driver's cost apart from the geometry's.
-	start := time.Now()
+	start := clock.Now()
 	r.device.Draw(instances, first, 1)
-	report(time.Since(start))
+	report(clock.Since(start))
 	if count > 1 {
 		r.device.Draw(instances, first+1, count-1)
 	}

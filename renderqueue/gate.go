@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kiln-render/kiln/internal/clock"
 	"github.com/kiln-render/kiln/internal/tier"
 	"github.com/kiln-render/kiln/pso"
 )
@@ -56,12 +57,12 @@ func (r *Resources) Wait(handles ...*pso.Handle) error {
 	if !slices.ContainsFunc(handles, (*pso.Handle).Pending) {
 		return nil
 	}
-	defer r.countWait(time.Now())
+	defer r.countWait(clock.Now())
 	return r.tiers.Scheduler.Await(r.tiers.Frame.Context, handles...)
 }
 
 func (r *Resources) awaitFirst() error {
-	start := time.Now()
+	start := clock.Now()
 	waited, err := r.tiers.AwaitFirst()
 	if waited {
 		r.countWait(start)
@@ -69,7 +70,7 @@ func (r *Resources) awaitFirst() error {
 	return err
 }
 
-func (r *Resources) countWait(since time.Time) { r.counts.Wait += time.Since(since) }
+func (r *Resources) countWait(since time.Time) { r.counts.Wait += clock.Since(since) }
 
 // waitForLoads waits until every binding has something on the device.
 func (q *Queue) waitForLoads(has func(*tier.Binding) bool) error {
@@ -82,7 +83,7 @@ func (q *Queue) waitForLoads(has func(*tier.Binding) bool) error {
 		return nil
 	}
 	r, rest := q.pass.resources, q.bindings
-	defer r.countWait(time.Now())
+	defer r.countWait(clock.Now())
 	return r.tiers.AwaitLoads(r.tiers.Frame.Context, func() bool {
 		for len(rest) > 0 && has(rest[0]) {
 			rest = rest[1:]
@@ -127,7 +128,7 @@ func (q *Queue) waitUntilDeadline() error {
 	if err := t.Scheduler.Upload(); err != nil {
 		return err
 	}
-	pending, start := q.pending(), time.Now()
+	pending, start := q.pending(), clock.Now()
 	if len(pending) == 0 || !start.Before(t.Frame.Deadline) && t.Pool.Workers() > 0 {
 		return nil
 	}

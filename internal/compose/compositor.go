@@ -18,6 +18,7 @@ import (
 	"github.com/kiln-render/kiln/execgraph"
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/internal/clock"
 	"github.com/kiln-render/kiln/internal/ibl"
 	"github.com/kiln-render/kiln/internal/shading"
 	"github.com/kiln-render/kiln/internal/tier"
@@ -158,11 +159,11 @@ func (c *Compositor) Draw(frame *Frame) (cpu time.Duration, err error) {
 	c.frame, c.drawn, c.deferred, c.deviceTime = *frame, true, false, 0
 	c.frame.Environment = c.environment.choose(c.tiers.Residency, frame, frame.Policy == renderqueue.Wait || frame.ForceFallback)
 	c.edited = false
-	start := time.Now()
+	start := clock.Now()
 	err = c.graph.Execute()
 	c.rememberViews()
 	c.deferred = c.deferred || c.frame.Environment != frame.Environment
-	cpu = time.Since(start) - c.deviceTime
+	cpu = clock.Since(start) - c.deviceTime
 	return cpu, errors.Join(err, c.Resources.FinishFrame())
 }
 
@@ -175,9 +176,9 @@ func (c *Compositor) mayDefer(policy renderqueue.Policy) bool {
 // onDevice marks a serial task whose time is not the frame's CPU time.
 func (c *Compositor) onDevice(task func() error) func(*execgraph.Context) error {
 	return func(*execgraph.Context) error {
-		start := time.Now()
+		start := clock.Now()
 		err := task()
-		c.deviceTime += time.Since(start)
+		c.deviceTime += clock.Since(start)
 		return err
 	}
 }

@@ -3,6 +3,8 @@ package schedule
 import (
 	"runtime"
 	"time"
+
+	"github.com/kiln-render/kiln/internal/clock"
 )
 
 const (
@@ -63,7 +65,7 @@ func (s *Scheduler) share() {
 	if next := s.loads.startable(heavy); next != nil {
 		work[decodes].queued, work[decodes].best = len(s.loads.waiting[heavy].loads), next.rank.Class
 	}
-	lanes := c.lanes(count, s.pool.Workers(), work, time.Now())
+	lanes := c.lanes(count, s.pool.Workers(), work, clock.Now())
 	s.pool.LimitBusy(lanes[builds])
 	s.startDecoders(heavy, lanes[decodes])
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/kiln-render/kiln/internal/clock"
 )
 
 const (
@@ -217,9 +219,9 @@ func (s *Scheduler) uploadStep() (stepped bool, err error) {
 // label that changes at every frame would otherwise never be seen.
 func (s *Scheduler) Upload() error {
 	s.Dispatch()
-	start := time.Now()
-	defer func() { s.budget.uploads -= time.Since(start) }()
-	for deadline := start.Add(s.budget.uploads); time.Now().Before(deadline); {
+	start := clock.Now()
+	defer func() { s.budget.uploads -= clock.Since(start) }()
+	for deadline := start.Add(s.budget.uploads); clock.Now().Before(deadline); {
 		imminent := s.imminent()
 		stepped, err := s.uploadStep()
 		if err != nil || !stepped && !imminent {
@@ -228,7 +230,7 @@ func (s *Scheduler) Upload() error {
 		if !stepped {
 			select {
 			case <-s.loads.decoded:
-			case <-time.After(time.Until(deadline)):
+			case <-time.After(clock.Until(deadline)):
 			}
 		}
 	}

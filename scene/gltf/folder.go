@@ -84,6 +84,9 @@ var (
 	drivePath = regexp.MustCompile(`^[a-zA-Z]:/`)
 )
 
+// join is path.Join, but keeps the two slashes that start a Windows share.
+func join(parts ...string) string { return filepath.ToSlash(filepath.Join(parts...)) }
+
 func isAbsolute(name string) bool { return path.IsAbs(name) || drivePath.MatchString(name) }
 
 func isDataURI(uri string) bool { return len(uri) >= 5 && strings.EqualFold(uri[:5], "data:") }
@@ -115,7 +118,7 @@ func (f *folder) openImage(uri string) (found blob, beside bool, err error) {
 		if !isAbsolute(name) {
 			return found, false, err
 		}
-		if local, err := f.openAnyCase(path.Join(f.dir, path.Base(name))); err == nil {
+		if local, err := f.openAnyCase(join(f.dir, path.Base(name))); err == nil {
 			return local, true, nil
 		}
 		if filepath.IsAbs(name) && !remoteURI.MatchString(name) {
@@ -148,9 +151,9 @@ func (f *folder) find(uri string) (blob, error) {
 			return blob{}, errors.New("URIs are never fetched from the network; save the file beside the model")
 		}
 		if !isAbsolute(name) {
-			name = path.Join(f.dir, name)
+			name = join(f.dir, name)
 		}
-		found, err := f.openAnyCase(path.Clean(name))
+		found, err := f.openAnyCase(join(name))
 		if !errors.Is(err, fs.ErrNotExist) {
 			return found, err
 		}
@@ -228,7 +231,7 @@ func (f *folder) respell(name string) string {
 		if !ok {
 			return name
 		}
-		found = path.Join(found, actual)
+		found = join(found, actual)
 	}
 	return found
 }

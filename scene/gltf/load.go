@@ -57,7 +57,7 @@ func LoadFS(ctx context.Context, fsys fs.FS, name string, o Options) (*scene.Mod
 
 // load reads the file name from f. Messages call it shown.
 func load(ctx context.Context, f *folder, name, shown string, o Options) (*scene.Model, error) {
-	f.dir, f.allowOutside, f.refers = path.Dir(name), o.AllowOutside, o.Refers
+	f.dir, f.allowOutside, f.refers = filepath.ToSlash(filepath.Dir(name)), o.AllowOutside, o.Refers
 	f.files, f.listings = map[string]blob{}, map[string]map[string]string{}
 	l := &loader{
 		reporter: &reporter{logger: cmp.Or(o.Logger, slog.Default()), file: shown},

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/gpu/internal/hal"
+	"github.com/kiln-render/kiln/internal/clock"
 )
 
 // span is the work between two timestamps. It has one of the reports.
@@ -40,7 +41,7 @@ func (d *Device) startSpan(s span) (index int, started bool) {
 	if p.spans == nil {
 		p.spans = make([]span, maxSpans)
 	}
-	index, s.encoded = (p.oldest+p.open)%maxSpans, time.Now()
+	index, s.encoded = (p.oldest+p.open)%maxSpans, clock.Now()
 	p.spans[index] = s
 	p.open++
 	d.info.Clock.Stamp(2 * index)
