@@ -10,6 +10,7 @@ import (
 	"github.com/go-gl/gl/v4.1-core/gl"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/gputest"
 	"github.com/kiln-render/kiln/gpu/internal/mesa"
 )
 
@@ -101,6 +102,11 @@ func TestFirstDrawGeneratesNoCode(t *testing.T) {
 			t.Errorf("%s: first draws added %d cache entries", name, after-primed)
 		}
 	}
+}
+
+func TestSizesCompileNothing(t *testing.T) {
+	emptyMesaCache(t)
+	gputest.SizesCompileNothing(t, openHeadless(t, Options{Debug: true}))
 }
 
 func TestAWorkerPrimesOnADriverOfItsOwn(t *testing.T) {

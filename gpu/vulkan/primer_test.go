@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/gpu/internal/gputest"
 	"github.com/kiln-render/kiln/gpu/internal/hal"
 	"github.com/kiln-render/kiln/gpu/internal/mesa"
 )
@@ -156,6 +157,13 @@ func TestFirstDrawsCompileNothing(t *testing.T) {
 		t.Error("a draw that was not primed compiled nothing, so this test sees nothing")
 	}
 	must(t, s.End())
+}
+
+func TestSizesCompileNothing(t *testing.T) {
+	t.Setenv("MESA_SHADER_CACHE_DIR", t.TempDir())
+	d, err := OpenHeadless(Options{Debug: true})
+	must(t, err)
+	gputest.SizesCompileNothing(t, d)
 }
 
 func TestAFirstDispatchCompilesNothing(t *testing.T) {

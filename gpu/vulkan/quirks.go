@@ -59,8 +59,9 @@ func (q quirks) list() []gpu.Quirk {
 	}
 	if q.compilesSizes {
 		list = append(list, gpu.Quirk{
-			Name:   "mesa-compiles-sizes",
-			Reason: "lavapipe compiles for each exact size of texture, so a worker samples each new size before a frame does",
+			Name: "mesa-compiles-sizes",
+			Reason: "lavapipe compiles for each exact size of texture, so a worker samples each size before a frame does; " +
+				"a target or environment of a new size still stalls the first frame that reads it with an older PSO",
 		})
 	}
 	if q.compilesOnQueue {

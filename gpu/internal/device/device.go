@@ -44,6 +44,7 @@ type Device struct {
 	objects objects
 	workers workers
 	ledger  mesa.Ledger
+	sizes   sizes
 
 	// The rest is the render thread's.
 	phase phase

@@ -22,6 +22,9 @@ func (c *compiler) Prime(given gpu.Pipeline) error {
 	if p == nil || !p.liveOn(d) {
 		return errors.New("gpu: Prime needs a live pipeline of this device")
 	}
+	if c != d.serial && !p.state.Compute {
+		defer c.primeLiveSizes(p) // last, when a first frame has made its targets
+	}
 	return c.run(func() error {
 		way, aside, key := d.info.Priming, c != d.serial, p.ledgerKey()
 		if way == hal.PrimeNever || aside && (way == hal.PrimeSerially || d.ledger.PrimedEarlier(key)) {

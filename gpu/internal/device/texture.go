@@ -39,7 +39,11 @@ func (d *Device) newTexture(desc gpu.TextureDesc, create func(gpu.TextureDesc) (
 		return nil, fmt.Errorf("making a texture (%s): %w", describe(desc), err)
 	}
 	t := &texture{inner: inner, desc: desc, filters: d.filteringOf(desc)}
-	d.track(&t.object, &d.objects.counts.Textures, nil, inner.Destroy)
+	destroy := inner.Destroy
+	if d.caps.Features.Has(gpu.SizePriming) && isTargetOrTable(desc) {
+		destroy = d.sizes.note(desc, destroy)
+	}
+	d.track(&t.object, &d.objects.counts.Textures, nil, destroy)
 	return t, nil
 }
 
