@@ -36,8 +36,16 @@ type Uploader interface {
 type SizePrimer interface {
 	// PrimeSize returns once the render thread can cheaply draw with a pixel shader
 	// that samples such a 2D texture as read does. That is a GLSL expression of type
-	// vec4, over the sampler2D map and the vec2 uv.
+	// vec4, over the vec2 uv and the sampler2D, or sampler2DShadow, map.
 	PrimeSize(desc TextureDesc, sampler Sampler, read string) error
+}
+
+// BinaryGrower is a Compiler whose driver may add to a program's binary what it
+// compiles for a draw, as ARB_get_program_binary allows.
+type BinaryGrower interface {
+	// GrownBinary comes after Prime. It returns a binary to keep in place of the
+	// program's last, or nil if that is as good.
+	GrownBinary(program Program) []byte
 }
 
 // Computer is a device with compute shaders and storage buffers.

@@ -193,6 +193,14 @@ func (c compiler) Prime(pipeline gpu.Pipeline) error {
 	return c.do("prime " + pipeline.(object).pixel)
 }
 
+// GrownBinary has a binary for the program whose step fails.
+func (c compiler) GrownBinary(program gpu.Program) []byte {
+	if grown := c.do("grow " + program.(object).pixel); grown != nil {
+		return []byte(grown.Error())
+	}
+	return nil
+}
+
 // pixelText returns the text that a handle draws with, or "".
 func pixelText(h *Handle) string {
 	pipeline, _ := h.Pipeline().(object)

@@ -212,6 +212,12 @@ func (j *job) makePipeline(programKey Key, src *source, desc gpu.ProgramDesc, st
 	if err != nil {
 		return p, blame(err, &linked.value)
 	}
+	if grower, ok := j.compiler.(gpu.BinaryGrower); ok {
+		if binary := grower.GrownBinary(linked.value.Program); binary != nil {
+			j.store.Drop(ProgramLayer, programKey)
+			j.store.Put(ProgramLayer, programKey, binary)
+		}
+	}
 	return pipeline{Pipeline: made, program: linked}, nil
 }
 

@@ -1,6 +1,9 @@
 package pso
 
 import (
+	"errors"
+	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 )
@@ -57,6 +60,17 @@ func TestAChangeRebuildsFromTheLayerAbove(t *testing.T) {
 			equal(t, "requests", len(s.layer(RequestLayer)), 2)
 		})
 	}
+}
+
+func TestABinaryThatGrowsInPrimingIsKept(t *testing.T) {
+	s := newStore()
+	launch(t, s, func(r *rig) { r.on("grow ps a", func() error { return errors.New("ps a, primed") }) })
+	var binaries []string
+	for _, binary := range s.layer(ProgramLayer) {
+		binaries = append(binaries, string(binary))
+	}
+	slices.Sort(binaries)
+	equal(t, "binaries", strings.Join(binaries, "; "), "ps a, primed; ps b")
 }
 
 func TestNoBinaryFormats(t *testing.T) {

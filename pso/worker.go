@@ -19,22 +19,25 @@ type worker struct {
 }
 
 func (p *Pool) startWorkers() error {
-	attached := make(chan error, p.options.Workers)
+	// WGL may refuse to share with contexts that are in use, so all are made before any is.
+	var workers []worker
 	var errs []error
-	started := 0
 	for tid := range p.options.Workers {
 		compiler, err := p.device.NewCompiler()
 		if err != nil {
 			errs = append(errs, err)
 			break
 		}
-		p.mu.Lock()
-		p.running++
-		p.mu.Unlock()
-		started++
-		go worker{p, tid, compiler}.live(p.generator, attached)
+		workers = append(workers, worker{p, tid, compiler})
 	}
-	for range started {
+	p.mu.Lock()
+	p.running += len(workers)
+	p.mu.Unlock()
+	attached := make(chan error, len(workers))
+	for _, w := range workers {
+		go w.live(p.generator, attached)
+	}
+	for range workers {
 		errs = append(errs, <-attached)
 	}
 	return errors.Join(errs...)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/go-gl/gl/v4.1-core/gl"
 
@@ -18,12 +19,16 @@ type backend struct {
 	serial    *compiler
 	clock     *clock
 	presenter *presenter // nil with nothing to present to
+	// inFlight has the fences of the last batches, oldest first, under limitBatches.
+	inFlight [2]uintptr
 
 	// These never change once the device is open, so workers may read them.
 	options     Options
 	info        hal.Info
 	extensions  extensions
 	workarounds workaround
+	// binariesGrow is false on Mesa, whose binaries hold no machine code.
+	binariesGrow bool
 
 	// asides counts the separate contexts that compilers have opened.
 	asides atomic.Int32
@@ -53,8 +58,20 @@ func (b *backend) Claim() error {
 
 func (b *backend) End() error {
 	err := b.end()
+	if b.workarounds&limitBatches != 0 {
+		b.awaitOldBatch()
+	}
 	gl.Flush()
 	return err
+}
+
+func (b *backend) awaitOldBatch() {
+	oldest := b.inFlight[0]
+	b.inFlight = [...]uintptr{b.inFlight[1], gl.FenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0)}
+	if oldest != 0 {
+		gl.ClientWaitSync(oldest, 0, uint64(time.Second))
+		gl.DeleteSync(oldest)
+	}
 }
 
 func (b *backend) Finish() error {
@@ -73,6 +90,9 @@ func (b *backend) Close() error {
 		b.serial.forgetShaders()
 		if b.presenter != nil {
 			b.presenter.delete()
+		}
+		for _, fence := range b.inFlight {
+			gl.DeleteSync(fence) // which ignores zero
 		}
 		b.clock.delete()
 		b.deleteUnshared()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-gl/gl/v4.1-core/gl"
 
+	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/gpu/internal/hal"
 )
 
@@ -29,6 +30,7 @@ type buffer struct {
 	current int
 	// used says that the current store has been bound since it was written.
 	used bool
+	size int
 }
 
 // use returns the store that a command is to read.
@@ -42,8 +44,10 @@ func (q *queue) NewBuffer(desc hal.BufferDesc) (hal.Buffer, error) {
 	length, hint := 1, uint32(gl.DYNAMIC_DRAW)
 	if desc.PerFrame {
 		length, hint = ringLength, gl.STREAM_DRAW
+	} else if desc.Kind == gpu.VertexBuffer || desc.Kind == gpu.IndexBuffer {
+		hint = gl.STATIC_DRAW
 	}
-	b := &buffer{ring: make([]store, length)}
+	b := &buffer{ring: make([]store, length), size: desc.Size}
 	if err := q.checked(func() {
 		for i := range b.ring {
 			b.ring[i].name = generateName(gl.GenBuffers)
@@ -72,11 +76,17 @@ func (q *queue) NameBuffer(given hal.Buffer, name string) {
 
 func (q *queue) WriteBuffer(given hal.Buffer, offset int, data []byte) {
 	b := given.(*buffer)
+	// Given new memory, a lone store need not wait for the draws that read the old.
+	renew := b.used && len(b.ring) == 1 && len(data) == b.size
 	if b.used {
 		b.current, b.used = (b.current+1)%len(b.ring), false
 	}
 	gl.BindBuffer(gl.COPY_WRITE_BUFFER, b.ring[b.current].name)
-	gl.BufferSubData(gl.COPY_WRITE_BUFFER, offset, len(data), q.staged(data))
+	if renew {
+		gl.BufferData(gl.COPY_WRITE_BUFFER, b.size, q.staged(data), gl.DYNAMIC_DRAW)
+	} else {
+		gl.BufferSubData(gl.COPY_WRITE_BUFFER, offset, len(data), q.staged(data))
+	}
 }
 
 func (q *queue) ReadBuffer(given hal.Buffer, offset int, dst []byte) error {

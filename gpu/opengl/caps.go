@@ -75,6 +75,7 @@ func (b *backend) describeDriver() error {
 		Formats:             formatUses(&driver),
 	}
 	b.describeFeatures(&driver)
+	b.binariesGrow = !driver.isMesa()
 	b.clock = &clock{flushes: driver.isLLVMpipe()}
 	b.info.Clock, b.info.CompilesAfterDraw = b.clock, driver.isZink()
 	b.workarounds = applyQuirks(&driver, &b.info)

@@ -117,10 +117,24 @@ func (c *compiler) newProgram(desc *hal.ProgramDesc, create func() (name uint32,
 		p.Destroy()
 		return nil, err
 	}
-	if c.backend.workarounds&primePrivateCopy != 0 {
+	if p.savedSize.Store(int64(len(binary))); c.backend.workarounds&primePrivateCopy != 0 {
 		p.binary = slices.Clone(binary)
 	}
 	return p, nil
+}
+
+// GrownBinary implements hal.BinaryGrower.
+func (c *compiler) GrownBinary(given hal.Program) []byte {
+	p := given.(*program)
+	saved := p.savedSize.Load()
+	if saved == 0 || !c.backend.binariesGrow || formatSize+int64(query(gl.GetProgramiv, p.name, gl.PROGRAM_BINARY_LENGTH)) <= saved {
+		return nil
+	}
+	binary := saveBinary(p.name)
+	if int64(len(binary)) <= saved || !p.savedSize.CompareAndSwap(saved, int64(len(binary))) {
+		return nil
+	}
+	return binary
 }
 
 // pipeline has no GL object of its own.

@@ -179,6 +179,36 @@ func TestPerFrameWritesGoRoundARing(t *testing.T) {
 	}
 }
 
+func TestABufferInUseGetsNewMemory(t *testing.T) {
+	dev, stage := openStage(t, Options{Debug: true})
+	defer func() { must(t, dev.Close()) }()
+	must(t, dev.Begin())
+	write := func() (usage int32) {
+		stage.instances.Write(0, gpu.Bytes([]gpu.Instance{{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}}))
+		gl.GetBufferParameteriv(gl.COPY_WRITE_BUFFER, gl.BUFFER_USAGE, &usage)
+		return usage
+	}
+	fresh := write()
+	stage.drawPlain(buildPlain(t, dev))
+	if used := write(); fresh != gl.STATIC_DRAW || used != gl.DYNAMIC_DRAW {
+		t.Errorf("the buffer's usage was %#x, and after a draw %#x", fresh, used)
+	}
+	must(t, dev.End())
+}
+
+func TestOnlyABinaryThatHasGrownIsFetchedAgain(t *testing.T) {
+	dev := openHeadless(t, Options{}, func(b *backend) { b.binariesGrow = true })
+	defer func() { must(t, dev.Close()) }()
+	c, shaders := dev.backend.serial, plain.desc().Shaders
+	name, err := c.link(hal.Shader{Stage: gpu.VertexStage, Shader: shaders[0]}, hal.Shader{Stage: gpu.PixelStage, Shader: shaders[1]})
+	must(t, err)
+	p := &program{name: name}
+	p.savedSize.Store(int64(len(saveBinary(name)) - 1))
+	if first, second := c.GrownBinary(p), c.GrownBinary(p); len(first) != len(saveBinary(name)) || second != nil {
+		t.Errorf("it gave %d bytes, and then %d", len(first), len(second))
+	}
+}
+
 func TestNamesReachTheDriver(t *testing.T) {
 	dev, stage := openStage(t, Options{Debug: true})
 	defer func() { must(t, dev.Close()) }()

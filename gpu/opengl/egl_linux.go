@@ -5,26 +5,13 @@ package opengl
 #define EGL_NO_X11
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
-
-static EGLint queryDevices(EGLint capacity, EGLDeviceEXT *devices) {
-	PFNEGLQUERYDEVICESEXTPROC query = (PFNEGLQUERYDEVICESEXTPROC)eglGetProcAddress("eglQueryDevicesEXT");
-	EGLint count = 0;
-	return query && query(capacity, devices, &count) ? count : 0;
-}
-
-static const char *deviceExtensions(EGLDeviceEXT device) {
-	PFNEGLQUERYDEVICESTRINGEXTPROC query = (PFNEGLQUERYDEVICESTRINGEXTPROC)eglGetProcAddress("eglQueryDeviceStringEXT");
-	return query ? query(device, EGL_EXTENSIONS) : NULL;
-}
 */
 import "C"
 
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 	"sync"
 	"unsafe"
 )
@@ -70,38 +57,6 @@ func newSeparateContext(n int) (glContext, error) {
 	return nil, errors.New("EGL has no software device")
 }
 
-func eglDevices() []C.EGLDeviceEXT {
-	var devices [16]C.EGLDeviceEXT
-	return devices[:C.queryDevices(C.EGLint(len(devices)), &devices[0])]
-}
-
-func hasExtension(device C.EGLDeviceEXT, name string) bool {
-	return strings.Contains(C.GoString(C.deviceExtensions(device)), name)
-}
-
-type eglPlatform struct {
-	name   string
-	kind   C.EGLenum
-	native unsafe.Pointer
-}
-
-// eglPlatforms lists the ways to a display, best first. Mesa's surfaceless
-// platform picks a device by itself, but would pick llvmpipe beside an NVIDIA card.
-func eglPlatforms() []eglPlatform {
-	platforms := []eglPlatform{{name: "surfaceless platform", kind: C.EGL_PLATFORM_SURFACELESS_MESA}}
-	place := 0
-	for i, device := range eglDevices() {
-		platform := eglPlatform{fmt.Sprint("device ", i), C.EGL_PLATFORM_DEVICE_EXT, unsafe.Pointer(device)}
-		if hasExtension(device, "EGL_NV_device_cuda") && os.Getenv("LIBGL_ALWAYS_SOFTWARE") == "" {
-			platforms = slices.Insert(platforms, place, platform)
-			place++
-		} else {
-			platforms = append(platforms, platform)
-		}
-	}
-	return platforms
-}
-
 func newEGLContext(display C.EGLDisplay, shared C.EGLContext) (glContext, error) {
 	eglUsers.Lock()
 	defer eglUsers.Unlock()
@@ -132,9 +87,14 @@ func createEGLContext(display C.EGLDisplay, shared C.EGLContext) (C.EGLContext, 
 	attributes := []C.EGLint{
 		C.EGL_CONTEXT_MAJOR_VERSION, 4, C.EGL_CONTEXT_MINOR_VERSION, 1,
 		C.EGL_CONTEXT_OPENGL_PROFILE_MASK, C.EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT,
+		C.EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY, C.EGL_LOSE_CONTEXT_ON_RESET,
 		C.EGL_NONE,
 	}
 	handle := C.eglCreateContext(display, config, shared, &attributes[0])
+	if handle == nil { // Not every driver can report a reset.
+		attributes[len(attributes)-3] = C.EGL_NONE
+		handle = C.eglCreateContext(display, config, shared, &attributes[0])
+	}
 	if handle == nil {
 		return nil, eglError("eglCreateContext")
 	}

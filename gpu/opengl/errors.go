@@ -1,6 +1,8 @@
 package opengl
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -22,10 +24,12 @@ func (q *queue) checked(f func()) error {
 	earlier := q.err
 	q.err = nil
 	f()
-	q.keep(q.driverError())
-	err := q.err
+	own, driver := q.err, q.driverError()
 	q.err = earlier
-	return err
+	if errors.Is(driver, gpu.ErrDeviceLost) {
+		return driver // which makes a sound shader or binary fail too
+	}
+	return cmp.Or(own, driver)
 }
 
 // driverError returns and clears what GL has to complain of.
@@ -66,22 +70,24 @@ func enableDebugLog() {
 	gl.Enable(gl.DEBUG_OUTPUT)
 	gl.Enable(gl.DEBUG_OUTPUT_SYNCHRONOUS)
 	gl.DebugMessageControl(gl.DONT_CARE, gl.DONT_CARE, gl.DEBUG_SEVERITY_NOTIFICATION, 0, nil, false)
+	// Mesa calls it slow to fill a static buffer in parts, as a large mesh is.
+	gl.DebugMessageControl(gl.DEBUG_SOURCE_API, gl.DEBUG_TYPE_PERFORMANCE, gl.DONT_CARE, 0, nil, false)
 }
 
 // drainDebugLog logs the driver's warnings and returns its errors.
-func (q *queue) drainDebugLog() (errors string) {
+func (q *queue) drainDebugLog() (faults string) {
 	for {
 		gl.GetIntegerv(gl.DEBUG_NEXT_LOGGED_MESSAGE_LENGTH, &q.scratch.integer)
 		if q.scratch.integer <= 0 {
-			return errors
+			return faults
 		}
 		var kind uint32
 		text := make([]byte, q.scratch.integer+1)
 		if gl.GetDebugMessageLog(1, int32(len(text)), nil, &kind, nil, nil, nil, &text[0]) == 0 {
-			return errors
+			return faults
 		}
 		if message := strings.TrimRight(string(text), "\x00\n"); kind == gl.DEBUG_TYPE_ERROR {
-			errors += ": " + message
+			faults += ": " + message
 		} else {
 			q.backend.options.Logger.Warn("OpenGL", "message", message)
 		}

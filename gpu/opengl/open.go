@@ -35,7 +35,7 @@ type Options struct {
 }
 
 // OpenHeadless opens a device with no window. On Linux it needs no display;
-// elsewhere it uses a hidden window, and so belongs on the main thread.
+// elsewhere it uses a hidden window, and so on macOS belongs on the main goroutine.
 //
 // The calling goroutine becomes the render thread, and is locked to its OS
 // thread until Close. Several devices may be open at once, but a goroutine that

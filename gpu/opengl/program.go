@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/go-gl/gl/v4.1-core/gl"
 
@@ -18,6 +19,8 @@ type program struct {
 	usage    hal.Usage
 	// binary is what a private copy is made from, if the driver needs one.
 	binary []byte
+	// savedSize is that of the last binary that was handed out, or restored from.
+	savedSize atomic.Int64
 }
 
 func (p *program) Usage() hal.Usage { return p.usage }

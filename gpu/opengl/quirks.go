@@ -39,7 +39,7 @@ func (d *driver) isSoftware() bool {
 }
 
 // workaround is a set of changes to what the back end does.
-type workaround uint8
+type workaround uint16
 
 const (
 	noWorkers workaround = 1 << iota
@@ -49,6 +49,7 @@ const (
 	primeAside
 	skipWorkerPriming
 	finishStoragePasses
+	limitBatches
 )
 
 var quirks = []struct {
@@ -102,6 +103,18 @@ var quirks = []struct {
 		"mesa-storage-overtaken", "llvmpipe lets a write overtake a pixel shader that reads a storage buffer, so such a pass is waited for",
 		func(d *driver) bool { return d.isLLVMpipe() && d.computes() },
 		finishStoragePasses,
+	},
+	{
+		"zink-runs-ahead", "Zink queues a dozen frames for lavapipe and then waits for them all, so only two are let in flight",
+		func(d *driver) bool { return d.isZink() && d.endsInLLVMpipe() },
+		limitBatches,
+	},
+	{
+		"mesa-layered", "this driver translates shaders for each context at its first draw, so priming cannot spare the render thread, and first draws may stall",
+		func(d *driver) bool {
+			return strings.HasPrefix(d.renderer, "D3D12") || strings.HasPrefix(d.renderer, "virgl")
+		},
+		0,
 	},
 }
 

@@ -12,6 +12,9 @@ import (
 // WindowHints asks GLFW for the context that [OpenWindow] needs. Call it on the
 // main thread, between glfw.Init and glfw.CreateWindow. Kiln needs no depth or
 // stencil buffer in the window; a host that does should ask for them afterwards.
+//
+// A reset of the GPU is [gpu.ErrDeviceLost] only if the host also sets
+// glfw.ContextRobustness to glfw.LoseContextOnReset, which some drivers refuse.
 func WindowHints() {
 	glfw.WindowHint(glfw.ClientAPI, glfw.OpenGLAPI)
 	glfw.WindowHint(glfw.ContextVersionMajor, 4)
@@ -49,6 +52,7 @@ func newHiddenWindow(shared *glfw.Window) (_ glContext, err error) {
 	defer glfw.DefaultWindowHints()
 	WindowHints()
 	glfw.WindowHint(glfw.Visible, glfw.False)
+	glfw.WindowHint(glfw.ContextRobustness, glfw.LoseContextOnReset) // WGL and macOS ignore what they lack
 	if shared != nil {
 		// Contexts share objects only if they agree on these.
 		for _, hint := range []glfw.Hint{glfw.ContextCreationAPI, glfw.ContextRobustness} {

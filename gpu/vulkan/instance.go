@@ -63,7 +63,7 @@ func (in *instance) create(debug bool, w *window) error {
 	}
 	extensions := []string{"VK_EXT_debug_utils"} // The loader itself has it.
 	if w != nil {
-		required := w.GetRequiredInstanceExtensions()
+		required := w.extensions()
 		if len(required) == 0 {
 			return fmt.Errorf("%w: no driver can draw to this window system", ErrUnavailable)
 		}

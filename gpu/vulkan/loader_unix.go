@@ -4,6 +4,9 @@ package vulkan
 
 /*
 #cgo linux LDFLAGS: -ldl
+// GLFW opens the loader too, by its bare name, for which dyld searches only the run paths.
+#cgo darwin,arm64 LDFLAGS: -Wl,-rpath,/opt/homebrew/lib
+#cgo darwin LDFLAGS: -Wl,-rpath,/usr/local/lib
 #include <dlfcn.h>
 #include <stdlib.h>
 
@@ -21,7 +24,7 @@ import (
 
 func loaderNames() []string {
 	if runtime.GOOS == "darwin" {
-		return []string{"libvulkan.1.dylib", "/usr/local/lib/libvulkan.1.dylib", "/opt/homebrew/lib/libvulkan.1.dylib"}
+		return []string{"libvulkan.1.dylib"}
 	}
 	return []string{"libvulkan.so.1", "libvulkan.so"}
 }

@@ -42,3 +42,12 @@ func (w *window) createSurface(instance C.VkInstance) (surface C.VkSurfaceKHR, e
 	err = check("creating the window's surface", C.glfwCreateWindowSurface(instance, w.Handle(), nil, &surface))
 	return surface, err
 }
+
+// extensions asks first whether GLFW has found the loader: the error for that
+// would be kept, and be the panic of some later call.
+func (w *window) extensions() []string {
+	if !glfw.VulkanSupported() {
+		return nil
+	}
+	return w.GetRequiredInstanceExtensions()
+}

@@ -91,6 +91,7 @@ type program struct {
 	object
 	inner    hal.Program
 	bindings *hal.Bindings
+	header   *header
 	compute  bool
 	// identity lasts between runs. It is 0 if the driver gave no binary.
 	identity uint64
@@ -176,7 +177,7 @@ func (c *compiler) Link(given *gpu.ProgramDesc) (gpu.Program, []byte, error) {
 	}); err != nil {
 		return nil, nil, err
 	}
-	p, err := c.device.adopt(inner, desc, binary)
+	p, err := c.device.adopt(inner, h, desc, binary)
 	if err != nil || len(binary) == 0 {
 		return p, nil, err
 	}
@@ -199,11 +200,25 @@ func (c *compiler) Restore(sealed []byte, samplers []string) (gpu.Program, error
 	}); err != nil {
 		return nil, err
 	}
-	return c.device.adopt(inner, desc, binary)
+	return c.device.adopt(inner, h, desc, binary)
 }
 
-func (d *Device) adopt(inner hal.Program, desc *hal.ProgramDesc, binary []byte) (gpu.Program, error) {
-	p := &program{inner: inner, bindings: desc.Bindings, compute: desc.Shaders[0].Stage == gpu.ComputeStage}
+// GrownBinary implements gpu.BinaryGrower.
+func (c *compiler) GrownBinary(given gpu.Program) (sealed []byte) {
+	p, _ := given.(*program)
+	if grower, ok := c.inner.(hal.BinaryGrower); ok && p != nil && p.liveOn(c.device) {
+		_ = c.run(func() error { // After a failure, the last binary still serves.
+			if binary := grower.GrownBinary(p.inner); binary != nil {
+				sealed = c.device.seal(p.header.wrap(binary))
+			}
+			return nil
+		})
+	}
+	return sealed
+}
+
+func (d *Device) adopt(inner hal.Program, h *header, desc *hal.ProgramDesc, binary []byte) (gpu.Program, error) {
+	p := &program{inner: inner, bindings: desc.Bindings, header: h, compute: desc.Shaders[0].Stage == gpu.ComputeStage}
 	if len(binary) > 0 && d.info.Priming == hal.PrimeThroughMesa {
 		p.identity = xxh3.HashSeed(fmt.Appendf(nil, "%q", *desc.Bindings), xxh3.Hash(binary))
 	}

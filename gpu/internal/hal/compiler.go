@@ -32,6 +32,12 @@ type Compiler interface {
 	DropStandIns(destroy func())
 }
 
+// BinaryGrower is a Compiler whose driver may add to a program's binary as it draws.
+type BinaryGrower interface {
+	// GrownBinary returns nil unless it has, since the last binary.
+	GrownBinary(program Program) []byte
+}
+
 // Shader is one stage.
 type Shader struct {
 	Stage gpu.Stage

@@ -2,6 +2,8 @@ package app
 
 import (
 	"log/slog"
+	"runtime"
+	"sync"
 
 	"github.com/go-gl/glfw/v3.3/glfw"
 
@@ -15,6 +17,16 @@ import (
 // Backends lists the values of --backend. This file is the only one that knows
 // what they mean.
 var Backends = []string{"gl", "vulkan", "null"}
+
+// defaultBackend is the first, but on macOS, whose GL has no workers, Vulkan if it opens.
+var defaultBackend = sync.OnceValue(func() string {
+	if runtime.GOOS == "darwin" {
+		if device, err := vulkan.OpenHeadless(vulkan.Options{}); err == nil && device.Close() == nil {
+			return "vulkan"
+		}
+	}
+	return Backends[0]
+})
 
 // OpenHeadless opens a back end with no window.
 func OpenHeadless(backend string, log *slog.Logger) (gpu.Device, error) {

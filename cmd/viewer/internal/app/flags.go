@@ -134,6 +134,7 @@ func AddFlags(cmd *cobra.Command, shown Group) *Flags {
 }
 
 func (f *Flags) addDevice(set *pflag.FlagSet) {
+	f.Backend.Word = defaultBackend()
 	set.Var(&f.Backend, "backend", "graphics API")
 	set.Var(&f.Threading, "threading", "whether shaders compile on worker threads")
 	set.IntVar(&f.Threads, "threads", 0, "use `N` workers (default: from the cores and the driver)")

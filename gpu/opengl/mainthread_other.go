@@ -1,0 +1,5 @@
+//go:build !linux && !darwin
+
+package opengl
+
+func mayUseGLFW() bool { return true }
