@@ -184,7 +184,7 @@ func TestABufferInUseGetsNewMemory(t *testing.T) {
 	defer func() { must(t, dev.Close()) }()
 	must(t, dev.Begin())
 	write := func() (usage int32) {
-		stage.instances.Write(0, gpu.Bytes([]gpu.Instance{{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}}))
+		stage.instances.Write(0, gpu.Bytes([]gpu.Instance{{}, identityRows, identityRows}))
 		gl.GetBufferParameteriv(gl.COPY_WRITE_BUFFER, gl.BUFFER_USAGE, &usage)
 		return usage
 	}

@@ -1,6 +1,7 @@
 package vulkan
 
 import (
+	"runtime"
 	"testing"
 
 	"github.com/kiln-render/kiln/gpu"
@@ -9,7 +10,7 @@ import (
 
 func TestConformance(t *testing.T) {
 	gputest.Run(t, func(t *testing.T) gpu.Device {
-		d, err := OpenHeadless(Options{Debug: true})
+		d, err := OpenHeadless(Options{Debug: runtime.GOOS != "windows"}) // Wine has no layers.
 		must(t, err)
 		return d
 	})

@@ -128,7 +128,15 @@ func run(ctx context.Context, c *config, log *slog.Logger) (err error) {
 		return err
 	}
 	v := newViewer(ctx, c, d, engine.Device, engine.Cache, log)
-	err = errors.Join(v.run(), v.close())
+	var repainted error
+	d.repaint = func() {
+		if !v.quit {
+			_, repainted = v.paint()
+			v.quit = v.quit || repainted != nil
+		}
+	}
+	err = v.run()
+	err = errors.Join(err, repainted, v.close())
 	building = v.building || errors.Is(err, pso.ErrHung)
 	return err
 }

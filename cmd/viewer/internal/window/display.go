@@ -36,18 +36,23 @@ type display struct {
 	windowed image.Rectangle
 	// lastKey is the key that the next character comes from.
 	lastKey keystroke
+	// repaint is called from within wait, where resizing keeps that from returning.
+	repaint func()
+	waiting bool
 }
+
+const resizingBlocks = runtime.GOOS == "windows" || runtime.GOOS == "darwin"
 
 const headlessHint = `to draw without one, use "viewer render SCENE -o OUT.png"`
 
 func startGLFW() (err error) {
-	if runtime.GOOS != "windows" && runtime.GOOS != "darwin" && os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") == "" {
-		return errors.New("there is no display, since DISPLAY is not set; " + headlessHint)
+	if err := findDisplay(); err != nil {
+		return fmt.Errorf("%w; %s", err, headlessHint)
 	}
 	// The bindings do not return a failure to connect; the next call panics with it.
 	defer func() {
 		if recover() != nil {
-			err = fmt.Errorf("cannot open the display %q; %s", os.Getenv("DISPLAY"), headlessHint)
+			err = fmt.Errorf("cannot open the display %q; %s", os.Getenv(displayVariable), headlessHint)
 		}
 	}()
 	glfw.InitHint(glfw.CocoaChdirResources, glfw.False)
@@ -69,12 +74,14 @@ func openDisplay(backend string, size app.Size, exact bool) (*display, error) {
 	if !exact {
 		glfw.WindowHint(glfw.ScaleToMonitor, glfw.True)
 	}
-	window, err := glfw.CreateWindow(size.Width, size.Height, "Kiln", nil, nil)
-	if window == nil {
+	glfw.WindowHint(glfw.ContextRobustness, glfw.LoseContextOnReset)
+	window, err := createWindow(size)
+	if err != nil { // Not every driver can report a reset.
+		glfw.WindowHint(glfw.ContextRobustness, glfw.NoRobustness)
+		window, err = createWindow(size)
+	}
+	if err != nil {
 		glfw.Terminate()
-		if err == nil {
-			err = errors.New("the display refused it")
-		}
 		return nil, fmt.Errorf("cannot open a window for the %s back end: %w; %s", backend, err, headlessHint)
 	}
 	d := &display{window: window}
@@ -85,12 +92,32 @@ func openDisplay(backend string, size app.Size, exact bool) (*display, error) {
 	return d, nil
 }
 
+// createWindow returns the errors that the bindings panic with, such as the lack
+// of a pixel format in a virtual machine, and those that they only log.
+func createWindow(size app.Size) (window *glfw.Window, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	if window, err = glfw.CreateWindow(size.Width, size.Height, "Kiln", nil, nil); window == nil && err == nil {
+		err = errors.New("the display refused it")
+	}
+	return window, err
+}
+
 func (d *display) close() { glfw.Terminate() }
 
 func (d *display) listen() {
 	w, post := d.window, func(e event) { d.events = append(d.events, e) }
 	w.SetCloseCallback(func(*glfw.Window) { post(closeRequest{}) })
-	w.SetRefreshCallback(func(*glfw.Window) { post(expose{}) })
+	w.SetRefreshCallback(func(*glfw.Window) {
+		if post(expose{}); resizingBlocks && d.waiting {
+			d.waiting = false // Painting may ask for a refresh.
+			d.repaint()
+			d.waiting = true
+		}
+	})
 	w.SetDropCallback(func(_ *glfw.Window, names []string) { post(drop(names)) })
 	w.SetScrollCallback(func(_ *glfw.Window, _, y float64) { post(wheel(y)) })
 	w.SetCursorPosCallback(func(_ *glfw.Window, x, y float64) {
@@ -140,13 +167,14 @@ func (d *display) scale() float64 {
 }
 
 func (d *display) wait(timeout time.Duration) []event {
+	d.waiting = true
 	if timeout > 0 && len(d.events) == 0 {
 		glfw.WaitEventsTimeout(timeout.Seconds())
 	} else {
 		glfw.PollEvents()
 	}
 	events := d.events
-	d.events = nil
+	d.events, d.waiting = nil, false
 	return events
 }
 
@@ -159,7 +187,10 @@ func (d *display) setFullScreen(on bool) {
 		d.window.SetMonitor(nil, d.windowed.Min.X, d.windowed.Min.Y, d.windowed.Dx(), d.windowed.Dy(), 0)
 		return
 	}
-	origin := image.Pt(d.window.GetPos())
+	var origin image.Point
+	if knowsPositions {
+		origin = image.Pt(d.window.GetPos())
+	}
 	d.windowed = image.Rectangle{origin, origin.Add(image.Pt(d.window.GetSize()))}
 	if monitor := monitorAt(origin.Add(d.windowed.Size().Div(2))); monitor != nil {
 		if mode := monitor.GetVideoMode(); mode != nil {

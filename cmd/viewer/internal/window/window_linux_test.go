@@ -61,12 +61,24 @@ var (
 
 // launch shows the card's red side in the middle of a blue window of 640x400.
 func launch(t *testing.T, backend string, more ...string) *desktop {
-	d := &desktop{t: t, display: xvfb.Display(t), exited: make(chan struct{})}
-	cmd := viewerProcess(t, d.display, append([]string{
+	display := xvfb.Display(t)
+	d := startOn(t, display, viewerProcess(t, display, append(cardArguments(t, backend), more...)...))
+	d.expect("the card and the overlay", pixels{{320, 200}: red, {100, 200}: blue, {16, 38}: panel})
+	d.window = strings.TrimSpace(d.xdotool("search --name card.glb"))
+	d.xdotool("mousemove 20 200")
+	return d
+}
+
+func cardArguments(t *testing.T, backend string) []string {
+	return []string{
 		card(1).Write(t, "card.glb"), "--backend", backend, "--no-cache", "--warmup=false", "--msaa", "1",
 		"--size", "640x400", "--orbit", "0,90,10", "--background", "#0000ff", "--tonemap", "linear",
-	}, more...)...)
-	d.dir, cmd.Stderr = cmd.Dir, &d.output
+	}
+}
+
+func startOn(t *testing.T, display string, cmd *exec.Cmd) *desktop {
+	d := &desktop{t: t, display: display, dir: cmd.Dir, exited: make(chan struct{})}
+	cmd.Stderr = &d.output
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -75,10 +87,6 @@ func launch(t *testing.T, backend string, more ...string) *desktop {
 		close(d.exited)
 	}()
 	t.Cleanup(func() { <-d.exited })
-
-	d.expect("the card and the overlay", pixels{{320, 200}: red, {100, 200}: blue, {16, 38}: panel})
-	d.window = strings.TrimSpace(d.xdotool("search --name card.glb"))
-	d.xdotool("mousemove 20 200")
 	return d
 }
 
@@ -197,6 +205,14 @@ func TestRealWindowOnVulkan(t *testing.T) {
 func TestNoDisplay(t *testing.T) {
 	out, err := viewerProcess(t, "").CombinedOutput()
 	if err == nil || !strings.Contains(string(out), "no display") || !strings.Contains(string(out), "viewer render") {
+		t.Errorf("error %v, output %s", err, out)
+	}
+}
+
+func TestOnWaylandAloneTheErrorNamesTheOtherBuild(t *testing.T) {
+	cmd := viewerProcess(t, "")
+	cmd.Env = append(cmd.Env, "WAYLAND_DISPLAY=kiln-test")
+	if out, err := cmd.CombinedOutput(); err == nil || !strings.Contains(string(out), "viewer-wayland") {
 		t.Errorf("error %v, output %s", err, out)
 	}
 }
