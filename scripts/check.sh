@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: check.sh format|types|lint|tests...
+# Usage: check.sh format|types|lint|tests|mesa26...
 # Installs what the checks need, then runs them in order.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -67,7 +67,18 @@ check_tests() {
 		GOFLAGS=$shared_flags go test -count=1 -vet=off -timeout 15m ./...
 }
 
+# The same flags as above, so that the tests are only linked again.
+check_mesa26() {
+	wait "$mesa_job"
+	GOFLAGS=$shared_flags scripts/driver.sh lavapipe26 \
+		go test -count=1 -vet=off -run '^Test(Conformance|SizesCompileNothing)$' ./gpu/opengl ./gpu/vulkan
+}
+
 announce "packages and tools"
+if [[ " $* " == *" mesa26 "* ]]; then
+	scripts/driver.sh lavapipe26 true &
+	mesa_job=$!
+fi
 linter_job=
 if [[ " $* " == *" lint "* ]] && command -v go >/dev/null && ! find_linter; then
 	install_linter &

@@ -4,7 +4,6 @@
 set -eu
 viewer=$1
 
-# GLFW is built for X11, so on Wayland too it is DISPLAY that counts.
 if [ -n "${DISPLAY:-}" ] || [ "$(uname)" != Linux ]; then
 	exec "$viewer"
 fi

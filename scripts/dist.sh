@@ -2,6 +2,7 @@
 # Usage: dist.sh VERSION
 # Builds dist/kiln-viewer_VERSION_linux_ARCH.tar.gz and dist/kiln-viewer_VERSION_ARCH.deb.
 # Both link to this system's libraries, so they are for this release of it.
+# With GOOS=windows it builds dist/kiln-viewer_VERSION_windows_amd64.zip instead.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 umask 022
@@ -14,18 +15,38 @@ trap 'rm -rf "$work"' EXIT
 root=$work/debian/$package # where dpkg-shlibdeps expects it
 usr=$root/usr
 
+build=(go build -trimpath -ldflags "-s -w -X main.version=$version")
+
+copy_manual() {
+	local file
+	for file in README.md LICENSE* docs; do
+		[[ ! -e $file ]] || cp -R "$file" "$1/"
+	done
+}
+
 stage() {
-	go build -trimpath -ldflags "-s -w -X main.version=$version" -o "$usr/bin/viewer" ./cmd/viewer
+	"${build[@]}" -o "$usr/bin/viewer" ./cmd/viewer
+	[[ $(go env GOOS) != linux ]] || "${build[@]}" -tags wayland -o "$usr/bin/viewer-wayland" ./cmd/viewer
 
 	local share=$usr/share
 	mkdir -p "$share"/{bash-completion/completions,zsh/vendor-completions,fish/vendor_completions.d,"doc/$package"}
 	"$usr/bin/viewer" completion bash >"$share/bash-completion/completions/viewer"
 	"$usr/bin/viewer" completion zsh >"$share/zsh/vendor-completions/_viewer"
 	"$usr/bin/viewer" completion fish >"$share/fish/vendor_completions.d/viewer.fish"
-	local file
-	for file in README.md LICENSE* docs; do
-		[[ ! -e $file ]] || cp -R "$file" "$share/doc/$package/"
+	copy_manual "$share/doc/$package"
+}
+
+make_zip() {
+	local name=${package}_${version}_windows_amd64 library
+	scripts/mingw.sh "${build[@]}" -o "$work/$name/viewer.exe" ./cmd/viewer
+	copy_manual "$work/$name"
+	mkdir "$work/$name/licenses"
+	for library in glslang libdraco libmeshoptimizer; do # which are linked in
+		cp "/usr/share/doc/$library-dev/copyright" "$work/$name/licenses/$library.txt"
 	done
+	rm -f "$dist/$name.zip"
+	(cd "$work" && zip -qr "$dist/$name.zip" "$name")
+	echo "$dist/$name.zip"
 }
 
 make_archive() {
@@ -41,7 +62,7 @@ make_deb() {
 	architecture=$(dpkg --print-architecture)
 	mkdir "$root/DEBIAN"
 	printf 'Source: %s\n\nPackage: %s\nArchitecture: any\n' $package $package >"$work/debian/control"
-	linked=$(cd "$work" && dpkg-shlibdeps --warnings=0 -O "$usr/bin/viewer")
+	linked=$(cd "$work" && dpkg-shlibdeps --warnings=0 -O "$usr"/bin/*)
 
 	# dpkg-shlibdeps cannot see what is opened at run time: the drivers, Vulkan's
 	# loader, and the X extensions that GLFW uses.
@@ -66,6 +87,10 @@ make_deb() {
 }
 
 mkdir -p "$dist"
+if [[ ${GOOS:-} == windows ]]; then
+	make_zip
+	exit
+fi
 stage
 make_archive
 if command -v dpkg-shlibdeps >/dev/null; then

@@ -18,7 +18,7 @@ test) wanted=$test ;;
 dist) wanted="$build $wayland dpkg-dev" ;;
 wayland) wanted="$build $wayland" ;;
 windows) wanted="$build g++-mingw-w64-x86-64-posix cmake make python3 dpkg-dev zip" ;;
-drivers) wanted="$test $wayland weston wine wine64 jq" ;;
+drivers) wanted="$test $wayland weston wine wine64 xauth jq" ;;
 *)
 	echo "usage: $0 build|test|dist|wayland|windows|drivers" >&2
 	exit 2
