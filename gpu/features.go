@@ -40,7 +40,7 @@ const (
 	PerFrameBuffers
 	// Streaming allows [Streamer].
 	Streaming
-	// SizePriming is set where the driver compiles for each exact size of texture,
+	// SizePriming is set where the driver compiles for each size or number of levels,
 	// and the device's compilers are [SizePrimer]s that can do that ahead.
 	SizePriming
 	// Profiling allows [Profiler].

@@ -20,7 +20,7 @@ type backend struct {
 	clock     *clock
 	presenter *presenter // nil with nothing to present to
 	// inFlight has the fences of the last batches, oldest first, under limitBatches.
-	inFlight [2]uintptr
+	inFlight [3]uintptr
 
 	// These never change once the device is open, so workers may read them.
 	options     Options
@@ -67,7 +67,7 @@ func (b *backend) End() error {
 
 func (b *backend) awaitOldBatch() {
 	oldest := b.inFlight[0]
-	b.inFlight = [...]uintptr{b.inFlight[1], gl.FenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0)}
+	b.inFlight = [...]uintptr{b.inFlight[1], b.inFlight[2], gl.FenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0)}
 	if oldest != 0 {
 		gl.ClientWaitSync(oldest, 0, uint64(time.Second))
 		gl.DeleteSync(oldest)

@@ -105,9 +105,14 @@ var quirks = []struct {
 		finishStoragePasses,
 	},
 	{
-		"zink-runs-ahead", "Zink queues a dozen frames for lavapipe and then waits for them all, so only two are let in flight",
+		"zink-runs-ahead", "Zink queues a dozen frames for lavapipe and then waits for them all, so only three are let in flight",
 		func(d *driver) bool { return d.isZink() && d.endsInLLVMpipe() },
 		limitBatches,
+	},
+	{
+		"zink-translates", "Zink and lavapipe translate a program again for the render thread's context, which no cache spares them, so a first draw may stall, even after a warm-up",
+		func(d *driver) bool { return d.isZink() && d.endsInLLVMpipe() },
+		0,
 	},
 	{
 		"mesa-layered", "this driver translates shaders for each context at its first draw, so priming cannot spare the render thread, and first draws may stall",

@@ -34,7 +34,7 @@ func TestQuirksAreRecognised(t *testing.T) {
 		{driver{extensions: map[string]bool{"GL_EXT_debug_tool": true}}, none, []string{"renderdoc"}},
 		{driver{renderer: "llvmpipe (LLVM 15)", version: mesa, mesaCache: true}, unlimited, software[:2]},
 		{driver{renderer: "llvmpipe (LLVM 23)", version: "4.6 Mesa 26.2.3", mesaCache: true}, unlimited, software},
-		{driver{renderer: "zink (llvmpipe (LLVM 15))", version: mesa, mesaCache: true}, unlimited, append(software, "zink-runs-ahead")},
+		{driver{renderer: "zink (llvmpipe (LLVM 15))", version: mesa, mesaCache: true}, unlimited, append(software, "zink-runs-ahead", "zink-translates")},
 		{driver{renderer: "D3D12 (NVIDIA GeForce RTX 3080)", version: mesa, mesaCache: true}, unlimited, []string{"mesa-layered"}},
 		{driver{renderer: "virgl", version: mesa, mesaCache: true}, unlimited, []string{"mesa-layered"}},
 		{driver{renderer: "zink (AMD Radeon RX 6800)", version: mesa, mesaCache: true}, unlimited, nil},

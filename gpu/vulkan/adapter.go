@@ -233,7 +233,7 @@ func (a *adapter) describe() hal.Info {
 		}
 	}
 	info := hal.Info{Caps: caps, Priming: a.priming, Headless: a.surface == 0, NoWireframes: a.features.fillModeNonSolid == C.VK_FALSE}
-	if a.compilesSizes && a.priming == hal.PrimeThroughMesa {
+	if a.compilesSizes && a.priming != hal.PrimeSerially {
 		info.Caps.Features |= gpu.SizePriming
 	}
 	if a.features.samplerAnisotropy == C.VK_TRUE {

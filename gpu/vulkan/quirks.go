@@ -14,7 +14,7 @@ type quirks struct {
 	locksCache bool
 	// compilesOnQueue says that code is made at the first draw, and kept only by the queue that drew.
 	compilesOnQueue bool
-	// compilesSizes says that a texture's size and levels are constants in its sampling code.
+	// compilesSizes says that a texture's size, or its number of levels, is a constant in its sampling code.
 	compilesSizes bool
 	// blockPadding is the number of unused bytes before each uniform block.
 	//
@@ -30,7 +30,7 @@ func quirksOf(a *adapter) quirks {
 		const mesa26 = 26 << 22
 		return quirks{priming: hal.PrimeThroughMesa, blockPadding: 16, compilesSizes: a.properties.driverVersion >= mesa26}
 	case C.VK_DRIVER_ID_GOOGLE_SWIFTSHADER:
-		return quirks{priming: hal.PrimeAnywhere, compilesOnQueue: true}
+		return quirks{priming: hal.PrimeAnywhere, compilesOnQueue: true, compilesSizes: true}
 	case C.VK_DRIVER_ID_MOLTENVK:
 		return quirks{locksCache: true}
 	}
@@ -57,7 +57,7 @@ func (q quirks) list() []gpu.Quirk {
 			Reason: "lavapipe may compile a shader again for each value of a uniform block's first word, so blocks start with padding",
 		})
 	}
-	if q.compilesSizes {
+	if q.compilesSizes && !q.compilesOnQueue {
 		list = append(list, gpu.Quirk{
 			Name: "mesa-compiles-sizes",
 			Reason: "lavapipe compiles for each exact size of texture, so a worker samples each size before a frame does; " +
@@ -68,7 +68,7 @@ func (q quirks) list() []gpu.Quirk {
 		list = append(list, gpu.Quirk{
 			Name: "swiftshader-one-queue",
 			Reason: "SwiftShader compiles on its only queue and shares no code between devices or runs, so stalls cannot be avoided " +
-				"for a PSO that is built while frames are drawn; a warm-up avoids them",
+				"for a PSO, or a texture's number of levels, that is new while frames are drawn; a warm-up avoids them",
 		})
 	}
 	if q.locksCache {

@@ -14,6 +14,8 @@ type span struct {
 	encoded time.Time
 	pass    func(gpu.PassTime)
 	draw    func(time.Duration)
+	// call is how long the draw took to encode, which is where Zink translates.
+	call time.Duration
 }
 
 // profiler is a ring of spans. Span n has the timestamps 2n and 2n+1, and those
@@ -65,7 +67,7 @@ func (d *Device) reportSpans() {
 		if s.pass != nil {
 			s.pass(gpu.PassTime{Name: s.name, Start: p.epoch.Add(start), Took: took})
 		} else {
-			s.draw(took)
+			s.draw(max(took, s.call))
 		}
 	}
 }
@@ -103,7 +105,9 @@ func (d *Device) Rehearse(instances gpu.Buffer, report func(time.Duration)) bool
 	primitive := d.scratch.mesh
 	primitive.IndexCount = min(primitive.IndexCount, 3)
 	d.backend.BindMesh(&primitive)
+	start := clock.Now()
 	d.info.Clock.Hidden(func() { d.backend.Draw(b.inner, 0, 1) })
+	d.profiler.spans[index].call = clock.Since(start)
 	d.endSpan(index)
 	d.backend.BindMesh(&d.scratch.mesh)
 	d.backend.SetViewport(d.bound.viewport)
