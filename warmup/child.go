@@ -47,6 +47,8 @@ type child struct {
 	options  kiln.Options
 	renderer *kiln.Renderer
 	builds   *builds
+	// driverCache is set as the device closes.
+	driverCache driverCache
 	// rendererMade is the origin of the renderer's trace.
 	rendererMade time.Time
 	// taken holds the PSOs that need no more looking at.
@@ -87,7 +89,7 @@ func Serve(ctx context.Context, program Child) error {
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	c.out.send(message{Kind: stopped, Text: textOf(err)})
+	c.out.send(message{Kind: stopped, Text: textOf(err), DriverCache: c.driverCache})
 	return nil
 }
 
@@ -113,6 +115,9 @@ func (c *child) close() error {
 	err := c.closeRenderer()
 	if c.options.Cache != nil {
 		err = errors.Join(err, c.options.Cache.Close())
+	}
+	if profiler, ok := c.device.(gpu.Profiler); ok {
+		c.driverCache.Hits, c.driverCache.Misses = profiler.PipelineCacheHits()
 	}
 	if c.device != nil {
 		err = errors.Join(err, c.device.Close())

@@ -73,6 +73,8 @@ type message struct {
 	Work   work    `json:",omitzero"`
 	Device device  `json:",omitzero"`
 	Trace  *trace  `json:",omitzero"`
+	// DriverCache comes with stopped.
+	DriverCache driverCache `json:",omitzero"`
 	// Needed and Spares divide a list by kiln.PSO.Spare.
 	Needed, Spares []pso.Key `json:",omitzero"`
 	Warnings       int       `json:",omitzero"`
@@ -83,6 +85,8 @@ type work struct {
 	Restored, Compute bool
 	Expanded, Stages  int
 }
+
+type driverCache struct{ Hits, Misses int }
 
 type device struct {
 	Backend, Name string

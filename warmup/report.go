@@ -22,6 +22,8 @@ type Report struct {
 	Built, Restored, Compute int
 	// Expanded counts template expansions, and StagesCompiled shader stages.
 	Expanded, StagesCompiled int
+	// These are as in kiln.Renderer.PipelineCacheHits.
+	DriverCacheHits, DriverCacheMisses int
 
 	// FailedScenes and FailedPSOs have an error that names each, and says why.
 	FailedScenes, FailedPSOs []error

@@ -228,6 +228,8 @@ func (s *supervisor) hear(l *life, o orders, m message) {
 		s.report.trace.add(m.Trace, s.children)
 	case stopped:
 		l.stop = &m
+		s.report.DriverCacheHits += m.DriverCache.Hits
+		s.report.DriverCacheMisses += m.DriverCache.Misses
 	}
 
 	if o.Careful {

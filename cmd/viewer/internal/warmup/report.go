@@ -109,7 +109,8 @@ func (o *outcome) stats() app.Stats {
 	stats := app.Stats{
 		Backend: o.Backend, Device: o.Device, Threads: o.Workers, Policy: o.flags.Policy.Word,
 		Specialize: o.flags.Specialize.Word, WarmUpMS: app.Milliseconds(o.took), TemplatesExpanded: o.Expanded,
-		PSOs: app.PSOStats{Total: o.psos(), Built: o.Built, Restored: o.Restored, Failed: len(o.FailedPSOs), Compute: o.Compute},
+		PSOs:        app.PSOStats{Total: o.psos(), Built: o.Built, Restored: o.Restored, Failed: len(o.FailedPSOs), Compute: o.Compute},
+		DriverCache: app.DriverCacheStats{Hits: o.DriverCacheHits, Misses: o.DriverCacheMisses},
 	}
 	if o.compiles() {
 		stats.StagesCompiled = o.StagesCompiled
