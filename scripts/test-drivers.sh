@@ -29,7 +29,7 @@ check_stalls() {
 }
 
 check_warm() {
-	local flags=(demo:streaming --backend "$backend" --size 160x90 --policy fallback --cache kiln)
+	local flags=(demo:streaming --backend "$backend" --size 160x90 --msaa 1 --policy fallback --cache kiln)
 	"${on[@]}" "$viewer" warmup "${flags[@]}" >&2 &&
 		"${on[@]}" "$viewer" render "${flags[@]}" --frames 360 --realtime --require-warm=strict --stats stats -o picture.png >&2 &&
 		jq -r '"worst frame \(.frames[1:] | map(.ms) | max | round) ms, \(.slow_first_draws) slow first draws"' stats

@@ -106,12 +106,7 @@ func (c *caches) merge(data []byte) {
 		c.seed = bytes.Clone(data)
 		return
 	}
-	loaded, err := c.create(data)
-	if err != nil {
-		return
-	}
-	defer C.DestroyPipelineCache(c.api, loaded)
-	if all := c.union(loaded); all != nil {
+	if all := c.union(data); all != nil {
 		c.seed = all
 		c.made = slices.DeleteFunc(c.made, func(old *cache) bool {
 			if old.outdated = true; old.borrowers == 0 {
@@ -133,12 +128,13 @@ func (c *caches) export() []byte {
 	return all
 }
 
-// union returns the data of the seed, every cache and others, or nil if the driver fails.
-func (c *caches) union(others ...C.VkPipelineCache) []byte {
+// union returns the data of the seed, every cache and more, or nil if the driver fails.
+// It merges copies, since RADV 22 empties the caches that it merges from.
+func (c *caches) union(more ...[]byte) []byte {
 	for _, made := range c.made {
-		others = append(others, made.handle)
+		more = append(more, c.data(made.handle))
 	}
-	if len(others) == 0 {
+	if len(more) == 0 {
 		return bytes.Clone(c.seed)
 	}
 	all, err := c.create(c.seed)
@@ -146,12 +142,27 @@ func (c *caches) union(others ...C.VkPipelineCache) []byte {
 		return nil
 	}
 	defer C.DestroyPipelineCache(c.api, all)
+	for _, data := range more {
+		part, err := c.create(data)
+		if err != nil {
+			return nil
+		}
+		r := C.MergePipelineCaches(c.api, all, 1, &part)
+		if C.DestroyPipelineCache(c.api, part); r < 0 {
+			return nil
+		}
+	}
+	return c.data(all)
+}
+
+// data returns nil if the driver fails.
+func (c *caches) data(handle C.VkPipelineCache) []byte {
 	var size C.size_t
-	if C.MergePipelineCaches(c.api, all, C.uint32_t(len(others)), &others[0]) < 0 || C.GetPipelineCacheData(c.api, all, &size, nil) < 0 || size == 0 {
+	if C.GetPipelineCacheData(c.api, handle, &size, nil) < 0 || size == 0 {
 		return nil
 	}
 	data := make([]byte, size)
-	if C.GetPipelineCacheData(c.api, all, &size, unsafe.Pointer(&data[0])) < 0 {
+	if C.GetPipelineCacheData(c.api, handle, &size, unsafe.Pointer(&data[0])) < 0 {
 		return nil
 	}
 	return data[:size]

@@ -68,7 +68,7 @@ func (q quirks) list() []gpu.Quirk {
 		list = append(list, gpu.Quirk{
 			Name: "swiftshader-one-queue",
 			Reason: "SwiftShader compiles on its only queue and shares no code between devices or runs, so stalls cannot be avoided " +
-				"for a PSO, or a texture's number of levels, that is new while frames are drawn; a warm-up avoids them",
+				"for a PSO, or a texture's number of levels, that is new while frames are drawn; only a warm-up in the same process avoids them",
 		})
 	}
 	if q.locksCache {

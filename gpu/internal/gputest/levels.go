@@ -31,6 +31,9 @@ func SizesCompileNothing(t *testing.T, dev gpu.Device) {
 		state: gpu.PipelineState{Textures: []gpu.TextureSlot{maps[0].slot("map", gpu.Sampler{}), sky.slot("sky", gpu.Sampler{}), table.slot("table", nearest)}},
 	}
 
+	// SwiftShader's code is for a sampler that lives on, and the worker's would go with it.
+	r.build(recipe{pixel: pixelShader("uniform sampler2D map, table;", "texture(map, uv) + texture(table, uv)"), state: lit.state})
+
 	var primed *pipeline
 	r.onWorkers(1, func() {}, func(_ int, compiler gpu.Compiler) error {
 		program, _, err := lit.link(compiler)
