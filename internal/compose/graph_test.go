@@ -107,7 +107,7 @@ func TestPassesCullSideBySide(t *testing.T) {
 	culls := 0
 	for _, instance := range plan.Instances() {
 		name := instance.Node().Name()
-		threadsafe := slices.Contains([]string{"cull", "sort", "record"}, name)
+		threadsafe := slices.Contains([]string{"animate", "cull", "sort", "record", "cull views", "record views"}, name)
 		equal(t, instance.Path()+" is threadsafe", threadsafe, instance.Hints()&execgraph.Threadsafe != 0)
 		if name != "cull" {
 			continue
