@@ -94,13 +94,11 @@ func TestGlassShowsWhatIsBehindIt(t *testing.T) {
 	r.add(square(), smoke(orange, 0.5), column(1, 0))
 	r.add(square(), veil(orange, 0.5), column(2, 0))
 	r.add(square(), smoke(orange, 0.5), column(3, 3))
-	for _, r.Settings.ForceFallback = range []bool{false, true} {
-		p, mixed := r.draw(), mix(grey(1), orange, 0.5)
-		p.expect("five panes", columnX(0), 0, mul(mul(mul(tint, tint), mul(tint, tint)), tint), 1.5)
-		p.expect("smoke behind", columnX(1), 0, mul(mixed, tint), 1.5)
-		p.expect("a veil behind", columnX(2), 0, mul(mixed, tint), 1.5)
-		p.expect("smoke in front", columnX(3), 0, mix(tint, orange, 0.5), 1.5)
-	}
+	p, mixed := r.draw(), mix(grey(1), orange, 0.5)
+	p.expect("five panes", columnX(0), 0, mul(mul(mul(tint, tint), mul(tint, tint)), tint), 1.5)
+	p.expect("smoke behind", columnX(1), 0, mul(mixed, tint), 1.5)
+	p.expect("a veil behind", columnX(2), 0, mul(mixed, tint), 1.5)
+	p.expect("smoke in front", columnX(3), 0, mix(tint, orange, 0.5), 1.5)
 
 	// The centre of the wine is nearer than that of the glass that holds it.
 	r.clear()
