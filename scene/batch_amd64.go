@@ -38,6 +38,26 @@ func boxAround(box *Box, bounds []extent, states []uint32) {
 	}
 }
 
+func blendPlain(blends []blend, tracks []track, at keySpan, weight float32, replace bool) {
+	if hasVectors {
+		blendPlainAVX(blends, tracks, at.key, at.share, weight, replace)
+	} else {
+		blendTracks(blends, tracks, at, weight, replace)
+	}
+}
+
+// slerpTerms has i² and 1/(i(2i+1)) for the terms of slerp's series, from i = 1 until they are too small to count.
+var slerpTerms = func() (terms [24][2]float32) {
+	for n := range terms {
+		i := float32(n + 1)
+		terms[n] = [2]float32{i * i, 1 / (i * (2*i + 1))}
+	}
+	return terms
+}()
+
+//go:noescape
+func blendPlainAVX(blends []blend, tracks []track, key int, share, weight float32, replace bool)
+
 //go:noescape
 func composeNodesAVX(jobs []nodeJob)
 

@@ -231,3 +231,120 @@ next:
 	VMOVQ      X1, Box_Max(DI)
 	VEXTRACTPS $2, X1, (Box_Max+8)(DI)
 	RET
+
+DATA one<>+0(SB)/4, $0x3f800000
+GLOBL one<>(SB), RODATA|NOPTR, $4
+
+DATA negligible<>+0(SB)/4, $0x35000000 // 2⁻²¹
+GLOBL negligible<>(SB), RODATA|NOPTR, $4
+
+// SLERP_TERM adds the term at R8 to the sums in X5. X3 is the gap, X4 the last term and X6 the squared shares.
+#define SLERP_TERM \
+	VBROADCASTSS (R8), X7   \
+	VBROADCASTSS 4(R8), X8  \
+	ADDQ         $8, R8     \
+	VSUBPS       X6, X7, X7 \
+	VMULPS       X3, X8, X8 \
+	VMULPS       X8, X7, X7 \
+	VMULPS       X7, X4, X4 \
+	VADDPS       X4, X5, X5
+
+// SLERP sets X0 to the rotation that is the share X2 of the way from X0 to X1.
+// The series for the two ends run in alternate lanes.
+#define SLERP(more) \
+	VMULPS      X0, X1, X3                \
+	VPERMILPS   LANES(1, 0, 3, 2), X3, X4 \
+	VADDPS      X4, X3, X3                \
+	VPERMILPS   LANES(2, 3, 0, 1), X3, X4 \
+	VADDPS      X4, X3, X3                \
+	VANDPS      X13, X3, X4               \
+	VXORPS      X4, X1, X1                \
+	VXORPS      X4, X3, X3                \
+	VSUBPS      X3, X12, X3               \
+	VSUBPS      X2, X12, X4               \
+	VUNPCKLPS   X2, X4, X4                \
+	VMOVAPS     X4, X5                    \
+	VMULPS      X4, X4, X6                \
+	LEAQ        ·slerpTerms(SB), R8       \
+	SLERP_TERM                            \
+more:                                     \
+	SLERP_TERM                            \
+	VMULPS      X3, X4, X7                \
+	VCMPPS      $1, X7, X11, X7           \
+	VTESTPS     X7, X7                    \
+	JNE         more                      \
+	VMOVSLDUP   X5, X4                    \
+	VMOVSHDUP   X5, X5                    \
+	VMULPS      X4, X0, X0                \
+	VFMADD231PS X5, X1, X0
+
+// MEAN_OR_STORE stores X0 if it is the first value of the blend at DI. Otherwise it
+// leaves the mean so far in X0, the new value in X1 and its share in X2.
+#define MEAN_OR_STORE \
+	VBROADCASTSS blend_weight(DI), X2 \
+	VANDPS       X14, X2, X2          \
+	VPTEST       X2, X2               \
+	VADDPS       X10, X2, X2          \
+	VMOVSS       X2, blend_weight(DI) \
+	JEQ          store                \
+	VDIVPS       X2, X10, X2          \
+	VMOVAPS      X0, X1               \
+	VMOVUPS      blend_value(DI), X0
+
+// func blendPlainAVX(blends []blend, tracks []track, key int, share, weight float32, replace bool)
+TEXT ·blendPlainAVX(SB), NOSPLIT, $0-65
+	MOVQ         blends_base+0(FP), BX
+	MOVQ         tracks_base+24(FP), SI
+	MOVQ         tracks_len+32(FP), CX
+	MOVQ         key+48(FP), DX
+	VBROADCASTSS share+56(FP), X9
+	VBROADCASTSS weight+60(FP), X10
+	VBROADCASTSS negligible<>(SB), X11
+	VBROADCASTSS one<>(SB), X12
+	VBROADCASTSS SIGN_OF_LANE(0), X13
+
+	// X14 masks out the weight so far, to replace.
+	MOVBLZX   replace+64(FP), AX
+	DECL      AX
+	VMOVD     AX, X14
+	VPERMILPS $0, X14, X14
+	JMP       next
+
+loop:
+	MOVQ   track_Channel(SI), AX
+	MOVQ   Channel_Values(AX), AX
+	IMUL3Q $blend__size, (track_run+run_first)(SI), DI
+	ADDQ   BX, DI
+	MOVQ   track_width(SI), R9
+	ADDQ   $track__size, SI
+	MOVQ   R9, R8
+	IMULQ  DX, R8
+	LEAQ   (AX)(R8*4), AX
+	CMPQ   R9, $4
+	JEQ    rotation
+
+	// The fourth lane of a vector repeats the third.
+	VPERMILPS   LANES(0, 1, 2, 2), (AX), X0
+	VPERMILPS   LANES(1, 2, 3, 3), 8(AX), X1
+	VSUBPS      X0, X1, X1
+	VFMADD231PS X9, X1, X0
+	MEAN_OR_STORE
+	VSUBPS      X0, X1, X1
+	VFMADD231PS X2, X1, X0
+	JMP         store
+
+rotation:
+	VMOVUPS (AX), X0
+	VMOVUPS 16(AX), X1
+	VMOVAPS X9, X2
+	SLERP(betweenKeys)
+	MEAN_OR_STORE
+	SLERP(betweenLayers)
+
+store:
+	VMOVUPS X0, blend_value(DI)
+
+next:
+	DECQ CX
+	JGE  loop
+	RET

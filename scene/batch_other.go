@@ -9,3 +9,7 @@ func multiplyAll(jobs []productJob) { multiplyAllPortable(jobs) }
 func placeItems(jobs []itemJob) { placeItemsPortable(jobs) }
 
 func boxAround(box *Box, bounds []extent, states []uint32) { boxAroundPortable(box, bounds, states) }
+
+func blendPlain(blends []blend, tracks []track, at keySpan, weight float32, replace bool) {
+	blendTracks(blends, tracks, at, weight, replace)
+}

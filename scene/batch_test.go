@@ -61,6 +61,34 @@ func TestMultiplyAllAgreesWithPortable(t *testing.T) {
 	}
 }
 
+func TestBlendPlainAgreesWithPortable(t *testing.T) {
+	r := rand.New(rand.NewPCG(9, 10))
+	for range 300 {
+		var got, want [3]blend
+		for range 3 {
+			var vectors, rotations []float32
+			for range 3 {
+				transform := randomTransform(r)
+				q := quaternion(transform.Rotation).normalized()
+				vectors, rotations = append(vectors, transform.Translation[:]...), append(rotations, q.x, q.y, q.z, q.w)
+			}
+			tracks := []track{
+				{Channel: &Channel{Path: Rotation, Values: rotations}, run: run{1, 1}, width: 4},
+				{Channel: &Channel{Values: vectors}, run: run{0, 1}, width: 3},
+			}
+			at, weight, replace := keySpan{key: r.IntN(2), share: 1 - r.Float32()}, 0.01+r.Float32(), r.IntN(4) == 0
+			blendPlain(got[:], tracks, at, weight, replace)
+			blendTracks(want[:], tracks, at, weight, replace)
+		}
+		got[0].value.w = 0
+		for i := range got {
+			if miss := got[i].value.minus(want[i].value); !(miss.dot(miss) < 1e-10) || got[i].weight != want[i].weight {
+				t.Fatalf("blend %d is %v, want %v", i, got[i], want[i])
+			}
+		}
+	}
+}
+
 func TestPlaceItemsAgreesWithPortable(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	for i := range 1000 {

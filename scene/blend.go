@@ -11,14 +11,6 @@ type blend struct {
 	moved bool
 }
 
-func (b *blend) put(path Path, v value, weight float32, replace bool) {
-	if replace || b.weight == 0 {
-		b.value, b.weight = v, weight
-	} else {
-		b.add(path, v, weight)
-	}
-}
-
 func (b *blend) add(path Path, v value, weight float32) {
 	if b.weight += weight; path == Rotation {
 		b.value = slerp(b.value, v, weight/b.weight)
@@ -60,19 +52,31 @@ func (p *player) sample(seconds float64) {
 // addTo blends the clip in, or has it replace what the clips before it did.
 func (c *clip) addTo(blends []blend, time, weight float32, replace bool) {
 	var at keySpan
-	for i := range c.tracks {
-		t := &c.tracks[i]
+	for tracks := c.tracks; len(tracks) > 0; {
+		t := &tracks[0]
 		if !t.sameTimes {
 			at = findSpan(t.Times, time)
 		}
-		if t.plainRotation && at.share != 0 {
-			k := (*[8]float32)(t.Values[4*at.key:])
-			v := slerp(value{k[0], k[1], k[2], k[3]}, value{k[4], k[5], k[6], k[7]}, at.share)
-			blends[t.first].put(Rotation, v, weight, replace)
-			continue
+		if t.plain > 0 && at.share != 0 {
+			blendPlain(blends, tracks[:t.plain], at, weight, replace)
+		} else {
+			blendTracks(blends, tracks[:max(t.plain, 1)], at, weight, replace)
 		}
+		tracks = tracks[max(t.plain, 1):]
+	}
+}
+
+// blendTracks takes any tracks. It is also the portable form of blendPlain, which takes
+// only plain ones, between keys.
+func blendTracks(blends []blend, tracks []track, at keySpan, weight float32, replace bool) {
+	for i := range tracks {
+		t := &tracks[i]
 		for number := range t.count {
-			blends[t.first+number].put(t.Path, t.sample(at, number), weight, replace)
+			if b, v := &blends[t.first+number], t.sample(at, number); replace || b.weight == 0 {
+				b.value, b.weight = v, weight
+			} else {
+				b.add(t.Path, v, weight)
+			}
 		}
 	}
 }
@@ -80,11 +84,12 @@ func (c *clip) addTo(blends []blend, time, weight float32, replace bool) {
 // take returns the value for the scene, unless that should keep what it has: no layer
 // has moved the property, or the last good value must stay.
 func (b *blend) take(of *property) (v value, ok bool) {
-	v, ok = b.value, b.moved
-	if b.moved = b.weight != 0; !b.moved {
+	if b.weight == 0 {
+		ok, b.moved = b.moved, false
 		return of.rest, ok
 	}
-	return v, v.finite()
+	b.moved = true
+	return b.value, b.value.finite()
 }
 
 // nodeSet is some nodes in one word of a page's bits.
@@ -98,13 +103,23 @@ type nodeSet struct {
 // differ, for the caller to touch. Different instances may do so concurrently.
 func (in *Instance) applyTransforms(changed []nodeSet) []nodeSet {
 	s, r := in.scene, in.player.rig
-	var set nodeSet
-	for i := range r.properties[:r.transforms] {
+	blends, nodes := in.player.blends[:r.transforms], in.nodes
+	var (
+		set   nodeSet
+		p     *nodePage
+		slot  uint32
+		owner = int32(-1)
+	)
+	for i := range blends {
 		property := &r.properties[i]
-		node := in.nodes[property.owner]
-		v, ok := in.player.blends[i].take(property)
-		p, slot := s.findNode(node)
-		if !ok || p == nil || node.index == 0 {
+		if property.owner != owner {
+			owner = property.owner
+			if p, slot = s.findNode(nodes[owner]); nodes[owner].index == 0 {
+				p = nil
+			}
+		}
+		v, ok := blends[i].take(property)
+		if !ok || p == nil {
 			continue
 		}
 		var differs bool

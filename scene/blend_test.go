@@ -2,6 +2,7 @@ package scene_test
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"testing"
 
@@ -182,5 +183,35 @@ func TestSlerpAtEveryAngle(t *testing.T) {
 				t.Fatalf("%v of %v degrees is %v radians, want %v", share, degrees, got, want)
 			}
 		}
+	}
+}
+
+// BenchmarkPose blends two layers on 1,000 characters of 30 joints, with keys for so many parts of each joint's transform.
+func BenchmarkPose(b *testing.B) {
+	for _, paths := range [][]scene.Path{{scene.Rotation}, {scene.Translation, scene.Rotation, scene.Scale}} {
+		m := &scene.Model{Nodes: make([]scene.ModelNode, 30), Animations: make([]scene.Animation, 2)}
+		for i := range 2 * len(m.Nodes) * len(paths) {
+			c := scene.Channel{Node: i / 2 / len(paths), Path: paths[i/2%len(paths)]}
+			for key := range 31 {
+				value := turn(30 * float32(math.Sin(float64(i)+float64(key)/5))).Values
+				if c.Path != scene.Rotation {
+					value = value[1:]
+				}
+				c.Times, c.Values = append(c.Times, float32(key)/30), append(c.Values, value...)
+			}
+			m.Animations[i%2].Channels = append(m.Animations[i%2].Channels, c)
+		}
+		b.Run(fmt.Sprintf("parts=%d", len(paths)), func(b *testing.B) {
+			s, time := scene.New(), 0.0
+			for range 1000 {
+				must(s.Add(m))
+			}
+			for characters := s.Instances(); b.Loop(); {
+				for _, in := range characters {
+					time += 0.0137
+					check(in.Pose(scene.Layer{Time: time, Weight: 0.4}, scene.Layer{Animation: 1, Time: time, Weight: 0.6}))
+				}
+			}
+		})
 	}
 }

@@ -52,7 +52,7 @@ func (a value) dot(b value) float32   { return a.x*b.x + a.y*b.y + (a.z*b.z + a.
 func (a value) times(k float32) value { return value{a.x * k, a.y * k, a.z * k, a.w * k} }
 func (a value) plus(b value) value    { return value{a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w} }
 func (a value) minus(b value) value   { return value{a.x - b.x, a.y - b.y, a.z - b.z, a.w - b.w} }
-func (a value) finite() bool          { return a.dot(value{}) == 0 }
+func (a value) finite() bool          { return a.x*0+a.y*0+(a.z*0+a.w*0) == 0 }
 
 func lerp(from, to value, t float32) value { return from.plus(to.minus(from).times(t)) }
 
@@ -95,9 +95,10 @@ func (a value) normalized() value {
 	return value{float32(x * scale), float32(y * scale), float32(z * scale), float32(w * scale)}
 }
 
-func (c *Channel) plainRotation() bool {
-	plain := c.Path == Rotation && c.Interpolation == Linear
-	for k := c.Values; plain && len(k) > 0; k = k[4:] {
+// isPlain reports that it is linear between vectors or unit quaternions, as a skeleton's nearly all are.
+func (c *Channel) isPlain() bool {
+	plain := c.Path <= Scale && c.Interpolation == Linear
+	for k := c.Values; plain && c.Path == Rotation && len(k) > 0; k = k[4:] {
 		q := value{k[0], k[1], k[2], k[3]}
 		plain = abs(q.dot(q)-1) < 1e-5
 	}
@@ -127,9 +128,6 @@ func (t *track) sample(at keySpan, number int) (v value) {
 		v = t.element(key, number)
 	case t.Path == Rotation:
 		v = slerp(t.element(key, 0), t.element(key+1, 0), at.share)
-	case t.Path <= Scale:
-		k := (*[6]float32)(t.Values[3*key:])
-		return lerp(value{k[0], k[1], k[2], 0}, value{k[3], k[4], k[5], 0}, at.share)
 	default:
 		v = lerp(t.element(key, number), t.element(key+1, number), at.share)
 	}

@@ -41,8 +41,8 @@ type track struct {
 	width int
 	// sameTimes says that its keys are at the times of the track before.
 	sameTimes bool
-	// plainRotation says that it is linear between unit quaternions, as most of a skeleton's are.
-	plainRotation bool
+	// plain counts the tracks from this one on that are plain and have its times.
+	plain int
 }
 
 // run is a range of a rig's properties.
@@ -85,15 +85,29 @@ func newRig(m *Model) *rig {
 		clip := &r.clips[i]
 		for j := range animation.Channels {
 			c := &animation.Channels[j]
-			t := track{Channel: c, run: runs[c.target()], width: c.width(), plainRotation: c.plainRotation()}
+			t := track{Channel: c, run: runs[c.target()], width: c.width()}
 			if c.Path == Weight {
 				t.run = run{t.first + min(c.Parameter, t.count), max(t.count-c.Parameter, 0)}
 			}
 			t.count, t.sameTimes = min(t.count, t.width), j > 0 && slices.Equal(c.Times, animation.Channels[j-1].Times)
 			clip.tracks, clip.duration = append(clip.tracks, t), max(clip.duration, float64(c.Times[len(c.Times)-1]))
 		}
+		clip.countPlain()
 	}
 	return r
+}
+
+func (c *clip) countPlain() {
+	following := 0
+	for i := len(c.tracks) - 1; i >= 0; i-- {
+		t := &c.tracks[i]
+		if t.isPlain() {
+			t.plain = following + 1
+		}
+		if following = t.plain; !t.sameTimes {
+			following = 0
+		}
+	}
 }
 
 // layOut makes the properties, and returns those of each target.
