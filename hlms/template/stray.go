@@ -56,7 +56,7 @@ func FindHooks(sets []*Set, also ...string) *Hooks {
 }
 
 // Inserts reports whether a file inserts the piece, in any branch.
-func (s *Set) Inserts(piece string) bool {
+func (s *Set) Inserts(piece string) (found bool) {
 	for _, f := range s.files {
 		for _, name := range pieceNames(f.data, atInsertPiece) {
 			if name == piece {
