@@ -48,6 +48,7 @@ var benchmarks = []benchmark{
 	{name: "settled", about: "a frame once auto has built all that it will, against always", runs: 1, onlyNamed: true, round: settledRound},
 	{name: "psos", about: "start-up and memory with thousands of PSOs", runs: 1, onlyNamed: true, round: psosRound},
 	{name: "versus", about: "the cubes, in turn with Ogre-Next's", runs: 3, onlyNamed: true, round: versusRound},
+	{name: "f3d", about: "a file to a PNG, cold and warm, in turn with F3D; only Kiln has an environment, MSAA and a tone curve", runs: 3, onlyNamed: true, round: f3dRound},
 }
 
 // config is the command line.
@@ -62,6 +63,8 @@ type config struct {
 	moving, orbitCamera bool
 	png, plot, ogre     string
 	properties, acts    []string
+	f3d                 string
+	models              []string
 	probe               string
 }
 
@@ -118,6 +121,8 @@ func newConfig(cmd *cobra.Command) *config {
 	set.StringSliceVar(&c.acts, "acts", nil, "stutter: play only these `ACTS`")
 	set.StringArrayVar(&c.properties, "set", nil, "templates: expand with the property `NAME=INT` (repeatable)")
 	set.StringVar(&c.ogre, "ogre", "", "versus: the `PATH` of Ogre-Next's benchmark program")
+	set.StringVar(&c.f3d, "f3d", "f3d", "f3d: the `PATH` of that program, which may need a display")
+	set.StringArrayVar(&c.models, "model", nil, "f3d: draw this `FILE` (repeatable)")
 	set.StringVar(&c.probe, "probe", "", "take one measurement for a parent process")
 	set.Lookup("probe").Hidden = true
 
@@ -205,6 +210,8 @@ func (c *config) check(names []string) error {
 		return app.Usagef("--materials must be from 1 to %d", demo.MaxCubeMaterials)
 	case slices.Contains(names, "versus") != (c.ogre != ""):
 		return app.Usagef("versus and --ogre PATH go together")
+	case slices.Contains(names, "f3d") != (len(c.models) > 0):
+		return app.Usagef("f3d and --model FILE go together")
 	case len(names) == 0 || slices.Contains(names, "stutter"):
 		return cmp.Or(checkOutput(c.png), checkOutput(c.plot))
 	}

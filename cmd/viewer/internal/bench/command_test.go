@@ -195,7 +195,7 @@ func TestAFailureKeepsTheOtherFigures(t *testing.T) {
 func TestWrongUsage(t *testing.T) {
 	for _, args := range [][]string{
 		{"cube"}, {"--runs=0"}, {"cubes", "--items=0"}, {"cubes", "--materials=5000"},
-		{"versus"}, {"stutter", "--acts=burst,ballet"}, {"cubes", "--ogre=program"}, {"templates", "--set=a"},
+		{"versus"}, {"f3d"}, {"stutter", "--acts=burst,ballet"}, {"cubes", "--ogre=program"}, {"templates", "--set=a"},
 	} {
 		err := execute(t.Context(), io.Discard, io.Discard, args...)
 		if usage := new(app.UsageError); !errors.As(err, &usage) {

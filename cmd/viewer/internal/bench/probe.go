@@ -81,9 +81,21 @@ func (f cacheFolder) flags() []string {
 
 // runProgram waits for a program that prints one JSON value.
 func runProgram[T any](r *round, caches cacheFolder, program string, args ...string) (result T, err error) {
+	output, err := r.runProcess(caches, program, args...)
+	if err != nil {
+		return result, err
+	}
+	if err := json.Unmarshal(output, &result); err != nil {
+		return result, fmt.Errorf("%q %s: %w", program, strings.Join(args, " "), err)
+	}
+	return result, nil
+}
+
+// runProcess returns a program's standard output, and notes how long it lived.
+func (r *round) runProcess(caches cacheFolder, program string, args ...string) ([]byte, error) {
 	driver := caches.file("driver")
 	if err := os.MkdirAll(driver, 0o777); err != nil {
-		return result, err
+		return nil, err
 	}
 	cmd := exec.CommandContext(r.ctx, program, args...)
 	cmd.Env = append(os.Environ(), "MESA_SHADER_CACHE_DIR="+driver, "MESA_GLSL_CACHE_DIR="+driver, "__GL_SHADER_DISK_CACHE_PATH="+driver)
@@ -93,20 +105,17 @@ func runProgram[T any](r *round, caches cacheFolder, program string, args ...str
 	output, err := cmd.Output()
 	r.processMS = since(start)
 	if r.ctx.Err() != nil {
-		return result, r.ctx.Err()
-	}
-	if err == nil {
-		err = json.Unmarshal(output, &result)
+		return nil, r.ctx.Err()
 	}
 	if err != nil {
 		err = fmt.Errorf("%q %s: %w", program, strings.Join(args, " "), err)
 		if said := strings.TrimSpace(stderr.String()); said != "" {
 			err = errors.Join(err, errors.New(said))
 		}
-		return result, err
+		return nil, err
 	}
 	r.passOnWarnings(stderr.String())
-	return result, nil
+	return output, nil
 }
 
 func flag[T string | int | float64](name string, value T) string {
