@@ -14,4 +14,5 @@ const WorkspaceNode = "workspace"
 // CustomPass runs a script's "pass custom", on the render thread and outside any
 // pass of the device. Depth is nil if no scene is drawn to the target. The
 // textures are only lent for the call, since targets may share memory.
+// Under "hint threadsafe" it runs on any thread, and the device and textures are nil.
 type CustomPass func(device gpu.Device, color, depth gpu.Texture, width, height int) error

@@ -183,6 +183,20 @@ var policies = spelling[Policy]{"", "wait", "skip", "fallback"}
 
 func (p Policy) String() string { return policies.of(p) }
 
+// A Hint says what may run beside a custom pass.
+type Hint uint8
+
+// The hints.
+const (
+	Serial     Hint = iota // on the render thread, in the script's order
+	Threadsafe             // on any thread, without the device
+	SceneWrite             // as Serial, with nothing beside it
+)
+
+var hints = spelling[Hint]{"serial", "threadsafe", "scene_write"}
+
+func (h Hint) String() string { return hints.of(h) }
+
 // A Blend is how a quad combines with what its target holds.
 type Blend uint8
 

@@ -21,12 +21,13 @@ func parsePass(c *cursor) Pass {
 		p.Stencil = Stencil{ReadMask: math.MaxUint8, WriteMask: math.MaxUint8}
 	}
 	c.block("pass "+kind.String(), func(c *cursor) bool {
-		return parseCommon(c, &p) || parseHint(c) ||
+		return parseCommon(c, &p) || parseTuning(c) ||
 			kind == Clear && parseClear(c, &p) ||
 			kind == RenderQuad && parseQuad(c, &p.Quad) ||
 			kind == WarmUp && parseWarmUp(c, &p) ||
 			(kind == RenderScene || kind == WarmUp) && parseScene(c, &p.Scene) ||
 			(kind == RenderScene || kind == WarmUp || kind == RenderQuad) && parseDrawing(c, &p) ||
+			kind == Custom && parseCustom(c, &p) ||
 			kind == Compute && parseDispatch(c, &p.Dispatch) ||
 			kind == TextureCopy && parseCopy(c, &p.Copy) ||
 			kind == SetStencil && parseStencil(c, &p.Stencil)
@@ -71,8 +72,8 @@ func parseCommon(c *cursor, p *Pass) bool {
 	return true
 }
 
-// parseHint accepts what tunes Ogre's speed, or a feature that Kiln lacks, and changes no picture.
-func parseHint(c *cursor) bool {
+// parseTuning accepts what tunes Ogre's speed, or a feature that Kiln lacks, and changes no picture.
+func parseTuning(c *cursor) bool {
 	switch c.keyword() {
 	case "lod_update_list", "enable_forwardplus", "discard_only", "skip_load_store_semantics", "non_tilers_only", "use_quad",
 		"flush_command_buffers", "flush_command_buffers_after_shadow_node", "cull_reuse_data", "shadow_map_full_viewport":
@@ -246,6 +247,14 @@ func parseCopy(c *cursor, to *Copy) bool {
 	default:
 		return false
 	}
+	return true
+}
+
+func parseCustom(c *cursor, p *Pass) bool {
+	if c.keyword() != "hint" {
+		return false
+	}
+	p.Hint = hints.read(c)
 	return true
 }
 

@@ -114,6 +114,7 @@ type Pass struct {
 	Mode     WarmUpMode // for WarmUp
 	Quad     Quad       // for RenderQuad
 	CustomID string     // for Custom
+	Hint     Hint       // for Custom
 	Dispatch Dispatch   // for Compute
 	Copy     Copy       // for TextureCopy
 	// Stencil is for SetStencil. In a [Plan], every pass has the one in force.

@@ -221,6 +221,7 @@ func (v validator) pass(p Pass, target string, textures nameSet) {
 		v.stencil(p.Stencil, p.Pos)
 	case Custom:
 		v.check(p.CustomID != "", p.Pos, "a custom pass needs an id")
+		v.check(hints.valid(p.Hint), p.Pos, "unknown hint %d", p.Hint)
 	case Clear, GenerateMipmaps:
 	}
 }

@@ -51,7 +51,7 @@ func (b *batch) execute(c *Compositor) error {
 			return err
 		}
 	}
-	if first.custom != nil {
+	if first.usesDevice() {
 		size := first.color.desc
 		if err := first.custom(c.Device, first.color.texture(), first.depth.texture(), size.Width, size.Height); err != nil {
 			return err

@@ -15,7 +15,7 @@ import (
 // showsDepth reports that a pass depends on the values in its target's depth buffer.
 func showsDepth(p *script.PlanPass) bool {
 	_, cleared := p.Load.ClearValues()
-	return p.Kind == script.Custom || p.Load.Depth == script.LoadClear && cleared != 1
+	return p.Kind == script.Custom && p.Hint != script.Threadsafe || p.Load.Depth == script.LoadClear && cleared != 1
 }
 
 // reversed accepts nil.

@@ -16,6 +16,9 @@ import (
 // none changes places with one.
 var host = execgraph.NewPort[struct{}]("host")
 
+// sceneContents stands for the scene, which each pass has done with by its gate.
+var sceneContents = execgraph.NewPort[struct{}]("scene")
+
 // ports returns what a batch reads and writes.
 func (b *batch) ports() (reads, writes []execgraph.AnyPort) {
 	first := b.first()
@@ -56,6 +59,9 @@ func (b *batch) ports() (reads, writes []execgraph.AnyPort) {
 	}
 	if first.depth != nil && (usesDepth || l.depth != gpu.Keep || l.stencil != gpu.Keep) {
 		draw(first.depth, l.depth != gpu.Keep && (l.stencil != gpu.Keep || !first.hasStencil()))
+	}
+	if first.writesScene {
+		writes = append(writes, sceneContents)
 	}
 	if first.custom != nil {
 		return reads, append(writes, host)

@@ -123,9 +123,18 @@ func joinDistinct(errs []error) error {
 	})...)
 }
 
-// checkSamples warns of a scene that is drawn straight to the output, which has one sample.
+// checkSamples warns if no scene gets the samples that the user asked for. The output has one.
 func (b *instantiator) checkSamples(plan *script.Plan) {
-	if !b.config.SamplesGiven || slices.ContainsFunc(plan.Textures, func(t script.PlanTexture) bool { return t.Samples == script.AutoSamples }) {
+	drawsScene := false
+	for p := range plan.Passes {
+		if kindOf(p) != script.RenderScene {
+			continue
+		}
+		if drawsScene = true; plan.Textures[p.Target].Samples == script.AutoSamples {
+			return
+		}
+	}
+	if !drawsScene || !b.config.SamplesGiven {
 		return
 	}
 	b.compositor.Logger.Warn("MSAA is asked for and has no effect: draw the scene to a texture that says msaa_auto, and copy that to the output",
@@ -198,9 +207,7 @@ func (b *instantiator) addPass(n *node, passes []script.PlanPass, index int) {
 	case script.TextureCopy:
 		b.setCopy(n, p, planned)
 	case script.Custom:
-		if p.custom = b.compositor.CustomPasses[planned.CustomID]; p.custom == nil {
-			b.errorf(planned.Pos, "custom pass %q is not registered", planned.CustomID)
-		}
+		b.setCustom(p, planned)
 	case script.Clear:
 		if p.viewport != (script.Viewport{}) {
 			b.setFill(n, p)

@@ -25,7 +25,8 @@ type pass struct {
 	readsBuffers, writesBuffers []*buffer
 
 	work
-	custom compositor.CustomPass
+	custom      compositor.CustomPass
+	writesScene bool
 	// warmUp marks a pass that builds PSOs and leaves its target alone.
 	warmUp  bool
 	overlay bool
@@ -106,7 +107,7 @@ func (p *pass) usesDepth() bool {
 	if q := p.shader(); q != nil {
 		return p.stencil != stencil{} || !q.material.datablock.Macroblock.Depth.ReadOnly
 	}
-	return p.queuePass() != nil || p.custom != nil
+	return p.queuePass() != nil || p.usesDevice()
 }
 
 // changes reports that the pass may write to a texture.
@@ -141,7 +142,7 @@ func (p *pass) mayRest() bool {
 
 // takesSnapshot reports a one-shot pass that reads what other passes drew.
 func (p *pass) takesSnapshot() bool {
-	return p.numInitial > 0 && (p.queuePass() == nil && !p.warmUp && len(p.reads) > 0 || p.custom != nil)
+	return p.numInitial > 0 && (p.queuePass() == nil && !p.warmUp && len(p.reads) > 0 || p.usesDevice())
 }
 
 // policy returns what the pass does about pending PSOs.

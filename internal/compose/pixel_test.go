@@ -46,8 +46,10 @@ func (r *rig) picture() *image.NRGBA {
 }
 
 // linear returns the colour in a column, halfway down.
-func linear(img *image.NRGBA, x int) (c mgl32.Vec3) {
-	pixel := img.NRGBAAt(x, img.Rect.Dy()/2)
+func linear(img *image.NRGBA, x int) mgl32.Vec3 { return linearAt(img, x, img.Rect.Dy()/2) }
+
+func linearAt(img *image.NRGBA, x, y int) (c mgl32.Vec3) {
+	pixel := img.NRGBAAt(x, y)
 	for i, level := range []uint8{pixel.R, pixel.G, pixel.B} {
 		if v := float64(level) / 255; v > 0.04045 {
 			c[i] = float32(math.Pow((v+0.055)/1.055, 2.4))

@@ -108,6 +108,9 @@ func (c *Compositor) populateBatch(b *execgraph.Builder, n *execgraph.Node) erro
 		}
 		execute := execgraph.Spec{Name: "execute", Kind: kindExecute, Run: c.onDevice(func() error { return batch.execute(c) })}
 		execute.Reads, execute.Writes = batch.ports()
+		if batch.first().writesScene {
+			execute.Hints = execgraph.SceneWrite
+		}
 		b.Add(execute, passes...)
 	})
 	return nil
@@ -126,6 +129,9 @@ func (c *Compositor) populatePass(b *execgraph.Builder, n *execgraph.Node) error
 
 // tasks returns what a pass does before its batch executes, in order.
 func (c *Compositor) tasks(p *pass) []execgraph.Spec {
+	if p.work == (offloadedPass{}) {
+		return []execgraph.Spec{p.offloadedTask()}
+	}
 	resolve := p.task("resolve", kindResolve, 0, func(*execgraph.Context) error {
 		p.resolve()
 		return nil
@@ -139,6 +145,7 @@ func (c *Compositor) tasks(p *pass) []execgraph.Spec {
 	if !ok {
 		return []execgraph.Spec{resolve, gate}
 	}
+	gate.Reads = append(gate.Reads, sceneContents)
 	return []execgraph.Spec{
 		p.task("cull", "kiln.cull", execgraph.Threadsafe, withTasks(items.cull)),
 		resolve,

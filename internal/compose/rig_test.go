@@ -24,6 +24,8 @@ import (
 // recorder is a device that lists its passes, and can hold up the workers.
 type recorder struct {
 	gpu.Device
+	gpu.Computer
+	gpu.Streamer
 	passes []recorded
 	descs  map[gpu.Texture]gpu.TextureDesc
 	builds sync.RWMutex
@@ -90,6 +92,7 @@ func newRig(t *testing.T, options kiln.Options, source string) *rig {
 func newRigOn(t *testing.T, device gpu.Device, options kiln.Options, source string) *rig {
 	t.Helper()
 	r := &rig{t: t, recorder: &recorder{Device: device, descs: map[gpu.Texture]gpu.TextureDesc{}}}
+	r.Computer, r.Streamer = device.(gpu.Computer), device.(gpu.Streamer)
 	s := &options.Settings
 	s.Width, s.Height, s.ToneMap, s.NoEnvironment = side, side, kiln.Linear, true
 	s.Camera, s.CameraWorld = scene.Camera{OrthoHeight: 1, Near: 0.1, Far: 20}, mgl32.Translate3D(0, 0, 5)
@@ -212,7 +215,7 @@ var square = &scene.Mesh{
 }
 
 func corner(x, y float32) gpu.Vertex {
-	return gpu.Vertex{Position: mgl32.Vec3{x, y, 0}, Normal: mgl32.Vec3{0, 0, 1}, Tangent: mgl32.Vec4{1, 0, 0, 1}}
+	return gpu.Vertex{Position: mgl32.Vec3{x, y, 0}, Normal: mgl32.Vec3{0, 0, 1}, Tangent: mgl32.Vec4{1, 0, 0, 1}, UV: mgl32.Vec2{(1 + x) / 2, (1 - y) / 2}}
 }
 
 func (r *rig) place(at scene.Transform) scene.Node {
