@@ -194,7 +194,7 @@ func orShipped(open opener) opener {
 
 func checkBuiltIn(pass *script.PlanPass) error {
 	switch ref := pass.Quad.Material; {
-	case !slices.Contains([]string{"Kiln/ToneMap", "Kiln/Copy", "Ogre/Copy/4xFP32"}, ref.Name):
+	case !slices.Contains([]string{"Kiln/ToneMap", "Kiln/Copy", "Ogre/Copy/4xFP32", "Ogre/Copy/1xFP32"}, ref.Name):
 		return errorAt(ref.Pos, "material %q is not defined, and is not Kiln/ToneMap or Kiln/Copy. Kiln reads no .material files; "+
 			"in the script, write material %[1]q { shader FILE }, where FILE is GLSL that defines %s", ref.Name, quadShader.entry)
 	case len(pass.Inputs) != 1:

@@ -143,6 +143,7 @@ func (g *Generator) Generate(tid int, r *pso.Request) (text [2]string, err error
 	if s.properties.Get(reversedDepth) != 0 {
 		text = [2]string{reverseVertexStage(text[gpu.VertexStage]), reversePixelStage(text[gpu.PixelStage])}
 	}
+	text[gpu.PixelStage] = withColors(text[gpu.PixelStage], countColors(r.State.Target))
 	shader := Shader{Type: r.Hlms, Vertex: text[gpu.VertexStage], Pixel: text[gpu.PixelStage]}
 	for _, name := range r.Listeners {
 		if l := g.hlms.listener(name); l.ShaderCreated != nil {

@@ -244,10 +244,14 @@ func parseConnection(c *cursor) Connection {
 func parseMaterial(c *cursor) Material {
 	m := Material{Name: c.name("a name").Name, Pos: c.pos()}
 	c.block("material", func(c *cursor) bool {
-		if c.keyword() != "blend" {
+		switch c.keyword() {
+		case "blend":
+			m.Blend = blends.read(c)
+		case "depth_check":
+			m.DepthCheck = c.boolean()
+		default:
 			return parseShader(c, &m)
 		}
-		m.Blend = blends.read(c)
 		return true
 	})
 	return m

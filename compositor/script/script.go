@@ -231,6 +231,8 @@ type Material struct {
 	Properties []Property
 	Blend      Blend
 	Filter     Filter
+	// DepthCheck puts the quad at the far plane, behind all that has been drawn.
+	DepthCheck bool
 }
 
 // A Param is a float, vec2, vec3 or vec4 that a shader sees by name.

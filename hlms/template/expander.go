@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 )
 
 // disableStage is the property with which a template says that its stage is not
@@ -121,7 +122,9 @@ func (e *Expander) run(props *Properties, traced bool) error {
 		if len(e.pieces.bodies.bytes)+len(piece.Text) > maxText {
 			return &Error{Position{File: piece.fileName()}, tooLong(0, "this piece").message}
 		}
-		e.pieces.supply(piece, base)
+		if err := e.supply(piece, base); err != nil {
+			return err
+		}
 		base += origin(len(piece.Text)) + 1
 	}
 
@@ -134,8 +137,25 @@ func (e *Expander) run(props *Properties, traced bool) error {
 	return e.expandFile(stage.template, true)
 }
 
-// expandFile takes f through the six passes.
-func (e *Expander) expandFile(f *file, isTemplate bool) error {
+// supply defines a piece from code. A compute job's are templates, since it has no files of its own.
+func (e *Expander) supply(piece Piece, base origin) error {
+	if e.pieces.supply(piece, base); e.request.stage != ComputeStage || !strings.Contains(piece.Text, "@") {
+		return nil
+	}
+	f := &file{source: source{piece.fileName(), []byte(piece.Text), base}}
+	f.parsed = f.parse
+	if err := e.evaluate(f); err != nil {
+		return err
+	}
+	bodies, entry := &e.pieces.bodies, e.pieces.entry([]byte(piece.Name))
+	entry.start = len(bodies.bytes)
+	bodies.copy(e.text, 0, len(e.text.bytes))
+	entry.end = len(bodies.bytes)
+	return nil
+}
+
+// evaluate takes f through the first three passes.
+func (e *Expander) evaluate(f *file) error {
 	parsed := f.parsed()
 	if parsed.fault != nil {
 		return f.errorAt(parsed.fault)
@@ -146,13 +166,19 @@ func (e *Expander) expandFile(f *file, isTemplate bool) error {
 		}
 	}
 	e.text = &parsed.text
-	if !e.runProgram(parsed.program) {
-		if err := e.exhaust(atForeach, (*Expander).unrollLoops); err != nil {
-			return err
-		}
-		if err := e.exhaust(atProperty, (*Expander).chooseBranches); err != nil {
-			return err
-		}
+	if e.runProgram(parsed.program) {
+		return nil
+	}
+	if err := e.exhaust(atForeach, (*Expander).unrollLoops); err != nil {
+		return err
+	}
+	return e.exhaust(atProperty, (*Expander).chooseBranches)
+}
+
+// expandFile takes f through the six passes.
+func (e *Expander) expandFile(f *file, isTemplate bool) error {
+	if err := e.evaluate(f); err != nil {
+		return err
 	}
 	err := e.rewrite((*Expander).undefinePieces)
 	if err != nil {

@@ -7,8 +7,8 @@ import (
 
 // Piece is a piece supplied by code, and is inserted like any other. Its text
 // goes through passes 5 and 6 only: it may insert pieces and use counters, but
-// not @property or @foreach. A file may define the same name only after an
-// @undefpiece.
+// not @property or @foreach, except in the compute stage. A file may define the
+// same name only after an @undefpiece.
 type Piece struct {
 	Name, Text string
 }

@@ -50,9 +50,9 @@ var flag = quarters{red, green, blue, black}
 // addFlag adds items at z = 1, 2 and 3, with the masks 1, 2 and 4. The first reads what is exposed as "seen".
 func (r *rig) addFlag() {
 	first := flat(1, 0, 0)
-	first.SetPiece("custom_ps_uniformDeclaration", "@property( exposed_seen )\nuniform sampler2D seen;\n@end\n")
-	first.SetPiece("custom_ps_posExecution", "@property( exposed_seen )\noutColor.rgb = texture( seen, vec2( 0.75, 0.25 ) ).rgb;\n@end\n"+
-		"@property( hlms_colors )\noutColor1 = vec4( 1.0 );\n@end\n")
+	first.SetPiece("custom_ps_uniformDeclaration", "#if @value( exposed_seen )\nuniform sampler2D seen;\n#endif\n")
+	first.SetPiece("custom_ps_posExecution", "\n#if @value( exposed_seen )\noutColor.rgb = texture( seen, vec2( 0.75, 0.25 ) ).rgb;\n#endif\n"+
+		"#if @value( hlms_colors )\noutColor1 = vec4( 1.0 );\n#endif\n")
 	r.add(first, scene.At(-1, 1, 1), scene.ItemOptions{Mask: 1})
 	r.add(flat(0, 1, 0), scene.At(1, 1, 2), scene.ItemOptions{Mask: 2})
 	r.add(flat(0, 0, 1), scene.At(-1, -1, 3), scene.ItemOptions{Mask: 4})
@@ -139,6 +139,8 @@ var features = []feature{
 	{"stencil", node(target("out", clearPass(""), stencilPass("always_pass", "replace"), scenePass("visibility_mask 3"),
 		stencilPass("not_equal", "keep"), "pass render_quad { material White }", "pass stencil { check false }", scenePass("visibility_mask 4"))) +
 		material("White", "", "return vec4(1.0);"), quarters{red, green, blue, white}},
+	{"a backdrop", node(target("out", clearPass(""), scenePass(""), "pass render_quad { material White }")) +
+		material("White", "depth_check on", "return vec4(1.0);"), quarters{red, green, blue, white}},
 	{"expose", node(texture("seen", ""), drawn("seen"), target("out", clearPass(""), scenePass("expose seen"))), quarters{green, green, blue, black}},
 	{"expose to a quad", show("texture(a, uv)", "expose a", texture("a", ""), drawn("a")), flag},
 }
@@ -262,6 +264,9 @@ func TestCompute(t *testing.T) {
 			r.check(r.SetWorkspace(r.parse(strings.Replace(jobs[0].source, "c * by", "missing", 1))))
 			r.frame()
 			r.wantError(r.ReloadErr(), `test.compositor:35:`, "missing")
+			r.check(r.SetWorkspace(r.parse(strings.Replace(jobs[0].source, "@end", "", 1))))
+			r.frame()
+			r.wantError(r.ReloadErr(), `test.compositor:32:1`, "@end")
 			return
 		}
 		r.wantError(r.SetWorkspace(r.parse(jobs[0].source)), `test.compositor:10:`, `"compute J"`, "feature "+gpu.Compute.String())

@@ -11,6 +11,7 @@ import (
 	"github.com/kiln-render/kiln/compositor/script"
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/hlms/template"
 	"github.com/kiln-render/kiln/internal/shading"
 	"github.com/kiln-render/kiln/pso"
 )
@@ -30,6 +31,8 @@ type quadMaterial struct {
 	params []script.Param
 	source script.Pos
 }
+
+func (q *quadMaterial) checksDepth() bool { return q.datablock.Macroblock.Depth.Compare != gpu.Always }
 
 // sourcePiece holds the user's text alone, so that its lines are the file's.
 const sourcePiece = "quad_source"
@@ -87,7 +90,11 @@ var normals = map[script.Normals]string{
 func scriptMaterial(planned *script.PlanPass, inputs, exposed []*target, writesDepth bool) *quadMaterial {
 	m, normal := planned.Material, normals[planned.Quad.Normals]
 	q := newMaterial(m, shading.QuadName, normal != "" || planned.Quad.Camera.Name != "" || planned.Reorient)
-	q.partial = m.Blend != script.BlendOff || strings.Contains(m.Source, "discard")
+	q.partial = m.Blend != script.BlendOff || m.DepthCheck || strings.Contains(m.Source, "discard")
+	if m.DepthCheck {
+		q.datablock.Macroblock.Depth.Compare = gpu.LessEqual
+		q.datablock.SetProperty("quad_far", 1)
+	}
 	switch m.Blend {
 	case script.BlendAlpha:
 		q.datablock.Blendblock = hlms.AlphaBlend()
@@ -180,6 +187,9 @@ func wrap(m *script.Material, readsEngine bool) wrapper {
 // explain names the user's file in a compile error. Requests cannot hold that
 // name, since they must be the same on every machine.
 func (q *quadMaterial) explain(err error) error {
+	if fault, ok := errors.AsType[*template.Error](err); ok && strings.Contains(fault.File, sourcePiece) {
+		return &script.Error{Pos: q.place(fault.Line, fault.Column), Cause: fault.Message}
+	}
 	var shaderErr *pso.ShaderError
 	if q.source.Line == 0 || !errors.As(err, &shaderErr) {
 		return err
@@ -187,6 +197,9 @@ func (q *quadMaterial) explain(err error) error {
 	// A fault that shows only after the user's text, such as a missing brace, gets its first line.
 	line, column := 1, 1
 	_, _ = fmt.Sscanf(shaderErr.Place, `piece "`+sourcePiece+`":%d:%d`, &line, &column)
-	place := script.Pos{File: q.source.File, Line: q.source.Line + line - 1, Column: column}
-	return &pso.ShaderError{Place: place.String(), Cause: shaderErr.Cause, Hint: shaderErr.Hint}
+	return &pso.ShaderError{Place: q.place(line, column).String(), Cause: shaderErr.Cause, Hint: shaderErr.Hint}
+}
+
+func (q *quadMaterial) place(line, column int) script.Pos {
+	return script.Pos{File: q.source.File, Line: q.source.Line + line - 1, Column: column}
 }

@@ -105,7 +105,7 @@ func (p *pass) shader() *quadPass {
 // usesDepth reports that the pass's work tests or writes its depth or stencil.
 func (p *pass) usesDepth() bool {
 	if q := p.shader(); q != nil {
-		return p.stencil != stencil{} || !q.material.datablock.Macroblock.Depth.ReadOnly
+		return p.stencil != stencil{} || q.material.checksDepth() || !q.material.datablock.Macroblock.Depth.ReadOnly
 	}
 	return p.queuePass() != nil || p.usesDevice()
 }

@@ -28,13 +28,17 @@ func newGL(t *testing.T, options kiln.Options, source string) *rig {
 
 func onBothAPIs(t *testing.T, options kiln.Options, source string, test func(*rig)) {
 	t.Run("opengl", func(t *testing.T) { test(newGL(t, options, source)) })
-	t.Run("vulkan", func(t *testing.T) {
-		device, err := vulkan.OpenHeadless(vulkan.Options{Debug: true})
-		if err != nil {
-			t.Fatal(err)
-		}
-		test(newRigOn(t, device, options, source))
-	})
+	t.Run("vulkan", func(t *testing.T) { test(newVulkan(t, options, source)) })
+}
+
+// newVulkan has each message of the validation layer, synchronisation included, fail a frame.
+func newVulkan(t *testing.T, options kiln.Options, source string) *rig {
+	t.Helper()
+	device, err := vulkan.OpenHeadless(vulkan.Options{Debug: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return newRigOn(t, device, options, source)
 }
 
 func (r *rig) picture() *image.NRGBA {

@@ -74,6 +74,7 @@ func (b *instantiator) expose(n *node, p *pass, planned *script.PlanPass) (expos
 func (b *instantiator) setQuad(n *node, p *pass, material *quadMaterial) *quadPass {
 	q := b.compositor.newQuadPass(material, n.label(p), p.attachments, p.reads...)
 	p.work, q.viewport, q.quad.Desc.Stencil = q, p.viewport, p.stencil.test
+	q.quad.Desc.ReversedDepth = material.checksDepth() && p.depth.reversed()
 	if !material.partial && p.viewport == (script.Viewport{}) && p.stencil == (stencil{}) {
 		p.load.replaceColors(p.attachments)
 	}

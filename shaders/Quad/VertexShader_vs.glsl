@@ -4,7 +4,7 @@ layout( location = 0 ) out vec2 vUV;
 
 void main()
 {
-@property( quad_sky )
+@property( quad_sky || quad_far )
 	gl_Position = kilnClip( vec4( inPosition.xy, 1.0, 1.0 ) );
 @else
 	gl_Position = kilnClip( vec4( inPosition, 1.0 ) );
