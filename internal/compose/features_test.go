@@ -149,6 +149,11 @@ func TestFeatures(t *testing.T) {
 	onBothAPIs(t, kiln.Options{}, node(), func(r *rig) {
 		r.addFlag()
 		r.try(features)
+
+		r.add(glass(), scene.At(0, 0, 4), scene.ItemOptions{})
+		through := quarters{red.Mul(0.96), green.Mul(0.96), blue.Mul(0.96), black}
+		r.try([]feature{{"glass in a slice", show("texture(input0, vec3(uv, 1.0))", "input 0 a",
+			"texture a 16 16 2 PFG_RGBA16_FLOAT 2d_array", drawn("a 1")), through}})
 	})
 }
 

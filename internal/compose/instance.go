@@ -197,6 +197,9 @@ func (b *instantiator) addPass(n *node, passes []script.PlanPass, index int) {
 	}
 	switch kindOf(planned) {
 	case script.RenderScene:
+		if p.color != p.color.whole() {
+			b.require(planned, gpu.Streaming) // for glass
+		}
 		b.addScenePass(n, p, planned)
 	case script.RenderQuad:
 		b.addQuadPass(n, p, planned)

@@ -22,16 +22,20 @@ const minCaptureLevels, maxCaptureLevels = 5, 12
 // GL 4.1 cannot read one level of a texture while it draws another.
 type refraction struct {
 	compositor *Compositor
-	source     *target
-	levels     []*target
-	pyramid    gpu.Texture
+	// source is what the pass draws to or, if that is a part of a texture, a copy of it.
+	source, drawn *target
+	levels        []*target
+	pyramid       gpu.Texture
 	// first reads the source, and rest each level after it.
 	first, rest *quadPass
 	pass        gpu.Pass
 }
 
 func (c *Compositor) newRefraction(label string, source *target, viewport script.Viewport) *refraction {
-	r := &refraction{compositor: c, source: source}
+	r := &refraction{compositor: c, source: source, drawn: source}
+	if source != source.whole() {
+		r.source = &target{name: "refracted " + source.name, shape: source.shape}
+	}
 	r.resize()
 	downsample := &quadMaterial{datablock: shading.DownsampleQuad()}
 	r.rest = c.newQuadPass(downsample, label, attachments{color: r.levels[1]}, r.levels[0])
@@ -40,11 +44,12 @@ func (c *Compositor) newRefraction(label string, source *target, viewport script
 		downsample.datablock.SetProperty("quad_region", 1)
 		downsample.datablock.SetUniform("region", mgl32.Vec4{viewport.Left, viewport.Top, viewport.Width, viewport.Height})
 	}
-	r.first = c.newQuadPass(downsample, label, attachments{color: r.levels[0]}, source)
+	r.first = c.newQuadPass(downsample, label, attachments{color: r.levels[0]}, r.source)
 	return r
 }
 
 func (r *refraction) resize() {
+	r.source.desc = r.drawn.desc
 	longest := max(r.source.desc.Width, r.source.desc.Height)
 	count := min(max(bits.Len(uint(longest)), minCaptureLevels), maxCaptureLevels)
 	if count == len(r.levels) {
@@ -85,6 +90,12 @@ func (r *refraction) capture() (_ gpu.Texture, err error) {
 			return nil, err
 		}
 	}
+	if r.source != r.drawn {
+		if _, err := r.source.allocate(c.tiers); err != nil {
+			return nil, err
+		}
+		c.Device.(gpu.Streamer).CopyLevel(r.source.level(), r.drawn.level())
+	}
 	quad, input := r.first, r.source
 	for index, level := range r.levels {
 		if _, err := level.allocate(c.tiers); err != nil {
@@ -110,6 +121,9 @@ func (r *refraction) collect(cover coverage, visit func(renderqueue.Use)) {
 }
 
 func (r *refraction) releaseTextures() {
+	if r.source != r.drawn {
+		r.source.release()
+	}
 	for _, level := range r.levels {
 		level.release()
 	}
