@@ -72,6 +72,30 @@ var checks = map[string]func(*testing.T, *program){
 			t.Errorf("%d pixels are still green", n)
 		}
 	},
+	"reflection": func(t *testing.T, p *program) {
+		// The mirror ball, which shows a blue sky, fills the picture down to its middle.
+		picture, _ := p.picture(t)
+		ball := picture.(*image.NRGBA).SubImage(image.Rect(0, 0, 640, 180))
+		find(t, ball, blue)
+		reds, left := measure(ball, red)
+		greens, right := measure(ball, green)
+		if min(reds, greens) < 50 || left.X >= right.X {
+			t.Errorf("it shows %d red pixels at %v, and %d green at %v", reds, left, greens, right)
+		}
+	},
+	"deferred": func(t *testing.T, p *program) {
+		picture, _ := p.picture(t)
+		wantLeftOf(t, picture, red, green)
+		if c := find(t, picture, green); int(at(picture, c.X-25, c.Y-25).G) < int(at(picture, c.X+25, c.Y+25).G)+20 {
+			t.Error("the green ball is no brighter towards the lamp")
+		}
+	},
+	"compute": func(t *testing.T, p *program) {
+		picture, _ := p.picture(t)
+		if bars, ball := find(t, picture, blue), find(t, picture, red); bars.Y <= ball.Y {
+			t.Errorf("the bars at %v are not below the ball at %v", bars, ball)
+		}
+	},
 	"window": func(t *testing.T, p *program) {
 		screen, _ := p.window(t, showsBothBalls)
 		wantLeftOf(t, screen, red, green)
