@@ -196,6 +196,16 @@ func TestShaderCommands(t *testing.T) {
 	}
 }
 
+func TestScriptCheck(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, "good", "compositor_node_shadow S {\ntexture atlas 64 64 PFG_D32_FLOAT\nshadow_map 0 atlas light 0\n}")
+	write(t, dir, "bad", "compositor_node N { target { pass bind_uav { } } }")
+	r := viewer(t, dir, "script", "check", "good", "bad")
+	if r.status == 0 || r.stdout != "good: ok\n" || !strings.Contains(r.stderr, "warning: good:3:") || !strings.Contains(r.stderr, `bad:1:35: "bind_uav"`) {
+		t.Errorf("the result is %+v", r)
+	}
+}
+
 func TestGraphAndInfo(t *testing.T) {
 	dir := folderWithModel(t)
 	var graph struct{ Nodes []struct{ Hint string } }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
 	"github.com/kiln-render/kiln/compositor/script"
+	"github.com/kiln-render/kiln/internal/compose"
 )
 
 func newScriptCommand() *cobra.Command {
@@ -21,11 +22,17 @@ func newScriptCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, files []string) error {
 			var faults []error
 			for _, file := range files {
-				if _, err := script.ParseFile(file); err != nil {
+				s, err := script.ParseFile(file)
+				if err != nil {
 					faults = append(faults, err)
-				} else {
-					fmt.Fprintln(cmd.OutOrStdout(), app.Printable(file)+": ok")
+					continue
 				}
+				for i := range s.ShadowNodes {
+					for _, w := range compose.ShadowNodeWarnings(&s.ShadowNodes[i]) {
+						fmt.Fprintln(cmd.ErrOrStderr(), "warning:", app.Printable(w.Error()))
+					}
+				}
+				fmt.Fprintln(cmd.OutOrStdout(), app.Printable(file)+": ok")
 			}
 			if len(faults) > 0 {
 				faults = append(faults, fmt.Errorf("%d of %d scripts failed", len(faults), len(files)))

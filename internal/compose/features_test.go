@@ -64,7 +64,7 @@ func show(color, statements string, lines ...string) string {
 		material("Show", "", "return vec4(vec3("+color+"), 1.0);")
 }
 
-func drawn(name string) string { return target(name, clearPass(""), scenePass("")) }
+func sceneOn(name string) string { return target(name, clearPass(""), scenePass("")) }
 
 func depthTexture(name, options string) string {
 	return "texture " + name + " target_width target_height PFG_D32_FLOAT " + options
@@ -100,11 +100,11 @@ func stencilPass(compare, op string) string {
 }
 
 var features = []feature{
-	{"depth", show(height, "input 0 z", texture("a", ""), depthTexture("z", ""), "rtv v { colour a|depth z }", drawn("v")), heights},
-	{"depth alone", show(height, "input 0 z", depthTexture("z", ""), drawn("z")), heights},
-	{"depth with samples", show(height, "input 0 z", texture("a", "msaa 4"), depthTexture("z", "msaa 4"), "rtv a { depth z }", drawn("a")), heights},
-	{"a pool's depth", show(height, "input 0 z", texture("a", "depth_pool 2"), depthTexture("z", "depth_pool 2"), drawn("a")), heights},
-	{"depth that is attached", show(sampled, "input 0 a", texture("a", ""), depthTexture("z", ""), "rtv a { depth z }", drawn("a"),
+	{"depth", show(height, "input 0 z", texture("a", ""), depthTexture("z", ""), "rtv v { colour a|depth z }", sceneOn("v")), heights},
+	{"depth alone", show(height, "input 0 z", depthTexture("z", ""), sceneOn("z")), heights},
+	{"depth with samples", show(height, "input 0 z", texture("a", "msaa 4"), depthTexture("z", "msaa 4"), "rtv a { depth z }", sceneOn("a")), heights},
+	{"a pool's depth", show(height, "input 0 z", texture("a", "depth_pool 2"), depthTexture("z", "depth_pool 2"), sceneOn("a")), heights},
+	{"depth that is attached", show(sampled, "input 0 a", texture("a", ""), depthTexture("z", ""), "rtv a { depth z }", sceneOn("a"),
 		target("a", quadPass("Height", "z", ""))) + material("Height", "", "return vec4("+height+");"), heights},
 	{"depth that a quad writes", show(sampled, "input 0 a", texture("a", ""), depthTexture("z", ""), "rtv a { depth z }",
 		target("z", "pass render_quad { material Wall }"), target("a", scenePass("load { colour clear }"))) +
@@ -116,18 +116,19 @@ var features = []feature{
 		target("v", "pass render_quad { material Two }")) + material("Two", "", "outColor1 = vec4(step(0.5, uv), 0.0, 1.0); return vec4(1.0);"),
 		quarters{black, red, green, {1, 1, 0}}},
 	{"samples", show("kilnSample_input0(ivec2(uv * pass.viewport.xy), 3) * float(pass.samples) / 8.0", "input 0 a",
-		texture("a", "msaa 4 explicit_resolve"), drawn("a")), quarters{red.Mul(0.5), green.Mul(0.5), blue.Mul(0.5), black}},
-	{"an rtv that resolves", show(sampled, "input 0 b", texture("a", "msaa 4"), texture("b", ""), "rtv v { colour 0 a resolve b }", drawn("v")), flag},
-	{"copies", show(sampled, "input 0 c", texture("a", "msaa 4"), texture("b", ""), texture("c", "keep_content"), drawn("a"),
+		texture("a", "msaa 4 explicit_resolve"), sceneOn("a")), quarters{red.Mul(0.5), green.Mul(0.5), blue.Mul(0.5), black}},
+	{"an rtv that resolves", show(sampled, "input 0 b", texture("a", "msaa 4"), texture("b", ""), "rtv v { colour 0 a resolve b }", sceneOn("v")), flag},
+	{"copies", show(sampled, "input 0 c", texture("a", "msaa 4"), texture("b", ""), texture("c", "keep_content"), sceneOn("a"),
 		target("", "pass texture_copy { in a|out b }", "pass texture_copy { in b|out c }")), flag},
-	{"a copy to the output", node("texture a target_width target_height target_format", drawn("a"), target("", "pass texture_copy { in a|out out }")), flag},
-	{"a copy of depth", show(height, "input 0 y", depthTexture("z", ""), depthTexture("y", ""), drawn("z"),
+	{"a copy to the output", node("texture a target_width target_height target_format", texture("b", ""), sceneOn("b"), copyTo("a", "b"),
+		target("", "pass texture_copy { in a|out out }")), flag},
+	{"a copy of depth", show(height, "input 0 y", depthTexture("z", ""), depthTexture("y", ""), sceneOn("z"),
 		target("", "pass texture_copy { in z|out y }")), heights},
-	{"mipmaps", show("textureLod(input0, uv, 4.0)", "input 0 a", texture("a", "mipmaps 0"), drawn("a"), target("a", "pass generate_mipmaps { }")),
+	{"mipmaps", show("textureLod(input0, uv, 4.0)", "input 0 a", texture("a", "mipmaps 0"), sceneOn("a"), target("a", "pass generate_mipmaps { }")),
 		all(white.Mul(0.25))},
-	{"a level", show("textureLod(input0, uv, 1.0)", "input 0 a", texture("a", "mipmaps 2"), "rtv v { colour 0 a mip 1 }", drawn("v")), flag},
+	{"a level", show("textureLod(input0, uv, 1.0)", "input 0 a", texture("a", "mipmaps 2"), "rtv v { colour 0 a mip 1 }", sceneOn("v")), flag},
 	{"slices", show("textureLod(input0, vec3(uv, uv.y > 0.5 ? 0.0 : 2.0), uv.y > 0.5 ? 1.0 : 0.0)", "input 0 a",
-		"texture a 16 16 3 PFG_RGBA16_FLOAT 2d_array mipmaps 2", target("a 0", clearPass("colour_value 1 1 1 1")), drawn("a 2"),
+		"texture a 16 16 3 PFG_RGBA16_FLOAT 2d_array mipmaps 2", target("a 0", clearPass("colour_value 1 1 1 1")), sceneOn("a 2"),
 		target("a", "pass generate_mipmaps { }")), quarters{red, green, white, white}},
 	{"viewports", node(target("out", clearPass("colour_value 1 1 1 1"), clearPass("viewport 0.5 0.5 0.5 0.5|colour_value 0 0 1 1"),
 		scenePass("viewport 0.1875 0.1875 0.5 0.5"), "pass render_quad { material Ramp|viewport 0.5 0 0.5 0.5 }")) +
@@ -141,8 +142,8 @@ var features = []feature{
 		material("White", "", "return vec4(1.0);"), quarters{red, green, blue, white}},
 	{"a backdrop", node(target("out", clearPass(""), scenePass(""), "pass render_quad { material White }")) +
 		material("White", "depth_check on", "return vec4(1.0);"), quarters{red, green, blue, white}},
-	{"expose", node(texture("seen", ""), drawn("seen"), target("out", clearPass(""), scenePass("expose seen"))), quarters{green, green, blue, black}},
-	{"expose to a quad", show("texture(a, uv)", "expose a", texture("a", ""), drawn("a")), flag},
+	{"expose", node(texture("seen", ""), sceneOn("seen"), target("out", clearPass(""), scenePass("expose seen"))), quarters{green, green, blue, black}},
+	{"expose to a quad", show("texture(a, uv)", "expose a", texture("a", ""), sceneOn("a")), flag},
 }
 
 func TestFeatures(t *testing.T) {
@@ -153,7 +154,7 @@ func TestFeatures(t *testing.T) {
 		r.add(glass(), scene.At(0, 0, 4), scene.ItemOptions{})
 		through := quarters{red.Mul(0.96), green.Mul(0.96), blue.Mul(0.96), black}
 		r.try([]feature{{"glass in a slice", show("texture(input0, vec3(uv, 1.0))", "input 0 a",
-			"texture a 16 16 2 PFG_RGBA16_FLOAT 2d_array", drawn("a 1")), through}})
+			"texture a 16 16 2 PFG_RGBA16_FLOAT 2d_array", sceneOn("a 1")), through}})
 	})
 }
 
@@ -230,7 +231,7 @@ func TestExternals(t *testing.T) {
 		screen := hlms.NewTarget("screen", 12, 16)
 		turned := scene.Transform{Rotation: mgl32.QuatRotate(mgl32.DegToRad(180), blue)}
 		r.add(showing(screen), turned, scene.ItemOptions{Mask: 8})
-		r.useExternals(node("in 1 screen", drawn("screen"), target("out", clearPass(""), scenePass("visibility_mask 8"))), map[int]*hlms.Texture{1: screen})
+		r.useExternals(node("in 1 screen", sceneOn("screen"), target("out", clearPass(""), scenePass("visibility_mask 8"))), map[int]*hlms.Texture{1: screen})
 		r.expectQuarters("a screen, upside down", quarters{black, blue, green, red})
 
 		r.check(r.SetPassCamera("mirror", compositor.Camera{Mirror: mgl32.Vec4{0, 0, 1, -1.5}}))
@@ -248,11 +249,11 @@ func job(name, statements, source string) string {
 const texel = "ivec2(gl_GlobalInvocationID.xy)"
 
 var jobs = []feature{
-	{"a texture", show(sampled, "input 0 b", texture("a", ""), texture("b", "uav"), drawn("a"), target("", "pass compute { job J|input 0 a|uav 0 b write }")) +
+	{"a texture", show(sampled, "input 0 b", texture("a", ""), texture("b", "uav"), sceneOn("a"), target("", "pass compute { job J|input 0 a|uav 0 b write }")) +
 		job("J", "param by 0.5|property invert 1", "void main() {|vec4 c = texelFetch(input0, "+texel+", 0);|"+
 			"@property( invert )|c = 1.0 - c;|@end|imageStore(uav0, "+texel+", c * by);|}"),
 		quarters{{0, 0.5, 0.5}, {0.5, 0, 0.5}, {0.5, 0.5, 0}, white.Mul(0.5)}},
-	{"a buffer", show(sampled, "input 0 a", texture("a", ""), "buffer count 1 4", drawn("a"),
+	{"a buffer", show(sampled, "input 0 a", texture("a", ""), "buffer count 1 4", sceneOn("a"),
 		target("", "pass compute { job Zero|uav_buffer 0 count write }", "pass compute { job Count|input 0 a|uav_buffer 0 count read write }",
 			"pass compute { job Add|uav 0 a read write|uav_buffer 1 count read }")) +
 		job("Zero", "", "layout(std430) buffer uav0 { uint n; };|void main() { n = 0u; }") +

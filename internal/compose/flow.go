@@ -170,7 +170,9 @@ func (c *Compositor) shareTargets(b *execgraph.PlanBuilder) error {
 	tenants := map[*target]*life{}
 	for _, t := range transient {
 		own := lives[t.port]
-		free := slices.IndexFunc(owners, func(owner *target) bool { return owner.shape == t.shape && tenants[owner].last < own.first })
+		free := slices.IndexFunc(owners, func(owner *target) bool {
+			return owner.shape == t.shape && owner.pinned == t.pinned && tenants[owner].last < own.first
+		})
 		if free < 0 {
 			owners, tenants[t] = append(owners, t), own
 			continue

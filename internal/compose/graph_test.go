@@ -100,6 +100,29 @@ func TestUsersPassDropsABatch(t *testing.T) {
 	equal(t, "textures", 2, r.Resident().Textures)
 }
 
+func TestOrderFollowsFromResources(t *testing.T) {
+	r := newRig(t, kiln.Options{}, node(texture("a", ""), texture("b", "msaa 4"), target("a", clearPass("")), target("b", clearPass("")),
+		copyTo("out", "a"), target("a", quadPass("Kiln/Copy", "b", "")), target("out", quadPass("Add", "a", "")))+
+		material("Add", "blend add", "return texture(input0, uv);"))
+	plan, err := r.Plan()
+	r.check(err)
+	after := map[string][]string{}
+	for _, instance := range plan.Instances() {
+		for _, earlier := range instance.Predecessors() {
+			if name := instance.Parent().Node().Name(); instance.Node().Name() == "execute" && earlier.Node().Name() == "execute" {
+				after[name] = append(after[name], earlier.Parent().Node().Name())
+				slices.Sort(after[name])
+			}
+		}
+	}
+	equal(t, "what each batch follows", map[string][]string{
+		"render_quad 2":  {"clear 0"},
+		"render_quad 3":  {"clear 0", "clear 1", "render_quad 2"}, // which reads what it replaces
+		"render_quad 4":  {"render_quad 2", "render_quad 3"},
+		"render_scene 0": {"render_quad 4"}, // the overlay
+	}, after)
+}
+
 func TestPassesCullSideBySide(t *testing.T) {
 	r := newRig(t, withShadows, "")
 	plan, err := r.Plan()

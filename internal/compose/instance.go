@@ -110,6 +110,7 @@ func (c *Compositor) instantiateFor(config Config, compute bool) (*instance, err
 		b.release()
 		return nil, joinDistinct(b.errs)
 	}
+	b.pin()
 	return b.instance, nil
 }
 

@@ -44,7 +44,7 @@ func (r *rig) settle() {
 
 func TestNoFeatureMakesAFrameWait(t *testing.T) {
 	for _, f := range slices.Concat(features, jobs) {
-		r := newRig(t, under(kiln.Fallback), node(drawn("out")))
+		r := newRig(t, under(kiln.Fallback), node(sceneOn("out")))
 		r.addFlag()
 		r.frame()
 		r.check(r.SetWorkspace(r.parse(f.source)))
@@ -66,7 +66,7 @@ func TestNoFeatureMakesAFrameWait(t *testing.T) {
 func TestAScreenMakesNoFrameWait(t *testing.T) {
 	onBothAPIs(t, under(kiln.Fallback), node(), func(r *rig) {
 		screen := hlms.NewTarget("screen", 4, 4)
-		r.useExternals(node("in 1 screen", target("screen", clearPass("colour_value 0 1 0 1")), drawn("out")), map[int]*hlms.Texture{1: screen})
+		r.useExternals(node("in 1 screen", target("screen", clearPass("colour_value 0 1 0 1")), sceneOn("out")), map[int]*hlms.Texture{1: screen})
 		r.frame()
 		r.add(showing(screen), scene.Transform{}, scene.ItemOptions{})
 		r.heldFrames("a new screen")
@@ -152,7 +152,7 @@ func TestCustomPassHints(t *testing.T) {
 }
 
 func TestUnusedSamplesAreWarnedOf(t *testing.T) {
-	for source, want := range map[string]bool{node(drawn("out")): true, "": false} {
+	for source, want := range map[string]bool{node(sceneOn("out")): true, "": false} {
 		var log strings.Builder
 		newRig(t, kiln.Options{Settings: kiln.Settings{Samples: 4}, Logger: slog.New(slog.NewTextHandler(&log, nil))}, source)
 		equal(t, "a warning", want, strings.Contains(log.String(), "msaa_auto"))
@@ -164,9 +164,9 @@ func TestMistakesInResources(t *testing.T) {
 	dispatch := func(statements string) string { return target("", "pass compute { job J|"+statements+" }") }
 	for want, lines := range map[string][]string{
 		"one number of pixels":     {texture("a", "cubemap")},
-		"lacks level 0 of slice 2": {"texture a 4 4 2 PFG_R8_UNORM 2d_array", drawn("a 2")},
-		"in size or samples":       {texture("a", "msaa 4"), depthTexture("z", ""), "rtv a { depth z }", drawn("a")},
-		"may have a depth format":  {texture("a", ""), texture("z", ""), "rtv a { depth z }", drawn("a")},
+		"lacks level 0 of slice 2": {"texture a 4 4 2 PFG_R8_UNORM 2d_array", sceneOn("a 2")},
+		"in size or samples":       {texture("a", "msaa 4"), depthTexture("z", ""), "rtv a { depth z }", sceneOn("a")},
+		"may have a depth format":  {texture("a", ""), texture("z", ""), "rtv a { depth z }", sceneOn("a")},
 		"differ in format":         {texture("a", ""), target("", "pass texture_copy { in a|out out }")},
 		"holds depth":              {depthTexture("z", "mipmaps 2"), target("z", "pass generate_mipmaps { }")},
 		"no uav can be":            {dispatch("uav 0 out write")},

@@ -37,6 +37,11 @@ func (c *Compositor) warnOfShadowNodes(plan *script.Plan) {
 	}
 }
 
+// ShadowNodeWarnings says what a shadow node asks for in vain, on any device.
+func ShadowNodeWarnings(declared *script.ShadowNode) []script.Error {
+	return readShadowNode(declared, shading.MaxShadowAtlas).warnings
+}
+
 // shadowNode is a compositor_node_shadow in the engine's terms.
 type shadowNode struct {
 	layout  shading.ShadowLayout

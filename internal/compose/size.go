@@ -122,20 +122,38 @@ func (in *instance) resize(output size, patient bool) (exact bool) {
 		in.size = output
 	}
 	exact, inner = inner == output, in.shrink(inner, in.compositor.frame.RenderScale)
-	// Targets of the output's size may share a pass with it, or be copied to it.
-	bound := inner != output && slices.ContainsFunc(in.passes, func(p *pass) bool {
-		c, copies := p.work.(*copyPass)
-		return p.holds(in.output) && (p.depth != nil || p.more[0] != nil) || copies && (c.from == in.output || c.to == in.output)
-	})
 	for _, b := range in.buffers {
 		b.output = inner
 	}
 	for _, t := range in.targets {
-		if t.resize(output); t != in.output && (!bound || t.width != in.output.width || t.height != in.output.height) {
+		if t.resize(output); !t.whole().pinned {
 			t.stretch(inner)
 		}
 	}
 	return exact
+}
+
+// pin marks the targets that cannot be stretched: the output, and whatever shares a
+// pass of the device with one that cannot, or is copied to or from it.
+func (in *instance) pin() {
+	in.output.pinned = true
+	for spread := true; spread; {
+		spread = false
+		for _, p := range in.passes {
+			together := slices.Collect(p.all)
+			switch w := p.work.(type) {
+			case *copyPass:
+				together = []*target{w.from, w.to}
+			case *mipmapPass:
+				together = []*target{w.texture, w.scratch}
+			}
+			if slices.ContainsFunc(together, func(t *target) bool { return t.whole().pinned }) {
+				for _, t := range together {
+					spread, t.whole().pinned = spread || !t.whole().pinned, true
+				}
+			}
+		}
+	}
 }
 
 // shrink returns the size that is nearest to a share of another, and selects the same PSOs.

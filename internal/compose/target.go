@@ -34,6 +34,8 @@ type target struct {
 	place place
 	// unshared keeps its memory to itself, and explicit lets shaders read its samples.
 	unshared, explicit bool
+	// pinned keeps it in step with the output while others are stretched.
+	pinned bool
 	// external is the program's texture, if the target is one.
 	external *hlms.Texture
 }
