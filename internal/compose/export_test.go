@@ -2,17 +2,40 @@ package compose
 
 import (
 	"github.com/kiln-render/kiln/execgraph"
+	"github.com/kiln-render/kiln/renderqueue"
 	"github.com/kiln-render/kiln/scene"
 )
 
-// Probe reaches into a render_scene pass that a frame has prepared.
-type Probe struct{ s *scenePass }
-
-func NewProbe(passNode *execgraph.Instance) Probe {
-	p, _ := execgraph.Payload[*pass](passNode.Node())
-	return Probe{p.work.(*scenePass)}
+// Probe reaches into one view of a pass that a frame has prepared.
+type Probe struct {
+	// Tasks are what a frame does for the view before its gate, in order.
+	Tasks []execgraph.Spec
+	View  *scene.View
+	Queue *renderqueue.Queue
 }
 
-func (p Probe) Tasks() []execgraph.Spec { return p.s.compositor.tasks(p.s.pass) }
-func (p Probe) Look(view scene.View)    { p.s.view = view }
-func (p Probe) Draws() int              { return p.s.queue.Len() }
+// ProbesOf returns the views of the pass that a node stands for, if it is a scene's or its shadows'.
+func ProbesOf(node *execgraph.Node) (probes []Probe) {
+	p, ok := execgraph.Payload[*pass](node)
+	if !ok {
+		return nil
+	}
+	switch w := p.work.(type) {
+	case *scenePass:
+		tasks := w.compositor.tasks(p)
+		return []Probe{{tasks[:len(tasks)-1], &w.view, w.queue}}
+	case *shadowPass:
+		for i, v := range w.inUse() {
+			resolve := func(*execgraph.Context) error { v.Resolve(); return nil }
+			probes = append(probes, Probe{[]execgraph.Spec{
+				{Name: "cull", Run: v.cull}, {Name: "resolve", Run: resolve}, {Name: "sort", Run: v.sort}, {Name: "record", Run: v.record},
+			}, &w.plan.Maps[i].View, v.Queue})
+		}
+	}
+	return probes
+}
+
+// AnimateTask returns the animate node of a frame that advances s by step.
+func AnimateTask(s *scene.Scene, step float64) execgraph.Spec {
+	return (&Compositor{Options: Options{Scene: s, Overlay: scene.New()}, frame: Frame{Step: step}}).animate()
+}

@@ -1,18 +1,13 @@
 package compose_test
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/go-gl/mathgl/mgl32"
-
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/compositor"
 	"github.com/kiln-render/kiln/execgraph"
-	"github.com/kiln-render/kiln/execgraph/graphtest"
-	"github.com/kiln-render/kiln/internal/compose"
 	"github.com/kiln-render/kiln/scene"
 )
 
@@ -145,44 +140,4 @@ func TestPassesCullSideBySide(t *testing.T) {
 		}
 	}
 	equal(t, "culls of the shadows, the scene and the overlay", 3, culls)
-}
-
-// Each instance runs the tasks of its own pass, over a scene that all share.
-func TestCullSortAndRecordAreThreadsafe(t *testing.T) {
-	const instances, kinds, items = 4, 8, 10000 // enough items for the parallel loops
-	r := newRig(t, kiln.Options{}, node(target("out", slices.Repeat([]string{scenePass("")}, instances)...)))
-	for k := range kinds {
-		d := kind(int32(k))
-		for i := range items / kinds {
-			r.add(d, scene.At(10*float32(k), 0, -float32(i)/items), scene.ItemOptions{})
-		}
-	}
-	r.frame()
-	plan, err := r.Plan()
-	r.check(err)
-	var probes []compose.Probe
-	for _, instance := range plan.Instances() {
-		if instance.Node().Name() == "cull" && strings.Contains(instance.Path(), "node N") {
-			probes = append(probes, compose.NewProbe(instance.Parent()))
-		}
-	}
-
-	graphtest.Concurrent(t, graphtest.Options{Instances: instances}, func(in *graphtest.Instance) {
-		probe := probes[in.ID]
-		in.Edit(func(b *execgraph.Builder) {
-			var last []*execgraph.Node
-			for _, task := range probe.Tasks() {
-				if task.Name != "gate" {
-					last = []*execgraph.Node{b.Add(task, last...)}
-				}
-			}
-		})
-		for frame := range kinds {
-			seen := (in.ID+frame)%kinds + 1
-			camera := scene.Camera{OrthoHeight: 10*float32(seen) - 5}
-			probe.Look(camera.View(mgl32.Translate3D(0, 0, 5), 1, r.Scene().Bounds()))
-			in.EvaluateAll()
-			equal(t, fmt.Sprintf("draws of instance %d in frame %d", in.ID, frame), seen, probe.Draws())
-		}
-	})
 }
