@@ -46,7 +46,9 @@ workspace Bare { connect_output Scene 0 }
 type Source struct {
 	Name string
 	// Model is nil for a demo.
-	Model    *scene.Model
+	Model *scene.Model
+	// Files are the model's own and those that it names, even if it could not be read.
+	Files    []string
 	demo     demo.Builder
 	warnings *atomic.Int64
 }
@@ -59,8 +61,10 @@ func (f *Flags) Read(ctx context.Context, name string, log *slog.Logger, progres
 	}
 	warnings := new(atomic.Int64)
 	log = slog.New(tally{cmp.Or(log, slog.Default()).Handler(), warnings})
-	model, err := gltf.Load(ctx, name, gltf.Options{AllowOutside: f.AllowOutside, Logger: log, Progress: progress})
-	return Source{Name: name, Model: model, warnings: warnings}, err
+	files := []string{name}
+	refers := func(file string) { files = append(files, file) }
+	model, err := gltf.Load(ctx, name, gltf.Options{Refers: refers, AllowOutside: f.AllowOutside, Logger: log, Progress: progress})
+	return Source{Name: name, Model: model, Files: files, warnings: warnings}, err
 }
 
 // Content is a source in a renderer's scene. It has an Instance or a Demo.

@@ -100,7 +100,7 @@ func newReport(flags *app.Flags, source app.Source) (*report, error) {
 	}
 	model := source.Model
 	if model == nil {
-		model, _ = Snapshot(s)
+		model, _ = Snapshot(s, nil)
 	}
 	r := &report{File: source.Name, Facts: Of(model), Cameras: []camera{}}
 	for _, c := range s.Cameras() {

@@ -3,17 +3,13 @@ package window
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/kiln-render/kiln"
-	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
-	"github.com/kiln-render/kiln/scene"
 )
 
 // This file holds what the keys do. Each action takes a step of 1 or -1.
 
-func (v *viewer) zoom(step int) { v.current.camera.wheel(float64(step)) }
-func (v *viewer) frameAll(int)  { v.current.camera.frame(v.current.camera.bounds, v.current.aspect()) }
+func (v *viewer) zoom(step int) { v.current.camera.wheel(float64(step), 0, 0) }
 
 func (v *viewer) resetView(int) {
 	_ = v.current.resetCamera() // it was reported when the scene opened
@@ -22,30 +18,21 @@ func (v *viewer) resetView(int) {
 func (v *viewer) toggleFlight(int)    { v.current.camera.flying = !v.current.camera.flying }
 func (v *viewer) flightState() string { return onOff(v.current.camera.flying) }
 
-// sceneCameras returns the scene's cameras, and the one in use or -1.
-func (v *viewer) sceneCameras() (cameras []scene.PlacedCamera, index int) {
-	cameras, placed := v.current.Scene().Cameras(), v.current.camera.shot.Placed
-	return cameras, slices.IndexFunc(cameras, func(c scene.PlacedCamera) bool { return placed != nil && c.Node == placed.Node })
+func (v *viewer) nextCamera(step int) {
+	if cameras, index := v.current.cameras(); len(cameras) == 0 {
+		v.notify("This scene has no cameras")
+	} else {
+		v.chooseCamera(cycle(index+1, step, len(cameras)+1) - 1)
+	}
 }
 
-func (v *viewer) nextCamera(step int) {
-	s := v.current
-	cameras, index := v.sceneCameras()
-	if len(cameras) == 0 {
-		v.notify("This scene has no cameras")
-		return
-	}
-	if index = cycle(index+1, step, len(cameras)+1) - 1; index >= 0 {
-		s.camera.cutTo(app.Shot{Lens: cameras[index].Camera, Placed: &cameras[index]})
-	} else {
-		s.camera.cutTo(s.overview())
-	}
-	s.camera.touched = true
+func (v *viewer) chooseCamera(index int) {
+	v.current.chooseCamera(index)
 	v.notify("Camera: %s", v.cameraName())
 }
 
 func (v *viewer) cameraName() string {
-	cameras, index := v.sceneCameras()
+	cameras, index := v.current.cameras()
 	if index < 0 {
 		return "free"
 	}
@@ -61,6 +48,15 @@ func (v *viewer) nextScene(step int) {
 }
 
 func (v *viewer) reopen(int) { v.open(v.cursor) }
+
+// chooseScene shows another of the file's scenes.
+func (v *viewer) chooseScene(index int) {
+	s := v.current
+	e, flags := s.entry, *s.entry.flags
+	flags.Scene, flags.Camera, e.flags = index, "", &flags
+	v.entries[e.index] = e
+	v.complain(v.place(e, s.source, false))
+}
 
 func (v *viewer) hasAnimation() bool {
 	p := &v.current.playback
@@ -92,12 +88,25 @@ func (v *viewer) nextAnimation(step int) {
 		return
 	}
 	if p := &v.current.playback; len(p.animations()) > 1 {
-		p.choose(step)
-		v.notify("Animation: %s", p.name())
+		v.chooseAnimation(cycle(p.Animation+1, step, len(p.animations())+1) - 1)
 	} else {
 		v.notify("This scene has no other animation")
 	}
 }
+
+func (v *viewer) chooseAnimation(index int) {
+	v.current.playback.choose(index)
+	v.notify("Animation: %s", v.animationName())
+}
+
+func (v *viewer) changeSpeed(step int) {
+	if p := &v.current.playback; v.hasAnimation() {
+		p.pace = min(max(p.pace+step, slowest), fastest)
+		v.notify("Speed: %s", v.speed())
+	}
+}
+
+func (v *viewer) speed() string { return fmt.Sprintf("×%g", v.current.playback.speed()) }
 
 func (v *viewer) animationName() string { return v.current.playback.name() }
 
@@ -113,9 +122,13 @@ func (v *viewer) nextVariant(step int) {
 		v.notify("This scene has no material variants")
 		return
 	}
+	v.chooseVariant(cycle(v.current.playback.Variant+1, step, len(v.variants())+1) - 1)
+}
+
+func (v *viewer) chooseVariant(index int) {
 	p := &v.current.playback
-	p.Variant = cycle(p.Variant+1, step, len(v.variants())+1) - 1
-	v.complain(p.Instance.SetVariant(p.Variant))
+	p.Variant = index
+	v.complain(p.Instance.SetVariant(index))
 	v.notify("Variant: %s", v.variantName())
 }
 
@@ -142,6 +155,21 @@ func (v *viewer) expose(step int) {
 
 func (v *viewer) exposure() string { return fmt.Sprintf("×%.3g", v.current.Settings.Exposure) }
 
+const environmentSteps = 24
+
+func (v *viewer) environmentStep() int {
+	return int(math.Round(float64(v.current.Settings.EnvironmentRotation) / (2 * math.Pi) * environmentSteps))
+}
+
+func (v *viewer) turnEnvironment(step int) {
+	v.current.Settings.EnvironmentRotation = float32(cycle(v.environmentStep(), step, environmentSteps)) * 2 * math.Pi / environmentSteps
+	v.notify("Environment: %s", v.environmentAngle())
+}
+
+func (v *viewer) environmentAngle() string {
+	return fmt.Sprint(v.environmentStep()*360/environmentSteps, "°")
+}
+
 var toneMapNames = [...]string{kiln.ACES: "ACES", kiln.Neutral: "neutral", kiln.Linear: "linear"}
 
 func (v *viewer) nextToneMap(step int) {
@@ -155,6 +183,7 @@ func (v *viewer) toneMapName() string { return toneMapNames[v.current.Settings.T
 var debugViewNames = [...]string{
 	kiln.DebugOff: "off", kiln.DebugNormals: "normals", kiln.DebugBaseColor: "base colour", kiln.DebugRoughness: "roughness",
 	kiln.DebugMetallic: "metallic", kiln.DebugOcclusion: "occlusion", kiln.DebugEmissive: "emissive",
+	kiln.DebugUV: "UVs", kiln.DebugTangents: "tangents", kiln.DebugAlpha: "alpha",
 }
 
 func (v *viewer) nextDebugView(step int) {
@@ -207,6 +236,7 @@ func (v *viewer) startCold(int) {
 	}
 }
 
+func (v *viewer) toggleMonitor(int)    { v.hud.monitorFlipped = !v.hud.monitorFlipped }
 func (v *viewer) toggleOverlay(int)    { v.hud.hidden = !v.hud.hidden }
 func (v *viewer) toggleFullScreen(int) { v.screen.setFullScreen(!v.screen.fullScreen()) }
 
@@ -218,6 +248,10 @@ func (v *viewer) escape(int) {
 		v.hud.problem = ""
 	case v.current != nil && v.current.camera.flying:
 		v.current.camera.flying = false
+	case v.current != nil && v.current.outline.selected != none:
+		v.current.outline.choose(none)
+	case v.hud.inspecting && !v.hud.hidden:
+		v.hud.inspecting = false
 	case v.screen.fullScreen():
 		v.screen.setFullScreen(false)
 	default:

@@ -75,12 +75,13 @@ func (c *viewpoint) turn(dx, dy float64) {
 	}
 }
 
-// wheel zooms, or in flight changes the speed.
-func (c *viewpoint) wheel(notches float64) {
+// wheel zooms towards a place, in heights of the picture from its centre. In flight it changes the speed.
+func (c *viewpoint) wheel(notches, x, y float64) {
 	if c.flying {
 		c.pace = mgl64.Clamp(c.pace+notches, -40, 20)
 	} else {
-		c.takeOver().Zoom(notches)
+		c.takeOver()
+		c.ZoomAt(c.PointAt(x, y), notches)
 	}
 }
 

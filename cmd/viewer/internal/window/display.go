@@ -39,6 +39,9 @@ type display struct {
 	// repaint is called from within wait, where resizing keeps that from returning.
 	repaint func()
 	waiting bool
+	// pressed is where the last single click began, at pressedAt. polledAt is when events were last taken.
+	pointer, pressed    pointerMove
+	pressedAt, polledAt time.Time
 }
 
 const resizingBlocks = runtime.GOOS == "windows" || runtime.GOOS == "darwin"
@@ -122,10 +125,13 @@ func (d *display) listen() {
 	w.SetScrollCallback(func(_ *glfw.Window, _, y float64) { post(wheel(y)) })
 	w.SetCursorPosCallback(func(_ *glfw.Window, x, y float64) {
 		density := d.density()
-		post(pointerMove{x * density, y * density})
+		d.pointer = pointerMove{x * density, y * density}
+		post(d.pointer)
 	})
 	w.SetMouseButtonCallback(func(_ *glfw.Window, button glfw.MouseButton, action glfw.Action, mods glfw.ModifierKey) {
-		post(buttonChange{down: action == glfw.Press, primary: button == glfw.MouseButtonLeft, shift: mods&glfw.ModShift != 0})
+		b := buttonChange{down: action == glfw.Press, primary: button == glfw.MouseButtonLeft, shift: mods&glfw.ModShift != 0}
+		b.double = b.down && b.primary && d.doubles()
+		post(b)
 	})
 	w.SetKeyCallback(func(_ *glfw.Window, key glfw.Key, _ int, action glfw.Action, mods glfw.ModifierKey) {
 		if action != glfw.Repeat {
@@ -142,6 +148,17 @@ func (d *display) listen() {
 			post(d.lastKey.typing(char))
 		}
 	})
+}
+
+// doubles reports that a press is the second of a double click. GLFW gives events no
+// time, and a slow frame may have held this one up, so it counts from before that.
+func (d *display) doubles() bool {
+	const interval = 300 * time.Millisecond
+	double := d.polledAt.Sub(d.pressedAt) < interval && !d.pointer.strayed(d.pressed, d.scale())
+	if d.pressed, d.pressedAt = d.pointer, time.Now(); double {
+		d.pressedAt = time.Time{}
+	}
+	return double
 }
 
 // density is the pixels in a unit of window coordinates: 2 on a Retina display.
@@ -174,7 +191,7 @@ func (d *display) wait(timeout time.Duration) []event {
 		glfw.PollEvents()
 	}
 	events := d.events
-	d.events, d.waiting = nil, false
+	d.events, d.waiting, d.polledAt = nil, false, time.Now()
 	return events
 }
 

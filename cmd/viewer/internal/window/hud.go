@@ -11,9 +11,9 @@ import (
 
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/inspect"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/window/panels"
-	"github.com/kiln-render/kiln/gpu"
-	"github.com/kiln-render/kiln/hlms"
+	"github.com/kiln-render/kiln/pso"
 )
 
 // A notice stays for noticeTime, and for noticeTimePerByte more.
@@ -21,7 +21,11 @@ const noticeTime, noticeTimePerByte = 1500 * time.Millisecond, 30 * time.Millise
 
 // hud is what the overlay has to say.
 type hud struct {
-	hidden, help, tinted bool
+	hidden, help, tinted, grid, edges bool
+	inspecting                        bool
+	tab                               tab
+	// monitorFlipped says that the user has opened the monitor, or closed a demo's.
+	monitorFlipped bool
 
 	notice string
 	// noticeEnd is zero until a frame has shown the notice.
@@ -46,6 +50,8 @@ type status struct {
 	done, pending, uploads, fallback, general, skipped int
 	progress                                           panels.Progress
 	notice                                             string
+	look                                               pso.Key
+	fonts                                              int
 }
 
 func (v *viewer) status() status {
@@ -56,7 +62,7 @@ func (v *viewer) status() status {
 	return status{
 		settings: v.current.Settings, scale: v.screen.scale(),
 		done: p.Done, pending: p.Pending, uploads: p.Uploads, fallback: v.last.Fallback, general: v.last.General, skipped: v.last.Skipped,
-		progress: v.progress(), notice: v.hud.notice,
+		progress: v.progress(), notice: v.hud.notice, look: v.current.look().Key, fonts: v.fonts.Version(),
 	}
 }
 
@@ -108,16 +114,19 @@ func (v *viewer) progress() panels.Progress {
 		return v.reading.report()
 	case v.lighting != nil:
 		return v.lighting.report()
+	case v.next != nil && v.next.Progress().Pending > 0:
+		return panels.Progress{Label: v.next.lanes.activity(), Fraction: v.next.Progress().Fraction()}
 	case v.next != nil:
-		return panels.Progress{Label: "Building the first shaders", Fraction: v.next.Progress().Fraction()}
+		return panels.Progress{Label: "Preparing the first frame", Fraction: 1}
 	case v.current == nil:
 		return panels.Progress{}
 	}
 	p := v.current.Progress()
-	label, left := "Building shaders", v.last.Pending+p.Reloading+p.Uploads
+	lacked := min(v.last.Pending, p.Pending)
+	label, left := v.current.lanes.activity(), lacked+p.Reloading+p.Uploads
 	if p.Reloading > 0 {
 		label = "Reloading shaders"
-	} else if v.last.Pending == 0 {
+	} else if lacked == 0 {
 		label = "Loading textures and meshes"
 	}
 	if v.hud.backlog = max(v.hud.backlog, left); left == 0 {
@@ -146,6 +155,19 @@ func (v *viewer) view() *panels.View {
 	if s.Settings.DebugView != kiln.DebugOff {
 		view.Title += " · " + v.debugViewName()
 	}
+	if s.outline.isolated != none {
+		view.Title += " · isolated"
+	}
+	warnings := s.warnings()
+	if len(warnings) > 0 {
+		view.Warnings = app.Count(len(warnings), "warning")
+	}
+	if view.Marker = s.marker(); h.inspecting {
+		view.Inspector = v.inspector(warnings)
+	}
+	if h.grid {
+		view.Axes = s.axes()
+	}
 	if view.Hint = "H for keys"; s.camera.flying {
 		view.Hint = "Flying: W A S D move, Q E down and up, drag looks, G lands"
 	}
@@ -160,7 +182,10 @@ func (v *viewer) monitor() *panels.Monitor {
 	s := v.current
 	workers, _ := s.Threads()
 	counts := s.PSOStats()
+	// A demo is about the monitor, and starts with it open where that leaves room for the scene.
+	roomy := s.playback.Demo != nil && float64(s.Settings.Width)/v.screen.scale() >= 700
 	m := &panels.Monitor{
+		Open:   roomy != v.hud.monitorFlipped,
 		Frames: v.hud.frames, Serial: workers == 0, Policy: s.Settings.Policy, Specialize: s.Settings.Specialize, Tinted: v.hud.tinted,
 		Pending: counts.Pending, Built: counts.Built, Cached: counts.Restored, Fallback: v.last.Fallback, General: v.last.General, Skipped: v.last.Skipped,
 	}
@@ -171,21 +196,16 @@ func (v *viewer) monitor() *panels.Monitor {
 	return m
 }
 
+var english = message.NewPrinter(language.English)
+
 // summarise gives the size of a model.
-func summarise(c *app.Content) string {
-	if c.Instance == nil {
+func summarise(facts *inspect.Facts) string {
+	switch {
+	case facts == nil:
 		return "drop a .glb, .gltf or .hdr file here"
-	}
-	triangles, materials := 0, map[*hlms.Datablock]bool{}
-	for _, node := range c.Instance.Model().Nodes {
-		for _, p := range node.Primitives {
-			if materials[p.Datablock] = true; p.Mesh.Topology == gpu.Triangles {
-				triangles += len(p.Mesh.Indices) / 3 * max(len(node.Instances), 1)
-			}
-		}
-	}
-	if len(materials) == 0 {
+	case len(facts.Meshes) == 0:
 		return "it has no meshes"
+	default:
+		return english.Sprintf("%d triangles · %s", facts.Triangles, app.Count(len(facts.Materials), "material"))
 	}
-	return message.NewPrinter(language.English).Sprintf("%d triangles · %s", triangles, app.Count(len(materials), "material"))
 }

@@ -1,6 +1,7 @@
 package window
 
 import (
+	"math"
 	"runtime"
 	"unicode"
 
@@ -23,7 +24,7 @@ type (
 	wheel float64
 	// pointerMove is a place in pixels.
 	pointerMove  struct{ x, y float64 }
-	buttonChange struct{ down, primary, shift bool }
+	buttonChange struct{ down, primary, shift, double bool }
 	// keyChange is about a key's place on the keyboard, whatever it types.
 	keyChange struct {
 		key  glfw.Key
@@ -41,7 +42,7 @@ type (
 var keyNames = map[glfw.Key]string{
 	glfw.KeySpace: "Space", glfw.KeyTab: "Tab", glfw.KeyEscape: "Esc", glfw.KeyHome: "Home",
 	glfw.KeyLeft: "←", glfw.KeyRight: "→", glfw.KeyPageUp: "PageUp", glfw.KeyPageDown: "PageDown",
-	glfw.KeyF1: "F1", glfw.KeyF11: "F11", glfw.KeyF12: "F12",
+	glfw.KeyUp: "↑", glfw.KeyDown: "↓", glfw.KeyF1: "F1", glfw.KeyF3: "F3", glfw.KeyF11: "F11", glfw.KeyF12: "F12",
 }
 
 // commandKey is the modifier of shortcuts.
@@ -82,25 +83,42 @@ func (expose) apply(v *viewer)       { v.exposed = true }
 func (d drop) apply(v *viewer)       { v.openDropped(d) }
 
 func (w wheel) apply(v *viewer) {
-	if v.current != nil {
-		v.current.camera.wheel(float64(w))
+	switch s, at := v.current, v.pointer; {
+	case s == nil:
+	case s.panels.Scroll(at.x, at.y, float64(w)):
+		v.dirty = true
+	default:
+		width, height := float64(s.Settings.Width), float64(s.Settings.Height)
+		s.camera.wheel(float64(w), (at.x-width/2)/height, (at.y-height/2)/height)
 	}
 }
 
 // pointer is the mouse, and what it is dragging.
 type pointer struct {
 	pointerMove
-	drag drag
+	drag    drag
+	pressed pointerMove
+	// step is -1 if Shift was down at the last press, and otherwise 1.
+	step int
 }
 
 type drag uint8
 
 const (
 	noDrag drag = iota
+	// clicking becomes turning once the pointer has strayed.
+	clicking
 	turning
 	panning
 	scrubbing
+	// holding is a press on a panel.
+	holding
 )
+
+// strayed reports a move of more than a hand's tremor, given the pixels in a point.
+func (to pointerMove) strayed(from pointerMove, scale float64) bool {
+	return math.Hypot(to.x-from.x, to.y-from.y) > 4*scale
+}
 
 func (to pointerMove) apply(v *viewer) {
 	from, s := v.pointer.pointerMove, v.current
@@ -108,9 +126,14 @@ func (to pointerMove) apply(v *viewer) {
 	if s == nil {
 		return
 	}
+	if v.pointer.drag == clicking && to.strayed(v.pointer.pressed, v.screen.scale()) {
+		v.pointer.drag, from = turning, v.pointer.pressed
+	}
 	// In heights of the picture, so that a drag feels the same at any size.
 	dx, dy := (to.x-from.x)/float64(s.Settings.Height), (to.y-from.y)/float64(s.Settings.Height)
 	switch v.pointer.drag {
+	case holding:
+		v.dirty = s.panels.Drag(to.y) || v.dirty
 	case turning:
 		s.camera.turn(dx, dy)
 	case panning:
@@ -122,21 +145,41 @@ func (to pointerMove) apply(v *viewer) {
 }
 
 func (b buttonChange) apply(v *viewer) {
-	v.pointer.drag = noDrag
-	switch {
-	case !b.down || v.current == nil:
-	case b.primary && !b.shift:
-		v.click(v.current.panels.At(v.pointer.x, v.pointer.y))
+	p := &v.pointer
+	if !b.down && p.drag == clicking {
+		v.selectAt(p.pressed)
+	}
+	if p.drag = noDrag; !b.down || v.current == nil {
+		return
+	}
+	if p.pressed, p.step = p.pointerMove, 1; b.shift {
+		p.step = -1
+	}
+	switch control := v.current.panels.At(p.x, p.y); {
+	case b.primary && control != panels.NoControl:
+		v.click(control)
+	case !b.primary || b.shift:
+		p.drag = panning
+	case b.double:
+		v.pivotAt(p.pressed)
+		p.drag = turning
 	default:
-		v.pointer.drag = panning
+		p.drag = clicking
 	}
 }
 
 func (v *viewer) click(control panels.Control) {
 	v.dirty = true
 	switch control {
-	case panels.NoControl:
-		v.pointer.drag = turning
+	case panels.Card:
+		v.pointer.drag = holding
+		v.current.panels.Press(v.pointer.x, v.pointer.y)
+	case panels.InspectorButton:
+		v.toggleInspector(1)
+	case panels.WarningsButton:
+		v.hud.inspecting, v.hud.tab = true, warningsTab
+	case panels.MonitorButton:
+		v.toggleMonitor(1)
 	case panels.TimeTrack:
 		v.pointer.drag = scrubbing
 		v.pointer.apply(v)

@@ -1,6 +1,7 @@
 package window
 
 import (
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -18,14 +19,18 @@ func TestKeysChangeTheSettings(t *testing.T) {
 	if want.Policy != kiln.Fallback || want.Specialize != kiln.SpecializeAuto || want.TintFallbacks {
 		t.Fatalf("a window starts with %+v", want)
 	}
-	r.press("]", "]", "]", "[", "T", "W", "B", "L", "V", "P", "I", "U")
+	r.press("]", "]", "]", "[", "T", "W", "B", "L", "V", "P", "I", "U", "J", "1", "2", "3")
 	r.send(keystroke{name: "D", shift: true}, keystroke{name: "W", repeat: true})
 	frames := r.frames
 	r.until("a frame", func() bool { return r.frames > frames })
 
-	want.Exposure, want.ToneMap, want.DebugView, want.Policy = 2, kiln.Neutral, kiln.DebugEmissive, kiln.Wait
+	want.Exposure, want.ToneMap, want.DebugView, want.Policy = 2, kiln.Neutral, kiln.DebugAlpha, kiln.Wait
 	want.Wireframe, want.Skybox, want.Shadows, want.NoVSync, want.TintFallbacks = true, true, true, true, true
-	want.Specialize = kiln.SpecializeNever
+	want.Bloom, want.SSAO, want.AutoExposure = true, true, true
+	want.Specialize, want.EnvironmentRotation, want.RenderScale = kiln.SpecializeNever, r.current.Settings.EnvironmentRotation, r.current.Settings.RenderScale
+	if math.Abs(float64(want.EnvironmentRotation)-math.Pi/12) > 1e-6 {
+		t.Errorf("J turned the environment by %g", want.EnvironmentRotation)
+	}
 	if got := r.current.Settings; got != want {
 		t.Errorf("settings\n got %+v\nwant %+v", got, want)
 	}

@@ -15,6 +15,8 @@ type lanes struct {
 	byTid []lane
 	// latest is the time of the last event.
 	latest time.Time
+	// compiling says that the last PSO to show its hand was not in the cache.
+	compiling bool
 }
 
 type lane struct {
@@ -36,6 +38,7 @@ func (l *lanes) record(e pso.Event) {
 	}
 	lane := &l.byTid[e.Tid]
 	l.latest, lane.open = e.End, panels.Span{Phase: pso.Generate, Start: e.End}
+	l.compiling = e.Phase == pso.Generate || e.Phase == pso.Glslang || e.Phase == pso.Link || l.compiling && e.Phase != pso.Restore
 	switch e.Phase {
 	case pso.Queued:
 		return
@@ -47,6 +50,16 @@ func (l *lanes) record(e pso.Event) {
 	}
 	lane.spans = slices.DeleteFunc(lane.spans, func(s panels.Span) bool { return e.End.Sub(s.End) > panels.LaneTime })
 	lane.spans = append(lane.spans, panels.Span{Phase: e.Phase, Start: e.Start, End: e.End})
+}
+
+// activity says what the workers are doing about the PSOs that are pending.
+func (l *lanes) activity() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.compiling {
+		return "Building shaders"
+	}
+	return "Loading shaders"
 }
 
 // snapshot returns the spans of count workers, and the lanes' right edge. That

@@ -13,6 +13,7 @@ import (
 
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/inspect"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/window/panels"
 )
 
@@ -23,6 +24,15 @@ type entry struct {
 	flags *app.Flags
 	// dropped files are not what the flags' names and places were meant for.
 	dropped bool
+}
+
+// source is a scene that has been read.
+type source struct {
+	app.Source
+	// facts is nil for a demo.
+	facts *inspect.Facts
+	// warnings gains those of images that fail to decode later.
+	warnings *warnings
 }
 
 // task is work on another goroutine. A nil task is none.
@@ -76,8 +86,18 @@ func (v *viewer) open(index int) {
 	e := v.entries[index]
 	v.reading.abandon()
 	v.cursor = index
-	v.reading = start(v, e.name, func(ctx context.Context, progress func(done, total int64)) (app.Source, error) {
-		return e.flags.Read(ctx, e.name, v.log, progress)
+	v.reading = start(v, e.name, func(ctx context.Context, progress func(done, total int64)) (read source, err error) {
+		read.warnings = new(warnings)
+		if read.Source, err = e.flags.Read(ctx, e.name, v.logTo(read.warnings), progress); err != nil || read.Model == nil {
+			return read, err
+		}
+		read.facts = inspect.Of(read.Model)
+		var lines []string
+		for _, w := range read.facts.Warnings {
+			lines = append(lines, app.Printable(w.String()))
+		}
+		read.warnings.replace(lines) // the log's say the same at greater length
+		return read, nil
 	})
 }
 
@@ -124,10 +144,15 @@ func (v *viewer) receive() error {
 		err := t.err
 		if err == nil {
 			err = v.place(v.entries[v.cursor], t.result, false)
+		} else if s := v.current; s != nil && s.entry.index == v.cursor {
+			v.watchFiles(slices.Concat(s.source.Files, t.result.Files)) // an export may not have written them all yet
 		}
 		if err := v.refuse(err); err != nil {
 			return err
 		}
+	}
+	if v.current != nil && v.reading == nil && v.next == nil && v.edited.Swap(false) {
+		v.open(v.current.entry.index)
 	}
 	v.saving = slices.DeleteFunc(v.saving, func(t *task[string]) bool {
 		if !t.finished() {
@@ -177,12 +202,16 @@ func (v *viewer) light(t *task[*kiln.Environment]) {
 }
 
 // place puts a scene on the stage that is drawing if it can, and otherwise on the next.
-func (v *viewer) place(e entry, source app.Source, cold bool) error {
+func (v *viewer) place(e entry, source source, cold bool) error {
 	if s := v.current; s != nil && !cold && !s.cold && v.next == nil && s.source.Model != nil && source.Model != nil {
-		before := s.playback.Content
+		before, again, mark := s.playback.Content, s.entry == e, s.bookmark()
 		err := s.show(e, source)
 		if s.playback.Content == before {
 			return err
+		}
+		if again {
+			err = errors.Join(err, s.resume(mark))
+			v.notify("Reloaded %s", filepath.Base(e.name))
 		}
 		v.hud.problem = ""
 		return errors.Join(err, v.begin())
@@ -220,8 +249,8 @@ func (v *viewer) promote() error {
 	v.current, v.next = s, nil
 	if old != nil {
 		s.Settings = inherit(old.Settings, s.Settings)
-		if s.cold && old.camera.touched {
-			s.camera = old.camera
+		if s.entry == old.entry {
+			v.complain(s.resume(old.bookmark()))
 		}
 		if err := old.Close(); err != nil {
 			return err
@@ -244,6 +273,7 @@ func (v *viewer) begin() error {
 	s := v.current
 	v.dirty, v.drawnAt, v.pointer.drag = true, time.Time{}, noDrag
 	v.screen.setTitle(fmt.Sprintf("%s - Kiln", app.Printable(filepath.Base(s.entry.name))))
+	v.watchFiles(s.source.Files)
 	if !v.WarmUp {
 		return nil
 	}

@@ -2,6 +2,7 @@ package window
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
@@ -13,11 +14,17 @@ import (
 type playback struct {
 	*app.Content
 	paused bool
+	// pace is how often the speed has been doubled.
+	pace int
 	// clock is a demo's time in seconds.
 	clock float64
 	// actors are the instances that a demo set playing.
 	actors []*scene.Instance
 }
+
+const slowest, fastest = -3, 2
+
+func (p *playback) speed() float64 { return math.Ldexp(1, p.pace) }
 
 // start plays what the flags ask for.
 func (p *playback) start(flags *app.Flags, s *scene.Scene) error {
@@ -75,10 +82,10 @@ func (p *playback) play() {
 	}
 }
 
-// choose plays another animation from its start. After the last come all at once.
-func (p *playback) choose(step int) {
-	if count := len(p.animations()); count > 1 {
-		p.Animation = cycle(p.Animation+1, step, count+1) - 1
+// choose plays an animation, or with -1 all at once.
+func (p *playback) choose(index int) {
+	if count := len(p.animations()); count > 0 && index < count {
+		p.Animation = index
 		p.play()
 		p.setPaused(false)
 	}
@@ -121,7 +128,11 @@ func (p *playback) timeline() *panels.Timeline {
 	if p.Instance == nil || !p.animated() {
 		return nil
 	}
-	return &panels.Timeline{Name: p.name(), Time: p.Instance.Time(), Duration: p.Instance.Duration(), Playing: !p.paused}
+	name := p.name()
+	if p.pace != 0 {
+		name = fmt.Sprintf("×%g %s", p.speed(), name)
+	}
+	return &panels.Timeline{Name: name, Time: p.Instance.Time(), Duration: p.Instance.Duration(), Playing: !p.paused}
 }
 
 // nameOr gives something that has no name its number, as the flags count.

@@ -15,7 +15,7 @@ import (
 // screenshot saves the picture without the overlay or its tint.
 func (v *viewer) screenshot(int) {
 	s := v.current
-	s.Settings.TintFallbacks = false
+	s.Settings.TintFallbacks, s.Settings.RenderScale = false, 0
 	picture, err := s.bareFrame(v.ctx)
 	if v.complain(err); err != nil {
 		return
@@ -36,7 +36,7 @@ func (s *stage) bareFrame(ctx context.Context) (*image.NRGBA, error) {
 	if err := s.panels.Hide(); err != nil {
 		return nil, err
 	}
-	if _, err := s.draw(ctx, 0); err != nil {
+	if _, err := s.Frame(ctx, 0); err != nil {
 		return nil, err
 	}
 	return s.Image()

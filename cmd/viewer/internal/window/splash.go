@@ -20,6 +20,7 @@ type splash struct {
 
 	desc     gpu.TextureDesc
 	progress panels.Progress
+	fonts    int
 	shownAt  time.Time
 }
 
@@ -31,18 +32,18 @@ func (v *viewer) showSplash() error {
 	}
 	limit := v.device.Caps().MaxTextureSize
 	desc := gpu.TextureDesc{Format: gpu.RGBA8SRGB, Width: min(width, limit), Height: min(height, limit), Target: true}
-	progress := v.progress()
-	if desc == s.desc && !v.exposed && (progress == s.progress || time.Since(s.shownAt) < splashInterval) {
+	progress, fonts := v.progress(), v.fonts.Version()
+	if desc == s.desc && !v.exposed && (progress == s.progress && fonts == s.fonts || time.Since(s.shownAt) < splashInterval) {
 		return nil
 	}
 	if desc != s.desc {
 		s.release()
 	}
-	s.device, s.desc, s.progress, s.shownAt, v.exposed = v.device, desc, progress, time.Now(), false
+	s.device, s.desc, s.progress, s.fonts, s.shownAt, v.exposed = v.device, desc, progress, fonts, time.Now(), false
 	picture := s.painter.Paint(&panels.View{
 		Width: desc.Width, Height: desc.Height, Scale: v.screen.scale(),
 		Title: filepath.Base(v.entries[v.cursor].name), Progress: &progress,
-	})
+	}, &v.fonts)
 	if err := s.upload(picture.Pix); err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package window
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -15,6 +14,7 @@ import (
 	"github.com/kiln-render/kiln/cmd/viewer/internal/window/panels"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/pso"
+	"github.com/kiln-render/kiln/scene"
 )
 
 // stage is a renderer with what it shows. One model replaces another on the same
@@ -31,13 +31,22 @@ type stage struct {
 	basics map[pso.Key]bool
 	opened time.Time
 	stats  app.Stats
+	// logged has the renderer's warnings, of which lasting are those from before any scene.
+	logged  *warnings
+	lasting []string
 
 	// The rest is zero until it has a scene.
 	entry    entry
-	source   app.Source
+	source   source
 	summary  string
 	playback playback
 	camera   viewpoint
+	outline  *outline
+	// surveyed is how many instances a demo had when its outline was made.
+	surveyed    int
+	grid, edges guide
+	// announced are the warnings that the user has been told of.
+	announced []string
 }
 
 // freshShaders adds a line that does nothing, and that no driver has seen before,
@@ -53,11 +62,12 @@ func freshShaders() hlms.Listener {
 func (c *config) ownTemplates() bool { return c.Templates != "" || len(c.Libraries) > 0 }
 
 func (v *viewer) newStage(cold bool) (*stage, error) {
-	options, err := v.Options(v.cache, v.log)
+	logged := new(warnings)
+	options, err := v.Options(v.cache, v.logTo(logged))
 	if err != nil {
 		return nil, err
 	}
-	s := &stage{lanes: new(lanes), cold: cold, opened: time.Now(), basics: map[pso.Key]bool{}}
+	s := &stage{lanes: new(lanes), logged: logged, cold: cold, opened: time.Now(), basics: map[pso.Key]bool{}}
 	options.OnBuild, options.HotReload = app.Both(options.OnBuild, s.lanes.record), v.ownTemplates() || len(v.Workspaces) > 0
 	options.Settings.Finish, options.Settings.NoVSync = v.Stats != "", v.Frames > 0
 	if v.current != nil {
@@ -71,6 +81,7 @@ func (v *viewer) newStage(cold bool) (*stage, error) {
 	if s.Renderer, err = kiln.New(v.device, options); err != nil {
 		return nil, err
 	}
+	s.lasting = logged.list()
 	s.patient = !cold && (v.RequireWarm || v.WarmUp && s.Settings.Policy == kiln.Wait)
 	v.fit(s)
 	if err := v.startBasics(s); err != nil {
@@ -86,7 +97,7 @@ func inherit(user, own kiln.Settings) kiln.Settings {
 }
 
 func (v *viewer) startBasics(s *stage) (err error) {
-	if s.panels, err = panels.New(s.Renderer); err != nil {
+	if s.panels, err = panels.New(s.Renderer, &v.fonts); err != nil {
 		return err
 	}
 	list, err := s.PSOs(false)
@@ -156,32 +167,59 @@ func (s *stage) aspect() float32 { return float32(s.Settings.Width) / float32(s.
 
 // show replaces the stage's model, unless the source cannot be added. A missing
 // animation or camera is an error too, but the scene is shown all the same.
-func (s *stage) show(e entry, source app.Source) error {
-	content, err := e.flags.Add(s.Renderer, source)
+func (s *stage) show(e entry, source source) error {
+	content, err := e.flags.Add(s.Renderer, source.Source)
 	if err != nil {
 		return err
 	}
 	if !s.empty() {
+		s.grid.remove(s.Scene())
+		s.edges.remove(s.Scene())
+		s.logged.replace(s.lasting)
 		err = s.playback.Instance.Remove()
 	}
-	s.entry, s.source, s.summary = e, source, summarise(content)
+	s.entry, s.source, s.summary, s.announced = e, source, summarise(source.facts), nil
 	s.playback, s.camera = playback{Content: content}, viewpoint{}
-	return errors.Join(err, s.playback.start(e.flags, s.Scene()), s.stepDemo(), s.resetCamera())
+	err = errors.Join(err, s.playback.start(e.flags, s.Scene()), s.stepDemo(), s.resetCamera())
+	s.survey()
+	return err
 }
 
 // resetCamera returns to the view that the scene opened with. If the flags name a
 // camera that it lacks, that is the view of the whole scene.
-func (s *stage) resetCamera() error {
-	shot, err := s.entry.flags.Shot(s.Scene(), s.playback.Demo, s.aspect())
+func (s *stage) resetCamera() (err error) {
+	var shot app.Shot
+	s.withoutGrid(func() { shot, err = s.entry.flags.Shot(s.Scene(), s.playback.Demo, s.aspect()) })
 	if err != nil || s.entry.dropped {
 		shot = s.overview()
 	}
 	s.camera.cutTo(shot)
-	s.camera.measure(s.Scene())
+	s.measure()
 	return err
 }
 
-func (s *stage) overview() app.Shot { return s.entry.flags.Overview(s.Scene(), s.aspect()) }
+func (s *stage) measure() { s.withoutGrid(func() { s.camera.measure(s.Scene()) }) }
+
+func (s *stage) overview() (shot app.Shot) {
+	s.withoutGrid(func() { shot = s.entry.flags.Overview(s.Scene(), s.aspect()) })
+	return shot
+}
+
+// cameras returns the scene's, and the one in use or -1.
+func (s *stage) cameras() (cameras []scene.PlacedCamera, index int) {
+	cameras, placed := s.Scene().Cameras(), s.camera.shot.Placed
+	return cameras, slices.IndexFunc(cameras, func(c scene.PlacedCamera) bool { return placed != nil && c.Node == placed.Node })
+}
+
+// chooseCamera takes an index that the scene lacks for the view of the whole.
+func (s *stage) chooseCamera(index int) {
+	if cameras, _ := s.cameras(); index >= 0 && index < len(cameras) {
+		s.camera.cutTo(app.Shot{Lens: cameras[index].Camera, Placed: &cameras[index]})
+	} else {
+		s.camera.cutTo(s.overview())
+	}
+	s.camera.touched = true
+}
 
 func (s *stage) stepDemo() error {
 	if d := s.playback.Demo; d != nil && d.Step != nil {
@@ -190,16 +228,16 @@ func (s *stage) stepDemo() error {
 	return nil
 }
 
-// draw plays on by step, and draws.
-func (s *stage) draw(ctx context.Context, step time.Duration) (kiln.FrameStats, error) {
-	if s.playback.paused {
+// advance plays on by step and aims the camera. It returns what is left for the frame to play.
+func (s *stage) advance(step time.Duration) (time.Duration, error) {
+	if step = time.Duration(float64(step) * s.playback.speed()); s.playback.paused {
 		step = 0
 	}
 	if s.playback.playing() {
 		s.playback.clock += step.Seconds()
 	}
 	if err := s.stepDemo(); err != nil {
-		return kiln.FrameStats{}, err
+		return 0, err
 	}
 	switch c := &s.camera; {
 	case c.shot.Scripted:
@@ -210,5 +248,5 @@ func (s *stage) draw(ctx context.Context, step time.Duration) (kiln.FrameStats, 
 		step = 0
 	}
 	s.camera.aim(s.Renderer)
-	return s.Frame(ctx, step)
+	return step, nil
 }

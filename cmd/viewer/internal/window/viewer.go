@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-gl/glfw/v3.3/glfw"
@@ -12,8 +13,10 @@ import (
 
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/window/panels"
 	"github.com/kiln-render/kiln/diskcache"
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/watch"
 )
 
 const (
@@ -47,13 +50,19 @@ type viewer struct {
 	// cursor is the entry that was last asked for.
 	cursor   int
 	tasks    sync.WaitGroup
-	reading  *task[app.Source]
+	reading  *task[source]
 	lighting *task[*kiln.Environment]
 	saving   []*task[string]
+	// edited says that the watcher, which may be nil, has seen the scene's files change.
+	watcher *watch.Watcher
+	edited  atomic.Bool
 
-	pointer  pointer
-	keyboard keyboard
-	hud      hud
+	pointer    pointer
+	keyboard   keyboard
+	controls   []bindingGroup
+	hud        hud
+	fonts      panels.Fonts
+	resolution resolution
 
 	// dirty asks for a frame, and exposed only for the last one again.
 	dirty, exposed, quit bool
@@ -69,7 +78,7 @@ type viewer struct {
 
 func newViewer(ctx context.Context, c *config, s screen, device gpu.Device, cache *diskcache.Cache, log *slog.Logger) *viewer {
 	v := &viewer{
-		config: c, log: log, screen: s, device: device, cache: cache,
+		config: c, log: log, screen: s, device: device, cache: cache, controls: bindingGroups, pointer: pointer{step: 1},
 		keyboard: keyboard{held: map[glfw.Key]bool{}, tapped: map[glfw.Key]bool{}},
 		hud:      hud{hidden: !c.overlay},
 	}
@@ -137,13 +146,21 @@ func (v *viewer) paint() (sleep time.Duration, err error) {
 	}
 
 	thrust := v.keyboard.thrust()
-	s.camera.measure(s.Scene())
+	v.updateGuides()
+	if s.followOutline(); !s.grid.shown {
+		s.measure()
+	}
 	s.camera.aim(s.Renderer)
 	s.Settings.TintFallbacks = v.hud.tinted
 	v.watchProblems()
-	moving := s.playback.playing() || s.camera.Moving() || s.camera.flying && thrust != (mgl64.Vec3{})
-	if v.Frames > 0 || v.dirty || moving || v.behind() {
-		return 0, v.frame(thrust)
+	v.announceWarnings()
+	looking := v.pointer.drag == turning && s.Settings.CameraWorld != v.hud.shown.settings.CameraWorld // in flight, that does not glide
+	moving := s.camera.Moving() || looking || s.camera.flying && thrust != (mgl64.Vec3{})
+	if v.Frames == 0 {
+		s.Settings.RenderScale = v.resolution.scale(moving, time.Now())
+	}
+	if v.Frames > 0 || v.dirty || moving || s.playback.playing() || v.behind() {
+		return 0, v.frame(thrust, moving)
 	}
 
 	v.drawnAt = time.Time{}
@@ -151,7 +168,8 @@ func (v *viewer) paint() (sleep time.Duration, err error) {
 		v.exposed = false
 		err = s.Present()
 	}
-	if v.reading != nil || v.lighting != nil || v.next != nil || len(v.saving) > 0 || s.Progress().Pending > 0 {
+	if v.reading != nil || v.lighting != nil || v.next != nil || len(v.saving) > 0 || s.Progress().Pending > 0 ||
+		s.grid.arrival != nil || s.edges.arrival != nil || s.Settings.RenderScale != 0 {
 		return busyPoll, err
 	}
 	return idlePoll, err
@@ -169,7 +187,8 @@ func (v *viewer) behind() bool {
 		return true
 	}
 	stale := now != v.hud.shown || now.pending > 0
-	return stale && (!v.hud.hidden || waiting || now.notice != v.hud.shown.notice) && time.Since(v.hud.shownAt) >= statusInterval
+	reworded := now.notice != v.hud.shown.notice || now.fonts != v.hud.shown.fonts
+	return stale && (!v.hud.hidden || waiting || reworded) && time.Since(v.hud.shownAt) >= statusInterval
 }
 
 // fit gives a stage the window's size, and reports whether the window has one.
@@ -189,7 +208,7 @@ func (v *viewer) fit(s *stage) (visible bool) {
 	return true
 }
 
-func (v *viewer) frame(thrust mgl64.Vec3) error {
+func (v *viewer) frame(thrust mgl64.Vec3, moving bool) error {
 	s, start := v.current, time.Now()
 	// After a rest, the camera starts as if one frame had passed, and animation as if none had.
 	elapsed, step := app.FrameStep, time.Duration(0)
@@ -200,10 +219,14 @@ func (v *viewer) frame(thrust mgl64.Vec3) error {
 		}
 	}
 	s.camera.advance(elapsed, thrust)
+	step, err := s.advance(step)
+	if err != nil {
+		return err
+	}
 	if err := s.panels.Show(v.view()); err != nil {
 		return err
 	}
-	stats, err := s.draw(v.ctx, step)
+	stats, err := s.Frame(v.ctx, step)
 	if err != nil {
 		return err
 	}
@@ -213,6 +236,7 @@ func (v *viewer) frame(thrust mgl64.Vec3) error {
 	v.splash.release()
 
 	v.hud.record(stats, time.Since(start), s.Settings)
+	v.resolution.record(s.Settings.RenderScale, time.Since(start)-stats.Wait, moving, time.Now())
 	if v.Stats != "" {
 		s.stats.AddFrame(stats)
 	}
@@ -234,13 +258,14 @@ func (v *viewer) frame(thrust mgl64.Vec3) error {
 // close waits for the screenshots but not for builds, and writes the reports of the last stage.
 func (v *viewer) close() error {
 	v.stop()
+	v.watcher.Close()
 	v.tasks.Wait()
 	var errs []error
 	for _, t := range v.saving {
 		errs = append(errs, t.err)
 	}
 	if s := v.current; s != nil {
-		errs = append(errs, v.Report(s.Renderer, v.device.Caps(), &s.stats, v.log), v.CheckStrict(s.source))
+		errs = append(errs, v.Report(s.Renderer, v.device.Caps(), &s.stats, v.log), v.CheckStrict(s.source.Source))
 	}
 	for _, s := range [...]*stage{v.current, v.next} {
 		if s != nil {

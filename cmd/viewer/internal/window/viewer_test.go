@@ -119,7 +119,7 @@ func TestDroppedFiles(t *testing.T) {
 func TestColdStartBuildsNewShaders(t *testing.T) {
 	dump := t.TempDir()
 	r := open(t, card(1).Write(t, "card.glb"), "--warmup=false", "--dump-shaders", dump)
-	r.send(wheel(1))
+	r.send(wheel(1), keystroke{name: "F3"})
 	r.settle()
 	view := r.current.camera.Goal
 	button, _ := r.find(panels.SkipButton)

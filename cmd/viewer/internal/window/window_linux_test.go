@@ -61,10 +61,15 @@ var (
 
 // launch shows the card's red side in the middle of a blue window of 640x400.
 func launch(t *testing.T, backend string, more ...string) *desktop {
+	return launchWith(t, pixels{{320, 200}: red, {100, 200}: blue, {16, 38}: panel}, append(cardArguments(t, backend), more...))
+}
+
+// launchWith takes arguments that start with the model.
+func launchWith(t *testing.T, first pixels, arguments []string) *desktop {
 	display := xvfb.Display(t)
-	d := startOn(t, display, viewerProcess(t, display, append(cardArguments(t, backend), more...)...))
-	d.expect("the card and the overlay", pixels{{320, 200}: red, {100, 200}: blue, {16, 38}: panel})
-	d.window = strings.TrimSpace(d.xdotool("search --name card.glb"))
+	d := startOn(t, display, viewerProcess(t, display, arguments...))
+	d.expect("the model and the overlay", first)
+	d.window = strings.TrimSpace(d.xdotool("search --name " + filepath.Base(arguments[0])))
 	d.xdotool("mousemove 20 200")
 	return d
 }
@@ -182,7 +187,7 @@ func TestRealWindowOnGL(t *testing.T) {
 	d.expect("no overlay", pixels{{16, 400}: blue, {16, 38}: blue})
 	d.xdotool("key 0")
 	d.expect("the first view", pixels{{450, 350}: red, {450, 200}: blue})
-	d.xdotool("click --repeat 6 4")
+	d.xdotool("mousemove 450 350 click --repeat 6 4")
 	d.expect("a closer view", pixels{{450, 200}: red})
 
 	d.xdotool("key Right")
@@ -200,6 +205,29 @@ func TestRealWindowOnVulkan(t *testing.T) {
 	d := launch(t, "vulkan")
 	d.orbitAndResize()
 	d.quit("Escape")
+}
+
+func TestInspectingInARealWindow(t *testing.T) {
+	for _, backend := range []string{"gl", "vulkan"} {
+		t.Run(backend, func(t *testing.T) {
+			file := pair(0, greenPaint).Write(t, "pair.glb")
+			d := launchWith(t, pixels{{223, 200}: red, {417, 200}: green}, append([]string{file}, cardArguments(t, backend)[1:]...))
+			d.xdotool("mousemove 417 200 click 1 key o")
+			d.expect("the right card alone", pixels{{223, 200}: blue, {417, 200}: green})
+			d.xdotool("key f")
+			framed := func(c color.RGBA) pixels {
+				return pixels{{320, 200}: c, {135, 330}: c, {505, 70}: c, {110, 200}: blue, {530, 200}: blue}
+			}
+			d.expect("it to fill the picture", framed(green))
+
+			export(t, pair(2, []float32{1, 1, 0, 1}), file)
+			yellow := color.RGBA{255, 255, 0, 255}
+			d.expect("the new export, in the same view", framed(yellow))
+			d.xdotool("key 0 key n")
+			d.expect("it still to be alone, and so in the middle, beside the inspector", pixels{{320, 200}: yellow, {417, 200}: blue, {14, 150}: panel})
+			d.quit("ctrl+q")
+		})
+	}
 }
 
 func TestNoDisplay(t *testing.T) {

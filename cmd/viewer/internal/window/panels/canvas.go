@@ -7,10 +7,12 @@ import (
 )
 
 var (
-	small  = overlay.Font{Size: 11}
-	body   = overlay.Font{Size: 13}
-	strong = overlay.Font{Size: 13, Bold: true}
-	large  = overlay.Font{Size: 19, Bold: true}
+	small       = overlay.Font{Size: 11}
+	smallStrong = overlay.Font{Size: 11, Bold: true}
+	compact     = overlay.Font{Size: 12}
+	body        = overlay.Font{Size: 13}
+	strong      = overlay.Font{Size: 13, Bold: true}
+	large       = overlay.Font{Size: 19, Bold: true}
 )
 
 // The radii of corners.
@@ -30,6 +32,8 @@ type canvas struct {
 	// width and height are in points.
 	width, height float64
 	buttons       []button
+	// scrolled has the first row in view of each list.
+	scrolled map[string]float64
 }
 
 func (c *canvas) reset(v *View) {

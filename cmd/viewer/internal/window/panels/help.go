@@ -25,21 +25,24 @@ func (t *helpTable) arrange(groups []HelpGroup, limit float64) {
 	}
 }
 
-const helpGap = 6
+const helpGap, keysWidth = 6, 100
 
 // help stands at the left, so that the keys can be tried while it is read. It takes
-// as few columns as it can, in small print if it must, and returns its width.
+// as few columns as it can, in small print or scrolling if it must, and returns its width.
 func (c *canvas) help(groups []HelpGroup, free box) (width float64) {
 	t := helpTable{font: body, pitch: 18, keysWidth: 108, width: 330}
 	t.arrange(groups, free.h-padding)
 	if float64(len(t.columns))*t.width > free.w {
-		t = helpTable{font: small, pitch: 15, keysWidth: 100}
+		t = helpTable{font: small, pitch: 15, keysWidth: keysWidth}
 		t.arrange(groups, free.h-padding)
 		t.width = min(290, free.w/float64(len(t.columns)))
 	}
+	if t.width < 240 || t.height+padding > free.h {
+		return c.helpList(groups, free)
+	}
 
 	b := box{free.x, free.y, float64(len(t.columns)) * t.width, t.height + padding}
-	c.round(b, wideCorner, card)
+	c.card(b)
 	for i, column := range t.columns {
 		x, y := b.x+padding+float64(i)*t.width, b.y+3
 		right := x + t.width - 2*padding
@@ -57,6 +60,20 @@ func (c *canvas) help(groups []HelpGroup, free box) (width float64) {
 			y += helpGap
 		}
 	}
+	return b.w + margin
+}
+
+func (c *canvas) helpList(groups []HelpGroup, b box) (width float64) {
+	var rows []Row
+	for _, group := range groups {
+		rows = append(rows, Row{Text: group.Name, Heading: true})
+		for _, row := range group.Rows {
+			rows = append(rows, Row{Keys: row.Keys, Text: row.Action, Value: row.Value, Dim: true})
+		}
+	}
+	b.w = min(b.w, 330)
+	c.card(b)
+	c.list(ListOf("help", rows), box{b.x, b.y + 6, b.w, b.h - 12})
 	return b.w + margin
 }
 

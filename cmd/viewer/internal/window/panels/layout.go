@@ -14,6 +14,8 @@ var (
 	card     = rgba(0x111318ff)
 	well     = rgba(0x1e2129ff)
 	raised   = rgba(0x323744ff)
+	chosen   = rgba(0x4d3219ff)
+	faintInk = rgba(0x5b6272ff)
 	ink      = rgba(0xeceef2ff)
 	dimInk   = rgba(0x9aa1b0ff)
 	ember    = rgba(0xff9e45ff)
@@ -29,16 +31,29 @@ const (
 	margin, padding = 12.0, 12.0
 	lineHeight      = 18.0
 	chipHeight      = 30.0
-	titleHeight     = 52.0
 )
 
+// button is a place that takes the pointer. Its functions may be nil.
 type button struct {
 	box
 	control Control
+	click   func()
+	drag    func(y float64)
+	wheel   func(notches float64)
 }
 
 func (c *canvas) button(b box, control Control) {
-	c.buttons = append(c.buttons, button{b, control})
+	c.buttons = append(c.buttons, button{box: b, control: control})
+}
+
+func (c *canvas) onClick(b box, click func()) {
+	c.buttons = append(c.buttons, button{box: b, control: Card, click: click})
+}
+
+// card is the ground of a panel, which keeps clicks from the scene.
+func (c *canvas) card(b box) {
+	c.round(b, wideCorner, card)
+	c.button(b, Card)
 }
 
 // layOut places the panels. A small window loses the panels that do not fit.
@@ -46,25 +61,30 @@ func (c *canvas) layOut(v *View) {
 	if c.width < 8*margin || c.height < 8*margin {
 		return
 	}
-	free := box{margin, margin, c.width - 2*margin, c.height - 2*margin}
+	if v.Marker != nil {
+		c.marker(v.Marker)
+	}
+	free, taken := box{margin, margin, c.width - 2*margin, c.height - 2*margin}, 0.0
 	if v.Help != nil {
-		taken := c.help(v.Help, free)
-		if free.x, free.w = free.x+taken, free.w-taken; free.w < monitorWidth {
-			return
-		}
+		taken = c.help(v.Help, free)
+	} else if v.Inspector != nil {
+		taken = c.inspector(v, free)
+	}
+	if free.x, free.w = free.x+taken, free.w-taken; taken > 0 && free.w < 12*margin {
+		return
 	}
 	titleWidth := free.w
 	if v.Monitor != nil {
 		titleWidth -= c.monitor(v.Monitor, free)
 	}
-	if v.Title != "" {
-		c.title(v, box{free.x, free.y, titleWidth, titleHeight})
+	if v.Title != "" && taken == 0 {
+		c.title(v, box{free.x, free.y, titleWidth, c.titleHeight()})
 	}
 
 	// The rest stacks up from the bottom.
 	bottom := footOf(free, free.w, chipHeight)
 	used := 0.0
-	if v.Hint != "" && v.Help == nil && (v.Timeline == nil || free.w > c.Measure(body, v.Hint)+300) {
+	if v.Hint != "" && taken == 0 && (v.Timeline == nil || free.w > c.Measure(body, v.Hint)+300) {
 		used = c.hint(v.Hint, bottom) + margin
 	}
 	if v.Timeline != nil {
@@ -72,7 +92,12 @@ func (c *canvas) layOut(v *View) {
 		b.x = max(b.x, free.x+used)
 		c.timeline(v.Timeline, b)
 	}
-	free.h -= chipHeight + 8
+	if v.Timeline != nil || used > 0 {
+		free.h -= chipHeight + 8
+	}
+	if v.Axes != nil {
+		c.axes(v.Axes, free)
+	}
 	if v.Progress != nil {
 		free.h -= c.progress(v.Progress, free) + 8
 	}
@@ -84,12 +109,41 @@ func (c *canvas) layOut(v *View) {
 	}
 }
 
+// titleHeight leaves no room for the subtitle in a low window.
+func (c *canvas) titleHeight() float64 {
+	if c.height < 400 {
+		return chipHeight
+	}
+	return chipHeight + 18
+}
+
+const titleIndent = padding + 14
+
+// title is the inspector while that is closed.
 func (c *canvas) title(v *View, b box) {
-	title, subtitle := c.Fit(strong, v.Title, b.w-2*padding), c.Fit(small, v.Subtitle, b.w-2*padding)
-	b.w = max(c.Measure(strong, title), c.Measure(small, subtitle)) + 2*padding
-	c.round(b, wideCorner, card)
-	c.Text(b.x+padding, b.y+22, strong, ink, title)
-	c.Text(b.x+padding, b.y+40, small, dimInk, subtitle)
+	width := c.Measure(strong, v.Title)
+	if b.h > chipHeight {
+		width = max(width, c.Measure(small, v.Subtitle))
+	}
+	b.w = min(b.w, width+titleIndent+padding)
+	c.card(b)
+	if c.heading(v, b); v.Warnings != "" {
+		b = box{b.x, b.bottom() + 6, c.Measure(compact, v.Warnings) + titleIndent + padding, 24}
+		c.round(b, wideCorner, card)
+		c.round(box{b.x + padding, b.y + 8, 8, 8}, 4, yellow)
+		c.Text(b.x+titleIndent, b.y+16, compact, yellow, v.Warnings)
+		c.button(b, WarningsButton)
+	}
+}
+
+func (c *canvas) heading(v *View, b box) {
+	room := b.w - titleIndent - padding
+	c.chevron(b.x+padding, b.y+chipHeight/2, v.Inspector != nil)
+	c.Text(b.x+titleIndent, b.y+20, strong, ink, c.Fit(strong, v.Title, room))
+	if b.h > chipHeight {
+		c.Text(b.x+titleIndent, b.y+37, small, dimInk, c.Fit(small, v.Subtitle, room))
+	}
+	c.button(b, InspectorButton)
 }
 
 func (c *canvas) hint(text string, b box) (width float64) {
@@ -108,13 +162,13 @@ func (c *canvas) bar(b box, fraction float64) {
 }
 
 func (c *canvas) timeline(t *Timeline, b box) {
-	c.round(b, wideCorner, card)
+	c.card(b)
 	c.button(box{b.x, b.y, 34, b.h}, PlayButton)
 	if icon := (box{b.x + 14, b.y + 9, 10, 12}); t.Playing {
 		c.fill(box{icon.x, icon.y, 3, icon.h}, ink)
 		c.fill(box{icon.right() - 4, icon.y, 3, icon.h}, ink)
 	} else {
-		c.triangle(icon)
+		c.triangle(icon, ink)
 	}
 
 	left, clock := b.x+36, fmt.Sprintf("%.2f / %.2f s", t.Time, t.Duration)
@@ -133,10 +187,10 @@ func (c *canvas) timeline(t *Timeline, b box) {
 }
 
 // triangle points to the right.
-func (c *canvas) triangle(b box) {
+func (c *canvas) triangle(b box, tint color.NRGBA) {
 	for x, pixel := 0.0, 1/c.Scale(); x < b.w; x += pixel {
 		inset := x / b.w * b.h / 2
-		c.fill(box{b.x + x, b.y + inset, pixel, b.h - 2*inset}, ink)
+		c.fill(box{b.x + x, b.y + inset, pixel, b.h - 2*inset}, tint)
 	}
 }
 
@@ -172,7 +226,7 @@ func (c *canvas) notice(text string, free box) {
 }
 
 func (c *canvas) errorCard(text string, free box) (height float64) {
-	const dismiss, indent = "Esc dismisses this", padding + 14
+	const dismiss, indent = "Esc dismisses this", titleIndent
 	lines, width := c.paragraph(text, min(680, free.w)-indent-padding, min(max(int((free.h-40)/lineHeight), 1), 10))
 	b := footOf(free, max(width, c.Measure(small, dismiss))+indent+padding, 38+lineHeight*float64(len(lines)))
 	c.round(b, wideCorner, card)

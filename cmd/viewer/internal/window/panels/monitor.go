@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kiln-render/kiln"
+	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
 	"github.com/kiln-render/kiln/pso"
 )
 
@@ -30,7 +31,7 @@ type section struct {
 // the width that it takes.
 func (c *canvas) monitor(m *Monitor, free box) (width float64) {
 	const gap = 14
-	if free.w < 2.6*monitorWidth {
+	if !m.Open || free.w < monitorWidth {
 		return c.smallMonitor(m, free)
 	}
 	sections := []section{
@@ -51,7 +52,9 @@ func (c *canvas) monitor(m *Monitor, free box) (width float64) {
 		}
 		panel.h += s.height + gap
 	}
-	c.round(panel, wideCorner, card)
+	c.card(panel)
+	c.chevron(panel.x+padding, panel.y+padding+6, true)
+	c.button(box{panel.x, panel.y, panel.w, chipHeight}, MonitorButton)
 	y := panel.y + padding
 	for _, s := range sections {
 		s.draw(box{panel.x + padding, y, panel.w - 2*padding, s.height})
@@ -60,16 +63,24 @@ func (c *canvas) monitor(m *Monitor, free box) (width float64) {
 	return monitorWidth + margin
 }
 
-// smallMonitor is for a window in which the whole one would hide the model.
+// smallMonitor is one line, which leaves the window to the model.
 func (c *canvas) smallMonitor(m *Monitor, free box) (width float64) {
-	b := box{free.right() - 140, free.y, 140, titleHeight}
-	if free.w < 2.5*b.w || len(m.Frames) == 0 {
+	frame, state, tint := "", app.Count(m.Built+m.Cached, "PSO"), dimInk
+	if len(m.Frames) > 0 {
+		frame = milliseconds(m.Frames[len(m.Frames)-1].Total)
+	}
+	if m.Pending > 0 {
+		state, tint = fmt.Sprint(m.Pending, " pending"), ember
+	}
+	b := box{0, free.y, titleIndent + c.Measure(strong, "00.0 ms") + 8 + c.Measure(compact, state) + padding, chipHeight}
+	if b.x = free.right() - b.w; b.w > free.w || b.w > c.width/2 {
 		return 0
 	}
 	c.round(b, wideCorner, card)
-	end := c.Text(b.x+padding, b.y+22, strong, ink, "Frame")
-	c.Text(end+8, b.y+22, strong, blue, milliseconds(m.Frames[len(m.Frames)-1].Total))
-	c.Text(b.x+padding, b.y+40, small, dimInk, c.Fit(small, fmt.Sprintf("%s · %d pending", m.Policy, m.Pending), b.w-2*padding))
+	c.chevron(b.x+padding, b.y+chipHeight/2, false)
+	c.Text(b.x+titleIndent, b.y+20, strong, blue, frame)
+	c.textRight(b.right()-padding, b.y+20, compact, tint, state)
+	c.button(b, MonitorButton)
 	return b.w + margin
 }
 
@@ -108,7 +119,7 @@ func (c *canvas) graph(frames []Frame, b box) {
 	for _, f := range frames {
 		worst = max(worst, f.Total)
 	}
-	end := c.Text(b.x, b.y+11, strong, ink, "Frame")
+	end := c.Text(b.x+titleIndent-padding, b.y+11, strong, ink, "Frame")
 	if len(frames) > 0 {
 		c.Text(end+8, b.y+11, strong, blue, milliseconds(frames[len(frames)-1].Total))
 		c.textRight(b.right(), b.y+11, small, dimInk, "worst "+milliseconds(worst))
@@ -207,15 +218,15 @@ func (c *canvas) tiers(m *Monitor, b box) {
 	}
 }
 
-func (c *canvas) policy(chosen kiln.Policy, b box) {
+func (c *canvas) policy(current kiln.Policy, b box) {
 	const width = 56.0
 	c.Text(b.x, b.y+11, strong, ink, "While a PSO builds")
 	row := box{b.x, b.y + 20, 3 * width, 22}
 	c.round(row, tightCorner, well)
 	for i, policy := range [...]kiln.Policy{kiln.Wait, kiln.Skip, kiln.Fallback} {
 		cell, tint := box{row.x + width*float64(i), row.y, width, row.h}, dimInk
-		if policy == chosen {
-			c.round(cell, tightCorner, rgba(0x4d3219ff))
+		if policy == current {
+			c.round(cell, tightCorner, chosen)
 			tint = ember
 		}
 		c.textCentre(cell.x+width/2, cell.y+15, strong, tint, policy.String())

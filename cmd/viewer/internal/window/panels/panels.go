@@ -3,6 +3,7 @@
 package panels
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/kiln-render/kiln"
@@ -12,11 +13,13 @@ import (
 type Panels struct {
 	renderer *kiln.Renderer
 	canvas   canvas
+	held     button
 }
 
 // New returns panels that show nothing yet, and whose PSO a warm-up will find.
-func New(r *kiln.Renderer) (*Panels, error) {
+func New(r *kiln.Renderer, fonts *Fonts) (*Panels, error) {
 	p := &Panels{renderer: r}
+	p.canvas.Fallback, p.canvas.scrolled = fonts.find, map[string]float64{}
 	return p, p.Hide()
 }
 
@@ -30,14 +33,53 @@ func (p *Panels) Show(v *View) error {
 // Hide leaves the panels out of frames, until the next Show.
 func (p *Panels) Hide() error { return p.Show(new(View)) }
 
-// At returns the control at a pixel.
-func (p *Panels) At(x, y float64) Control {
-	for _, b := range slices.Backward(p.canvas.buttons) {
-		if scale := p.canvas.Scale(); b.holds(x/scale, y/scale) {
-			return b.control
+// under yields the buttons at a pixel, topmost first.
+func (p *Panels) under(x, y float64) iter.Seq[button] {
+	return func(yield func(button) bool) {
+		for _, b := range slices.Backward(p.canvas.buttons) {
+			if scale := p.canvas.Scale(); b.holds(x/scale, y/scale) && !yield(b) {
+				return
+			}
 		}
 	}
+}
+
+// At returns the control at a pixel.
+func (p *Panels) At(x, y float64) Control {
+	for b := range p.under(x, y) {
+		return b.control
+	}
 	return NoControl
+}
+
+// Press works the part of a [Card] that is at a pixel.
+func (p *Panels) Press(x, y float64) {
+	for b := range p.under(x, y) {
+		if p.held = b; b.click != nil {
+			b.click()
+		}
+		break
+	}
+	p.Drag(y)
+}
+
+// Drag moves what was last pressed to a row of pixels, and reports whether that can be moved.
+func (p *Panels) Drag(y float64) bool {
+	if p.held.drag != nil {
+		p.held.drag(y / p.canvas.Scale())
+	}
+	return p.held.drag != nil
+}
+
+// Scroll turns the wheel over a pixel, and reports whether a list is there.
+func (p *Panels) Scroll(x, y, notches float64) bool {
+	for b := range p.under(x, y) {
+		if b.wheel != nil {
+			b.wheel(notches)
+			return true
+		}
+	}
+	return false
 }
 
 // Along returns how far across a control a column of pixels is, from 0 to 1.

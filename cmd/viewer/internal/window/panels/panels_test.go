@@ -23,6 +23,7 @@ func fullView(width, height int, scale float64, text string) *View {
 	}
 	return &View{
 		Width: width, Height: height, Scale: scale, Title: text, Subtitle: text, Hint: text, Notice: text, Error: text,
+		Warnings: text, Marker: &Marker{Max: [2]float64{1e9, 50}, Label: text},
 		Progress: &Progress{text, 0.5}, Timeline: &Timeline{Name: text, Time: 1, Duration: 2},
 		Monitor: &Monitor{
 			Frames: frames, Now: now, Lanes: [][]Span{{{pso.Prime, now.Add(-time.Minute), now}}, nil},
@@ -37,7 +38,7 @@ func open(t testing.TB) (*Panels, *scene.Scene) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = r.Close() })
-	p, err := New(r)
+	p, err := New(r, new(Fonts))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -49,11 +50,16 @@ func TestAnyTextAtAnySize(t *testing.T) {
 		t.Fatal(err)
 	}
 	o, _ := open(t)
+	o.canvas.Fallback = nil
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Repeat(rapid.String().Draw(t, "text"), rapid.IntRange(0, 20).Draw(t, "times"))
 		view := fullView(rapid.IntRange(1, 2000).Draw(t, "width"), rapid.IntRange(1, 1200).Draw(t, "height"), 1, text)
 		if rapid.Bool().Draw(t, "help") {
 			view.Help = []HelpGroup{{text, []HelpRow{{[]string{"K"}, text, text}}}}
+		}
+		if view.Monitor.Open = rapid.Bool().Draw(t, "monitor"); rapid.Bool().Draw(t, "inspector") {
+			row := Row{Text: text, Value: text, Depth: 20, Open: &Switch{}, Shown: &Switch{}}
+			view.Inspector = &Inspector{Tabs: []Tab{{Name: text}}, Lists: []List{{Len: 1e6, Row: func(int) Row { return row }, Reveal: new(5000)}, {}}}
 		}
 		if err := o.Show(view); err != nil {
 			t.Fatal(err)

@@ -10,8 +10,9 @@ type Splash struct {
 }
 
 // Paint returns the view's title and progress as a picture, which the next call reuses.
-func (s *Splash) Paint(v *View) *image.RGBA {
+func (s *Splash) Paint(v *View, fonts *Fonts) *image.RGBA {
 	c := &s.canvas
+	c.Fallback = fonts.find
 	c.reset(v)
 	c.fill(box{0, 0, c.width, c.height}, backdrop)
 	centre, middle, width := c.width/2, c.height/2, min(280, c.width-2*margin)

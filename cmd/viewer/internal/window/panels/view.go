@@ -3,6 +3,8 @@ package panels
 import (
 	"time"
 
+	"github.com/go-gl/mathgl/mgl64"
+
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/pso"
 )
@@ -22,6 +24,12 @@ type View struct {
 	Timeline      *Timeline
 	Monitor       *Monitor
 	Help          []HelpGroup
+	Inspector     *Inspector
+	// Warnings counts those that the inspector would list.
+	Warnings string
+	Marker   *Marker
+	// Axes has the model's, in the camera's space.
+	Axes *mgl64.Mat3
 }
 
 // Progress is work under way.
@@ -39,6 +47,8 @@ type Timeline struct {
 
 // Monitor is the panel about frames and PSOs.
 type Monitor struct {
+	// Open shows more than one line.
+	Open bool
 	// Frames are the latest, oldest first. GraphFrames of them fill the graph.
 	Frames []Frame
 	// Lanes has the builds of each worker, or of the render thread if Serial.
@@ -100,4 +110,9 @@ const (
 	ColdButton
 	HelpButton
 	ErrorCard
+	InspectorButton
+	WarningsButton
+	MonitorButton
+	// Card is the rest of a panel; see [Panels.Press].
+	Card
 )
