@@ -113,6 +113,15 @@ var checks = map[string]func(*testing.T, *program){
 			wantColor(t, "the band over the ball", band, color.NRGBA{128 + ball.R/2, 128 + ball.G/2, ball.B / 2, 255})
 		}
 	},
+	"game": func(t *testing.T, p *program) {
+		// It never stands still. Its own tests play it.
+		p.moving = true
+		p.window(t, func(screen image.Image) bool {
+			coat, _ := measure(screen, red)
+			totems, _ := measure(screen, blue)
+			return coat > 100 && totems > 100
+		})
+	},
 	"loading": checkLoading,
 }
 

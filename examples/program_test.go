@@ -48,6 +48,8 @@ func writeBalls(t *testing.T) string {
 // program is a built example, with a folder to run in.
 type program struct {
 	path, model, dir string
+	// moving says that no two of its frames are alike.
+	moving bool
 }
 
 func (p *program) command(t *testing.T, display string) (*exec.Cmd, *bytes.Buffer) {
@@ -91,7 +93,7 @@ func (p *program) window(t *testing.T, ready func(image.Image) bool) (image.Imag
 
 	// A screenshot may catch a frame half shown, so two in a row must agree.
 	var previous, screen *image.RGBA
-	for previous == nil || !bytes.Equal(previous.Pix, screen.Pix) || !ready(screen) {
+	for previous == nil || !p.moving && !bytes.Equal(previous.Pix, screen.Pix) || !ready(screen) {
 		select {
 		case err := <-exited:
 			t.Fatalf("it ended before its window was ready: %v\n%s", err, output)
