@@ -53,6 +53,9 @@ func (t *stageText) bridgeReleases(stage gpu.Stage) {
 	} else if t.lacks("LEVEL_BIAS") {
 		t.preamble += bias + "\n"
 	}
+	if t.lacks("kilnDebugView") {
+		t.preamble += "#define kilnDebugView( n, color, r, m, o, e ) vec4( debugView( n, ( color ).rgb, r, m, o, e ), outColor.a )\n"
+	}
 	if t.lacks("kilnNextLight") {
 		t.preamble += everyLight
 	}

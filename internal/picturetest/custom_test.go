@@ -146,6 +146,10 @@ func TestTheFirstReleasesTemplatesStillDraw(t *testing.T) {
 			if shaded := p.at(-0.5, 0); shaded.R > 10 || shaded.G < 100 {
 				t.Errorf("in the red light's shadow, the pixel is %v", shaded)
 			}
+			if name == "Common" {
+				r.Settings.DebugView, r.Settings.NoEnvironment = kiln.DebugBaseColor, false
+				r.draw().expect("a debug view", -0.5, 0.7, grey(0.4), 3)
+			}
 		})
 	}
 }

@@ -88,8 +88,7 @@ type passUniforms struct {
 	viewProjection                          mgl32.Mat4
 	eye, forward, right, up                 mgl32.Vec4
 	viewport, background, fallbackTint      mgl32.Vec4
-	exposure, time                          float32
-	environmentLastLevel, environmentTurns  float32
+	exposure, time, environmentLastLevel, _ float32
 	lightCount, toneMap, debugView, samples int32
 	cascadeEnds                             mgl32.Vec2
 	lastCascade, shadowedLights             int32
@@ -98,7 +97,8 @@ type passUniforms struct {
 	origin, relativeEye, relativeForward    mgl32.Vec4
 	relativeViewProjection                  mgl32.Mat4
 	reversedDepth                           mgl32.Vec4
-	preExposure, mipBias, _, _              float32
+	preExposure, mipBias                    float32
+	environmentTurns, _                     float32
 	clusters, clusterDepth                  mgl32.Vec4
 	shadowDepth, shadowFilter, keyLight     mgl32.Vec4
 }

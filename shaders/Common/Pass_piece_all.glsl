@@ -21,7 +21,7 @@ layout( std140 ) uniform PassBlock
 	float exposure; // what is left to apply to the target, after preExposure
 	float time;
 	float environmentLastLevel;
-	float environmentTurns; // about +Y
+	float reserved;
 	int lightCount;
 	int toneMap;
 	int debugView;
@@ -38,6 +38,7 @@ layout( std140 ) uniform PassBlock
 	vec4 reversedDepth; // the row of that matrix for w - z, with no digits lost
 	float preExposure; // a target holds scene light times this, so that half floats suffice
 	float mipBias;
+	float environmentTurns; // about +Y
 	vec4 clusters;     // 1 / a tile's side in pixels, clusters in a row and in a tile, and tile 0's texel
 	vec4 clusterDepth; // a pixel's slice is x * log2( gl_FragCoord.w ) + y
 	vec4 shadowDepth;  // as relativeForward, for the camera that the shadows were fitted to

@@ -61,8 +61,7 @@ void main()
 @insertpiece( kiln_caster_end )
 	outColor.rgb = min( outColor.rgb * pass.preExposure, 65000.0 ); // the target holds half floats
 @property( hlms_debug_view )
-	outColor.rgb = debugView( pixel.normal, pixel.baseColor.rgb, pixel.roughness, pixel.metallic, pixel.occlusion, pixel.emissive, pixel.baseColor.a );
-	outColor.a = debugCoverage( outColor.a );
+	outColor = kilnDebugView( pixel.normal, pixel.baseColor, pixel.roughness, pixel.metallic, pixel.occlusion, pixel.emissive );
 @end
 }
 @end

@@ -49,8 +49,7 @@ void main()
 	@insertpiece( custom_ps_posExecution )
 @insertpiece( kiln_caster_end )
 @property( hlms_debug_view )
-	outColor.rgb = debugView( unit( gl_FrontFacing ? vNormal : -vNormal ), pixel.baseColor.rgb, 1.0, 0.0, 1.0, vec3( 0.0 ), pixel.baseColor.a );
-	outColor.a = debugCoverage( outColor.a );
+	outColor = kilnDebugView( unit( gl_FrontFacing ? vNormal : -vNormal ), pixel.baseColor, 1.0, 0.0, 1.0, vec3( 0.0 ) );
 @end
 }
 @end
