@@ -52,7 +52,9 @@ func (c *Context) runLoop(n, chunk int, body func(worker, start, end int), spawn
 		p.mu.Unlock()
 	}
 	defer p.endLoop(l)
+	start := now()
 	l.work(c.worker)
+	p.workers[c.worker].linger = min((now()-start)/2, lingerTime)
 }
 
 func (p *pool) endLoop(l *loop) {
@@ -69,7 +71,7 @@ func (p *pool) endLoop(l *loop) {
 
 // end waits for the helpers and passes on the first panic.
 func (l *loop) end() {
-	spinUntil(func() bool { return l.helping.Load() == 0 })
+	spinUntil(lingerTime, func() bool { return l.helping.Load() == 0 })
 	l.helpers.Wait()
 	l.body = nil
 	l.active.Store(false)
@@ -98,7 +100,9 @@ func (p *pool) join(w *worker, l *loop) {
 		l.helping.Add(-1)
 		l.helpers.Done()
 	}()
+	start := now()
 	l.work(w.context.worker)
+	w.linger = min((now()-start)/2, lingerTime)
 	returned = true
 }
 

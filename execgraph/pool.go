@@ -17,6 +17,9 @@ const (
 	// spinTime is how long the caller polls before it sleeps. It is usually
 	// locked to its thread, which makes sleeping and waking slow.
 	spinTime = 30 * time.Microsecond
+	// lingerTime is the most that a worker polls after a loop. Large loops come in runs, with
+	// gaps that are hardly longer than waking takes. It never polls for over half as long as it worked.
+	lingerTime = 150 * time.Microsecond
 )
 
 var errGoexit = errors.New("runtime.Goexit was called")
@@ -46,6 +49,8 @@ type worker struct {
 	context Context
 	asleep  bool // guarded by pool.mu
 	alarm   chan struct{}
+	// linger is how long it will poll before it next sleeps.
+	linger time.Duration
 	// spawned[:depth] are the contexts of the tasks that it is in.
 	spawned []*Context
 	depth   int
@@ -260,18 +265,20 @@ func (p *pool) sleep(w *worker) {
 	w.asleep = true
 	p.mu.Unlock()
 	if w == p.workers[0] {
-		spinUntil(func() bool { return len(w.alarm) > 0 })
+		w.linger = max(w.linger, spinTime)
 	}
+	spinUntil(w.linger, func() bool { return len(w.alarm) > 0 })
+	w.linger = 0
 	<-w.alarm
 	p.mu.Lock()
 	p.waking--
 }
 
-func spinUntil(done func() bool) {
+func spinUntil(limit time.Duration, done func() bool) {
 	if done() {
 		return
 	}
-	for deadline := now() + spinTime; !done() && now() < deadline; {
+	for deadline := now() + limit; !done() && now() < deadline; {
 	}
 }
 
