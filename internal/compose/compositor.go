@@ -95,10 +95,11 @@ type Compositor struct {
 	stage, overlay *renderqueue.Stage
 	environment    environment
 
-	top      *execgraph.Def
-	viewDefs viewDefs
-	registry execgraph.Registry
-	graph    *execgraph.Graph
+	top        *execgraph.Def
+	viewDefs   viewDefs
+	shaderPass *execgraph.Def
+	registry   execgraph.Registry
+	graph      *execgraph.Graph
 
 	frame   Frame
 	shown   []shownView
@@ -125,6 +126,9 @@ func New(options Options, config Config) (*Compositor, error) {
 	c.cameras, c.params = map[string]compositor.Camera{}, map[param]mgl32.Vec4{}
 	c.tiers.Targets = map[*hlms.Texture]gpu.Texture{}
 	var err error
+	if c.shaderPass, err = c.newShaderPass(); err != nil {
+		return nil, err
+	}
 	if c.viewDefs, err = newViewDefs(); err != nil {
 		return nil, err
 	}
@@ -174,10 +178,10 @@ func (c *Compositor) mayDefer(policy renderqueue.Policy) bool {
 }
 
 // onDevice marks a serial task whose time is not the frame's CPU time.
-func (c *Compositor) onDevice(task func() error) func(*execgraph.Context) error {
-	return func(*execgraph.Context) error {
+func (c *Compositor) onDevice(task func(*execgraph.Context) error) func(*execgraph.Context) error {
+	return func(ctx *execgraph.Context) error {
 		start := clock.Now()
-		err := task()
+		err := task(ctx)
 		c.deviceTime += clock.Since(start)
 		return err
 	}

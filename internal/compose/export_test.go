@@ -23,6 +23,7 @@ func ProbesOf(node *execgraph.Node) (probes []Probe) {
 	switch w := p.work.(type) {
 	case *scenePass:
 		tasks := w.compositor.tasks(p)
+		tasks[1].Run = func(*execgraph.Context) error { w.resolve(); return nil } // which would look for its pass in the graph
 		return []Probe{{tasks[:len(tasks)-1], &w.view, w.queue}}
 	case *shadowPass:
 		for i, v := range w.inUse() {

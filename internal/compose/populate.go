@@ -24,7 +24,7 @@ func (c *Compositor) privatePasses() *execgraph.Registry {
 	r.PopulateNode(kindWorkspace, func() execgraph.PopulatePass { return c.populateWorkspace })
 	r.PopulateNode(kindNode, func() execgraph.PopulatePass { return populateNode })
 	r.PopulateNode(kindBatch, func() execgraph.PopulatePass { return c.populateBatch })
-	r.PopulateNode(kindPass, func() execgraph.PopulatePass { return c.populatePass })
+	r.PopulateDef(kindPass, func() execgraph.PopulatePass { return c.populatePass })
 	r.Partition("kiln.fuse", func() execgraph.PartitionPass { return new(fuse) })
 	r.Global("kiln.drop-unread", func() execgraph.GlobalPass { return c.dropUnread })
 	r.Global("kiln.share-targets", func() execgraph.GlobalPass { return c.shareTargets })
@@ -103,10 +103,10 @@ func (c *Compositor) populateBatch(b *execgraph.Builder, n *execgraph.Node) erro
 		var passes []*execgraph.Node
 		for _, p := range batch.passes {
 			if p.work != (noWork{}) {
-				passes = append(passes, b.Add(execgraph.Spec{Name: p.name, Kind: kindPass, Payload: p}))
+				passes = append(passes, b.Add(execgraph.Spec{Name: p.name, Kind: kindPass, Payload: p, Def: c.shaderPass}))
 			}
 		}
-		execute := execgraph.Spec{Name: "execute", Kind: kindExecute, Run: c.onDevice(func() error { return batch.execute(c) })}
+		execute := execgraph.Spec{Name: "execute", Kind: kindExecute, Run: c.onDevice(func(*execgraph.Context) error { return batch.execute(c) })}
 		execute.Reads, execute.Writes = batch.ports()
 		if batch.first().writesScene {
 			execute.Hints = execgraph.SceneWrite
@@ -116,8 +116,21 @@ func (c *Compositor) populateBatch(b *execgraph.Builder, n *execgraph.Node) erro
 	return nil
 }
 
+// newShaderPass returns the definition that every pass starts as, and that all quads and jobs go on sharing.
+func (c *Compositor) newShaderPass() (*execgraph.Def, error) {
+	def := execgraph.NewDef(kindPass)
+	return def, def.Edit(func(b *execgraph.Builder) {
+		resolve, gate := c.resolveAndGate()
+		b.Add(gate, b.Add(resolve))
+	})
+}
+
+// populatePass gives a pass that has more to do a definition of its own.
 func (c *Compositor) populatePass(b *execgraph.Builder, n *execgraph.Node) error {
-	p, _ := execgraph.Payload[*pass](n)
+	p, ok := execgraph.Payload[*pass](n)
+	if !ok || p.queuePass() == nil && p.work != (offloadedPass{}) {
+		return nil
+	}
 	b.Expand(n, kindPass, func(b *execgraph.Builder) {
 		tasks := chain{Builder: b}
 		for _, spec := range c.tasks(p) {
@@ -127,24 +140,16 @@ func (c *Compositor) populatePass(b *execgraph.Builder, n *execgraph.Node) error
 	return nil
 }
 
-// tasks returns what a pass does before its batch executes, in order.
+// tasks returns what such a pass does before its batch executes, in order.
 func (c *Compositor) tasks(p *pass) []execgraph.Spec {
 	if p.work == (offloadedPass{}) {
 		return []execgraph.Spec{p.offloadedTask()}
 	}
-	resolve := p.task("resolve", kindResolve, 0, func(*execgraph.Context) error {
-		p.resolve()
-		return nil
-	})
-	gate := p.task("gate", kindGate, 0, c.onDevice(p.gate))
-	resolve.Writes, gate.Reads = []execgraph.AnyPort{requests}, []execgraph.AnyPort{requests}
+	resolve, gate := c.resolveAndGate()
 	if s, ok := p.work.(*shadowPass); ok {
 		return []execgraph.Spec{s.eachView("cull views", c.viewDefs.cull), resolve, s.eachView("record views", c.viewDefs.record), gate}
 	}
-	items, ok := p.work.(sceneWork)
-	if !ok {
-		return []execgraph.Spec{resolve, gate}
-	}
+	items := p.work.(sceneWork)
 	gate.Reads = append(gate.Reads, sceneContents)
 	return []execgraph.Spec{
 		p.task("cull", "kiln.cull", execgraph.Threadsafe, withTasks(items.cull)),
@@ -153,6 +158,28 @@ func (c *Compositor) tasks(p *pass) []execgraph.Spec {
 		p.task("record", "kiln.record", execgraph.Threadsafe, withParallel(items.record)),
 		gate,
 	}
+}
+
+// resolveAndGate returns the tasks that all passes have. Each finds its pass in the node around it.
+func (c *Compositor) resolveAndGate() (resolve, gate execgraph.Spec) {
+	resolve = execgraph.Spec{Name: "resolve", Kind: kindResolve, Writes: []execgraph.AnyPort{requests}, Run: func(ctx *execgraph.Context) error {
+		if p := passAround(ctx); p.active {
+			p.resolve()
+		}
+		return nil
+	}}
+	gate = execgraph.Spec{Name: "gate", Kind: kindGate, Reads: []execgraph.AnyPort{requests}, Run: c.onDevice(func(ctx *execgraph.Context) error {
+		if p := passAround(ctx); p.active {
+			return p.gate()
+		}
+		return nil
+	})}
+	return resolve, gate
+}
+
+func passAround(task *execgraph.Context) *pass {
+	p, _ := execgraph.Payload[*pass](task.Instance().Parent().Node())
+	return p
 }
 
 func (p *pass) task(name, kind string, hints execgraph.Hint, run func(*execgraph.Context) error) execgraph.Spec {
