@@ -2,7 +2,7 @@
 
 VERSION ?= $(shell scripts/version.sh)
 
-.PHONY: run build wayland test test-drivers lint api dist clean
+.PHONY: run build wayland test test-drivers lint figures api dist clean
 
 # Show the demo: in a window, or with no display as a picture.
 ifeq ($(DISPLAY)$(if $(WAYLAND_DISPLAY),,none),)
@@ -32,6 +32,10 @@ test-drivers:
 
 lint:
 	@scripts/check.sh format types lint
+
+# Measure anew, and rewrite the tables and the plot of the docs. OGRE names Ogre-Next's benchmark program.
+figures: build
+	go run ./internal/figures
 
 # At a release: freeze the exported API and the examples, in api/.
 api:

@@ -12,7 +12,7 @@ import (
 // its sub-folders along, unless they are named themselves.
 var layers = [][]string{
 	{"internal/projecttest", "internal/picturetest"},
-	{"cmd", "examples"},
+	{"cmd", "examples", "internal/figures"},
 	{"internal/demo"},
 	{"camera", "effects", "overlay", "warmup"},
 	{"."},

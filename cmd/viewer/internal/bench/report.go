@@ -24,7 +24,8 @@ type result struct {
 	Figures []figure `json:"figures"`
 }
 
-// figure is one quantity in one case. Its name ends in its unit.
+// figure is one quantity in one case. Its name ends in its unit. A ratio's Median is
+// that of its dividends over that of its divisors, so that it agrees with the times beside it.
 type figure struct {
 	Case   string    `json:"case"`
 	Name   string    `json:"name"`
@@ -32,19 +33,24 @@ type figure struct {
 	Min    float64   `json:"min"`
 	Max    float64   `json:"max"`
 	Values []float64 `json:"values"`
+
+	dividends, divisors []float64
 }
 
 func (r *result) recorder(caseName string) recorder {
-	return func(name string, value float64) {
+	return func(name string, value float64, divisor ...float64) {
 		index := slices.IndexFunc(r.Figures, func(f figure) bool { return f.Case == caseName && f.Name == name })
 		if index < 0 {
 			index, r.Figures = len(r.Figures), append(r.Figures, figure{Case: caseName, Name: name})
 		}
 		f := &r.Figures[index]
-		f.Values = append(f.Values, math.Round(value*1e4)/1e4)
-		f.Median, f.Min, f.Max = median(f.Values), slices.Min(f.Values), slices.Max(f.Values)
+		by := append(divisor, 1)[0]
+		f.dividends, f.divisors, f.Values = append(f.dividends, value), append(f.divisors, by), append(f.Values, rounded(value/by))
+		f.Median, f.Min, f.Max = rounded(median(f.dividends)/median(f.divisors)), slices.Min(f.Values), slices.Max(f.Values)
 	}
 }
+
+func rounded(value float64) float64 { return math.Round(value*1e4) / 1e4 }
 
 func (r *report) print(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)

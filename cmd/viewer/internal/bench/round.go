@@ -104,8 +104,8 @@ func (r *round) emptyCaches() cacheFolder {
 	return cacheFolder(filepath.Join(r.scratch, strconv.Itoa(r.folders)))
 }
 
-// recorder records the figures of one case.
-type recorder func(name string, value float64)
+// recorder records the figures of one case. One with a divisor is a ratio.
+type recorder func(name string, value float64, divisor ...float64)
 
 // begin announces a case that is about to be measured.
 func (r *round) begin(name string) recorder {
@@ -127,6 +127,6 @@ func (record recorder) check(name string, holds bool) {
 // ratio records nothing where there is nothing to divide by.
 func (record recorder) ratio(name string, a, b float64) {
 	if b != 0 {
-		record(name, a/b)
+		record(name, a, b)
 	}
 }

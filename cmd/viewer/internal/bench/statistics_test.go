@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/kiln-render/kiln/pso"
 )
@@ -36,14 +37,14 @@ func TestPSNR(t *testing.T) {
 	}
 }
 
-func TestRatiosAreTakenPerRound(t *testing.T) {
+func TestARatioIsThatOfTheMedians(t *testing.T) {
 	var r result
 	record := r.recorder("case")
-	for _, pair := range [][2]float64{{8, 2}, {30, 10}, {5, 0}, {5, 1}} {
+	for _, pair := range [][2]float64{{8, 2}, {30, 10}, {5, 0}, {20, 4}} {
 		record.ratio("ratio", pair[0], pair[1])
 	}
-	want := []figure{{Case: "case", Name: "ratio", Median: 4, Min: 3, Max: 5, Values: []float64{4, 3, 5}}}
-	if diff := cmp.Diff(want, r.Figures); diff != "" {
+	want := []figure{{Case: "case", Name: "ratio", Median: 5, Min: 3, Max: 5, Values: []float64{4, 3, 5}}}
+	if diff := cmp.Diff(want, r.Figures, cmpopts.IgnoreUnexported(figure{})); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -22,7 +22,8 @@ type duel struct {
 	startUp bool
 	// alsoAuto adds a row for specialize auto. Under always, Kiln does the same work as Ogre-Next.
 	alsoAuto bool
-	// orbitCamera is for Kiln alone. Ogre-Next culls and sorts anew in every frame.
+	// orbitCamera is for Kiln alone, which would otherwise keep its last frame's commands.
+	// Ogre-Next culls and sorts anew in every frame.
 	orbitCamera bool
 }
 
@@ -30,7 +31,6 @@ var duels = [...]duel{
 	{name: "64 materials, cold", items: 64, materials: 64, startUp: true, alsoAuto: true},
 	{name: "64 materials, warm", items: 64, materials: 64, startUp: true},
 	{name: "100000 moving, null", items: 100_000, materials: fewMaterials, null: true, moving: true},
-	{name: "100000 static, null", items: 100_000, materials: fewMaterials, null: true},
 	{name: "100000 static, moving camera, null", items: 100_000, materials: fewMaterials, null: true, orbitCamera: true},
 	{name: "10000 moving", items: 10_000, materials: fewMaterials, moving: true},
 }
@@ -92,6 +92,9 @@ func (d duel) args(caches cacheFolder) []string {
 
 func (d duel) ogreArgs(r *round, caches cacheFolder) []string {
 	args := slices.Concat(d.args(caches), []string{"--size", r.Size.String()})
+	if !d.startUp { // for its scene update, as Kiln's has
+		args = append(args, "--threads", fmt.Sprint(r.machine.Cores))
+	}
 	if d.null {
 		args = append(args, "--null")
 	}
