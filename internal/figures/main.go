@@ -31,7 +31,8 @@ type job struct{ name, args string }
 
 var jobs = []job{
 	{"ogre", "versus --runs 5 --ogre $OGRE"},
-	{"f3d", "f3d --runs 5 --size 1280x720 --model $MODELS/Fox.glb --model $MODELS/LightsPunctualLamp.glb --model $MODELS/GlamVelvetSofa.glb"},
+	{"f3d", "f3d --runs 5 --size 1280x720 --model $MODELS/Fox/glTF-Binary/Fox.glb " +
+		"--model $MODELS/GlamVelvetSofa/glTF-Binary/GlamVelvetSofa.glb --model $MODELS/LightsPunctualLamp/glTF/LightsPunctualLamp.gltf"},
 	{"flight-gl", "stutter --runs 3 --acts policies --plot docs/images/stutter.png"},
 	{"flight-vulkan", "stutter --runs 3 --acts streaming --plot= --backend vulkan"},
 	{"acts-gl", "stutter --acts " + acts},
