@@ -37,9 +37,9 @@ lint:
 figures: build
 	go run ./internal/figures
 
-# At a release: freeze the exported API and the examples, in api/.
+# At a release: freeze the exported API and the examples, in api/. Say which, as in RELEASE=v2.
 api:
-	go test ./internal/projecttest -run 'TestAPI$$' -release
+	go test ./internal/projecttest -run 'TestAPI$$' -release=$(or $(RELEASE),$(error RELEASE is not set))
 	find examples -mindepth 2 -type f | LC_ALL=C sort | xargs sha256sum >api/examples.sha256
 
 # A .tar.gz and a .deb in dist/, or with GOOS=windows a .zip.

@@ -19,6 +19,8 @@ const (
 	exportFixtureDir = "testdata/v1/exported"
 	// This export holds requests that the viewer made. Its tests rebuild them on a driver.
 	requestFixtureDir = "testdata/v1/requests"
+	// This one holds the second release's, with the state's later fields.
+	laterFixtureDir = "testdata/v1/later-fields"
 )
 
 func TestVersion1StillOpens(t *testing.T) {
@@ -45,9 +47,9 @@ func TestVersion1StillOpens(t *testing.T) {
 	}
 }
 
-func TestVersion1RequestsStillDecode(t *testing.T) {
-	c := open(t, requestFixtureDir, Options{ReadOnly: true})
-	var decoded []*pso.Request
+// requestsIn also checks that each keeps its bytes and its key.
+func requestsIn(t *testing.T, fixture string) (decoded []*pso.Request) {
+	c := open(t, fixture, Options{ReadOnly: true})
 	for _, key := range c.Requests() {
 		data, _ := c.Peek(requests, key)
 		request, err := pso.DecodeRequest(data)
@@ -57,6 +59,25 @@ func TestVersion1RequestsStillDecode(t *testing.T) {
 		}
 		decoded = append(decoded, request)
 	}
+	return decoded
+}
+
+func TestLaterFieldsStillDecode(t *testing.T) {
+	found := map[string]bool{}
+	for _, r := range requestsIn(t, laterFixtureDir) {
+		s := &r.State
+		found["compute"] = found["compute"] || s.Compute && len(s.Images) > 0 && len(s.Buffers) > 0
+		found["stencil"] = found["stencil"] || s.Stencil != gpu.Stencil{}
+		found["a second colour"] = found["a second colour"] || s.Target.MoreColors[0] == gpu.RG16F
+		found["a cube"] = found["a cube"] || len(s.Textures) > 0 && s.Textures[0].Shape.Kind == gpu.TextureCube
+	}
+	if len(found) == 0 || slices.Contains(slices.Collect(maps.Values(found)), false) {
+		t.Errorf("found %v", found)
+	}
+}
+
+func TestVersion1RequestsStillDecode(t *testing.T) {
+	decoded := requestsIn(t, requestFixtureDir)
 	if len(decoded) != 4 {
 		t.Fatalf("got %d requests", len(decoded))
 	}

@@ -20,19 +20,23 @@ import (
 	"golang.org/x/tools/txtar"
 )
 
-const recordFile = root + "/api/v1.txtar"
+var release = flag.String("release", "", "record the exported API as that of the release `vN`")
 
-var release = flag.Bool("release", false, "record the exported API as released")
-
-// TestAPI fails on whatever could break a program written against the last release.
+// TestAPI fails on whatever could break a program written against any release.
 func TestAPI(t *testing.T) {
 	present, compiled := publicPackages(t)
-	released, err := txtar.ParseFile(recordFile)
-	if err != nil {
-		t.Fatal(err)
+	records, err := filepath.Glob(root + "/api/v*.txtar")
+	if err != nil || len(records) == 0 {
+		t.Fatalf("found no release's record: %v", err)
 	}
-	if found := breaks(readRecord(t, released, compiled), present); len(found) > 0 {
-		t.Fatalf("These changes break programs written against the last release:\n%s", strings.Join(found, "\n"))
+	for _, file := range records {
+		released, err := txtar.ParseFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if found := breaks(readRecord(t, released, compiled), present); len(found) > 0 {
+			t.Fatalf("These changes break programs written against %s:\n%s", filepath.Base(file), strings.Join(found, "\n"))
+		}
 	}
 
 	next := record(t, present)
@@ -40,9 +44,10 @@ func TestAPI(t *testing.T) {
 	if found := append(breaks(reread, present), breaks(present, reread)...); len(found) > 0 {
 		t.Fatalf("The next release's record would differ from its API:\n%s", strings.Join(found, "\n"))
 	}
-	if *release {
-		next.Comment = released.Comment
-		if err := os.WriteFile(recordFile, txtar.Format(next), 0o666); err != nil {
+	if *release != "" {
+		next.Comment = []byte("The exported API of a release, as Go declarations. Written by \"make api\".\n" +
+			"A field \"_ func()\" marks a struct that cannot be compared.\n")
+		if err := os.WriteFile(filepath.Join(root, "api", *release+".txtar"), txtar.Format(next), 0o666); err != nil {
 			t.Fatal(err)
 		}
 	}
