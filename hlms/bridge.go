@@ -32,11 +32,6 @@ const everyLight = `#define kilnFindShadows( position, normal ) findShadows( pos
 #define kilnNextLight( link, position, toLight ) incomingLight( ( ( link = ( link + 1 ) % kilnLights ) + kilnLights - 1 ) % kilnLights, position + pass.origin.xyz, toLight )
 `
 
-// firstViews drops the alpha that today's templates give to a debug view.
-const firstViews = `#define debugView( a, b, c, d, e, f, alpha ) kilnFirstViews( a, b, c, d, e, f )
-#define debugCoverage( alpha ) alpha
-`
-
 func (t *stageText) bridgeReleases(stage gpu.Stage) {
 	if !strings.Contains(t.body, passEnd) {
 		return
@@ -44,7 +39,6 @@ func (t *stageText) bridgeReleases(stage gpu.Stage) {
 	has := func(text string) bool { return strings.Contains(t.body, text) }
 	if has(firstPassEnd) && !has("vec4 relativeEye;") {
 		t.body = strings.Replace(t.body, passEnd, laterPassMembers()+passEnd, 1)
-		t.body = strings.Replace(t.body, "float reserved;", "float environmentTurns;", 1)
 	}
 
 	const bias = "#define LEVEL_BIAS pass.mipBias"
@@ -58,10 +52,6 @@ func (t *stageText) bridgeReleases(stage gpu.Stage) {
 	}
 	if t.lacks("kilnNextLight") {
 		t.preamble += everyLight
-	}
-	if t.lacks("debugCoverage") {
-		t.body = strings.Replace(t.body, "vec3 debugView(", "vec3 kilnFirstViews(", 1)
-		t.preamble += firstViews
 	}
 
 	switch vertex := stage == gpu.VertexStage; {
