@@ -67,7 +67,7 @@ func TestLaterFieldsStillDecode(t *testing.T) {
 	for _, r := range requestsIn(t, laterFixtureDir) {
 		s := &r.State
 		found["compute"] = found["compute"] || s.Compute && len(s.Images) > 0 && len(s.Buffers) > 0
-		found["stencil"] = found["stencil"] || s.Stencil != gpu.Stencil{}
+		found["stencil"] = found["stencil"] || s.Stencil != gpu.StencilState{}
 		found["a second colour"] = found["a second colour"] || s.Target.MoreColors[0] == gpu.RG16F
 		found["a cube"] = found["a cube"] || len(s.Textures) > 0 && s.Textures[0].Shape.Kind == gpu.TextureCube
 	}
