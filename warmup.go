@@ -69,7 +69,8 @@ type BuildOptions struct {
 type WarmUpOptions struct {
 	BuildOptions
 	// Thorough adds what a window may come to need: the fallbacks, the sky, debug
-	// views, wireframe, and the PSOs for pictures of any size.
+	// views, wireframe, and the PSOs that quads and jobs need at other sizes of picture.
+	// A driver that compiles for each exact size of target still does so after a resize.
 	Thorough bool
 }
 

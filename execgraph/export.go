@@ -33,7 +33,8 @@ type jsonEdge struct {
 }
 
 // WriteJSON writes the plan as an object with "name", "nodes" and "edges".
-// Nodes refer to each other by path, and those that do work have a "hint".
+// A node has "path", "name", "kind" and "parent"; a "hint" if it does work; and a
+// "definition" if it nests one. An edge has the paths "from" and "to".
 func (p *Plan) WriteJSON(w io.Writer) error {
 	doc := jsonPlan{Name: p.root.node.name, Nodes: []jsonNode{}, Edges: []jsonEdge{}}
 	for _, in := range p.Instances() {

@@ -51,6 +51,19 @@ type testRun struct {
 
 // Concurrent runs several instances of test. Their definitions are nested in
 // one graph, so hints hold across them, and threadsafe nodes are made to start together.
+//
+//	graphtest.Concurrent(t, graphtest.Options{}, func(in *graphtest.Instance) {
+//		world := graphtest.Shared(in, "world", newWorld) // one for all instances
+//		in.First(world.Load)
+//		node := newCuller(world)
+//		in.Edit(func(b *execgraph.Builder) {
+//			b.Add(execgraph.Spec{Name: "cull", Hints: execgraph.Threadsafe, Run: node.Run})
+//		})
+//		in.EvaluateAll()
+//		// Check node here.
+//		in.WaitFrame()
+//		in.Last(world.Close)
+//	})
 func Concurrent(t testing.TB, opts Options, test func(*Instance)) {
 	t.Helper()
 	if opts.Instances <= 0 {

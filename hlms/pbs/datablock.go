@@ -46,7 +46,40 @@ const (
 
 // Datablock returns a new datablock that draws the material. Only the alpha
 // mode and the presence of maps and extensions select its shader; every number
-// is a uniform, under the name that docs/materials.md gives.
+// is a uniform. Each is a vec4, with a single number in x:
+//
+//	baseColor            RGBA
+//	alphaCutoff          with the property alpha_test
+//	metallic, roughness, ior
+//	emissive             RGB, times its strength
+//	normalScale          with the property normal_map
+//	occlusionStrength    with the property occlusion_map
+//
+// An extension has one uniform, and a property that is its name in snake case:
+//
+//	specular             RGB, factor
+//	specularGlossiness   specular RGB, glossiness
+//	clearcoat            factor, roughness, normal scale
+//	sheen                RGB, roughness
+//	transmission         factor
+//	diffuseTransmission  RGB, factor
+//	dispersion           strength
+//	volume               RGB absorption per unit of distance, thickness
+//	iridescence          factor, IOR, least and greatest thickness in nm
+//	anisotropy           strength, rotation
+//
+// The maps are these, and those that do not fit are dropped from the end:
+//
+//	baseColorMap, metallicRoughnessMap, specularGlossinessMap, normalMap,
+//	emissiveMap, occlusionMap*, transmissionMap, thicknessMap*,
+//	diffuseTransmissionColorMap, diffuseTransmissionMap*, clearcoatMap,
+//	clearcoatRoughnessMap*, sheenColorMap, sheenRoughnessMap*, iridescenceMap,
+//	iridescenceThicknessMap*, anisotropyMap, specularColorMap, specularMap*,
+//	clearcoatNormalMap
+//
+// A map's property is its name in snake case too. A starred map with the same texture,
+// sampler and UVs as the one before it (for occlusion, as metallicRoughnessMap) shares
+// that one's fetch and takes no texture. Its property is then 2.
 func (m Material) Datablock() *hlms.Datablock {
 	d := material.New(Name, m.Name, m.BaseColor, m.Alpha, m.AlphaCutoff, m.DoubleSided)
 	d.SetUniform(metallicUniform, mgl32.Vec4{m.Metallic})
