@@ -40,7 +40,7 @@ var layers = [][]string{
 	{"internal/psostate"},
 	{"gpu"},
 	{"execgraph"},
-	{"shaders", "assets", "hlms/template", "internal/atomicfile", "internal/bom", "internal/clock", "internal/glance", "internal/spell", "internal/thread", "internal/watch"},
+	{"shaders", "assets", "hlms/template", "internal/atomicfile", "internal/bom", "internal/clock", "internal/glance", "internal/quickpng", "internal/spell", "internal/thread", "internal/watch"},
 }
 
 // Rigs stand outside the layers, since only tests import them.
