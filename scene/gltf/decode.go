@@ -8,13 +8,58 @@ import (
 	_ "image/jpeg"
 	_ "image/png"
 	"io"
+	"sync"
 
 	_ "golang.org/x/image/bmp"  // likewise
 	_ "golang.org/x/image/webp" // EXT_texture_webp
+
+	"github.com/kiln-render/kiln/internal/quickpng"
 )
 
-// decode ignores gamma and colour profiles, as glTF requires.
-func (p *picture) decode() (img image.Image, err error) {
+// maxWholePNG is the largest file that is held in memory to be decoded more quickly.
+const maxWholePNG = 32 << 20
+
+// early is an image that was decoded before it was asked for.
+type early struct {
+	mu    sync.Mutex
+	late  bool
+	image image.Image
+}
+
+// prefetch leaves a fault, or a decoder's panic, for decode to meet again and report.
+func (p *picture) prefetch() {
+	p.early.mu.Lock()
+	defer p.early.mu.Unlock()
+	defer func() { _ = recover() }()
+	if p.early.late {
+		return
+	}
+	p.early.late = true
+	if img, err := p.decodeFile(); err == nil {
+		p.early.image = img
+	}
+}
+
+func (p *picture) decode() (image.Image, error) {
+	p.early.mu.Lock()
+	img := p.early.image
+	p.early.image, p.early.late = nil, true
+	p.early.mu.Unlock()
+	if img != nil {
+		return img, nil
+	}
+	return p.decodeFile()
+}
+
+// decodeFile ignores gamma and colour profiles, as glTF requires.
+func (p *picture) decodeFile() (img image.Image, err error) {
+	if p.format == "png" && p.source.size <= maxWholePNG {
+		file, err := p.source.read()
+		if err != nil {
+			return nil, err
+		}
+		return quickpng.Decode(file)
+	}
 	err = p.source.use(func(r io.Reader) (err error) {
 		var format string
 		if img, format, err = image.Decode(bufio.NewReaderSize(r, 64<<10)); err != nil {

@@ -37,6 +37,10 @@ type Options struct {
 	// Refers, if not nil, is told of each file that the model names, missing or not,
 	// so that a tool can watch them. Calls come from the caller's goroutine.
 	Refers func(path string)
+	// Prefetch, if not nil, is told of each texture's image, except in KTX2, on the caller's
+	// goroutine. Any goroutine may call decode, to spare the texture's first Decode
+	// the work; until then the model holds about size bytes more.
+	Prefetch func(size int64, decode func())
 }
 
 // Load reads the model at path. Any goroutine may call it. Its errors are of type [*Error].
@@ -61,7 +65,7 @@ func load(ctx context.Context, f *folder, name, shown string, o Options) (*scene
 	f.files, f.listings = map[string]blob{}, map[string]map[string]string{}
 	l := &loader{
 		reporter: &reporter{logger: cmp.Or(o.Logger, slog.Default()), file: shown},
-		folder:   f, progress: o.Progress,
+		folder:   f, progress: o.Progress, prefetch: o.Prefetch,
 	}
 	model, err := l.load(ctx, name)
 	if err != nil {
@@ -78,6 +82,7 @@ type loader struct {
 	*reporter
 	folder   *folder
 	progress func(done, total int64)
+	prefetch func(size int64, decode func())
 	doc      *document
 	budget   budget
 	buffers  []buffer

@@ -314,6 +314,25 @@ func TestTexturesAreReadFromTheFileOnDemand(t *testing.T) {
 	loaded{model, log}.wantWarning(t, "has changed")
 }
 
+func TestAPrefetchedImageServesOneDecode(t *testing.T) {
+	f := gltftest.New()
+	f.Show(object{"mesh": f.Mesh(textured(f, f.Texture(orangePNG)))})
+	path, log := f.Write(t, "model.glb"), new(bytes.Buffer)
+	options := logTo(log)
+	var decodes []func()
+	options.Prefetch = func(_ int64, decode func()) { decodes = append(decodes, decode) }
+	model, err := gltf.Load(t.Context(), path, options)
+	if err != nil || len(decodes) != 1 {
+		t.Fatalf("%d images, error %v", len(decodes), err)
+	}
+	decodes[0]()
+	if err := os.Remove(path); err != nil {
+		t.Fatal(err)
+	}
+	same(t, "without the file", firstTexel(t, baseTexture(t, model)), orange)
+	same(t, "the next time", firstTexel(t, baseTexture(t, model)), white)
+}
+
 func TestOnlyMeshesThatBendFindTheirNormalsInTheShader(t *testing.T) {
 	for _, c := range []struct {
 		normals, morphs bool

@@ -39,7 +39,10 @@ type picture struct {
 	name, path    string
 	source        blob
 	width, height int
-	ktx           *ktx2.File
+	// format is package image's name for it.
+	format string
+	ktx    *ktx2.File
+	early  early
 	// fault says why the image cannot be read. It is reported once, if it matters.
 	fault    error
 	reported sync.Once
@@ -93,7 +96,13 @@ func (l *loader) texture(index int, r role) (*hlms.Texture, error) {
 	if len(usable) > 1 {
 		key.fallback = usable[1]
 	}
-	return l.textures.get(key, func() (*hlms.Texture, error) { return key.picture.texture(r, key.fallback, l.reporter), nil })
+	return l.textures.get(key, func() (*hlms.Texture, error) {
+		p := key.picture
+		if l.prefetch != nil && p.ktx == nil {
+			l.prefetch(4*int64(p.width)*int64(p.height), p.prefetch)
+		}
+		return p.texture(r, key.fallback, l.reporter), nil
+	})
 }
 
 func standIn(hasFallback bool) string {
@@ -166,7 +175,7 @@ func (p *picture) readHeader(report *reporter) error {
 	if format == "gif" || format == "bmp" {
 		report.warn(p.path, "%q is a %s image, which glTF does not allow; it is read all the same", p.name, strings.ToUpper(format))
 	}
-	p.width, p.height = config.Width, config.Height
+	p.width, p.height, p.format = config.Width, config.Height, format
 	switch pixels := p.width * p.height; {
 	case max(p.width, p.height) > maxImageSide || pixels > maxImagePixels:
 		return fmt.Errorf("%w: %q is %d by %d, and an image may have %d pixels, %d on a side", ErrLimit, p.name, p.width, p.height, maxImagePixels, maxImageSide)

@@ -48,9 +48,17 @@ type Source struct {
 	// Model is nil for a demo.
 	Model *scene.Model
 	// Files are the model's own and those that it names, even if it could not be read.
-	Files    []string
+	Files []string
+	// Images can be decoded before a renderer asks.
+	Images   []Image
 	demo     demo.Builder
 	warnings *atomic.Int64
+}
+
+// Image is what gltf.Options.Prefetch is told.
+type Image struct {
+	Size   int64
+	Decode func()
 }
 
 // Read reads a SCENE argument. Any goroutine may call it; progress may be nil.
@@ -63,8 +71,10 @@ func (f *Flags) Read(ctx context.Context, name string, log *slog.Logger, progres
 	log = slog.New(tally{cmp.Or(log, slog.Default()).Handler(), warnings})
 	files := []string{name}
 	refers := func(file string) { files = append(files, file) }
-	model, err := gltf.Load(ctx, name, gltf.Options{Refers: refers, AllowOutside: f.AllowOutside, Logger: log, Progress: progress})
-	return Source{Name: name, Model: model, Files: files, warnings: warnings}, err
+	var images []Image
+	prefetch := func(size int64, decode func()) { images = append(images, Image{size, decode}) }
+	model, err := gltf.Load(ctx, name, gltf.Options{Refers: refers, Prefetch: prefetch, AllowOutside: f.AllowOutside, Logger: log, Progress: progress})
+	return Source{Name: name, Model: model, Files: files, Images: images, warnings: warnings}, err
 }
 
 // Content is a source in a renderer's scene. It has an Instance or a Demo.

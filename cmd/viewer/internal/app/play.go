@@ -44,14 +44,21 @@ type Player struct {
 
 // OpenPlayer is OpenEmptyPlayer and Show. The scene is read while the driver starts.
 func (f *Flags) OpenPlayer(ctx context.Context, name string, log *slog.Logger, adjust func(*kiln.Options)) (*Player, error) {
-	reading := f.ReadAhead(ctx, name, log)
-	defer reading.Cancel()
+	var source Source
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var reading errgroup.Group
+	reading.Go(func() (err error) {
+		source, err = f.Read(ctx, name, log, nil)
+		return err
+	})
 	p, err := f.OpenEmptyPlayer(ctx, log, adjust)
 	if err != nil {
+		cancel()
+		_ = reading.Wait() // the device's failure is the one to tell
 		return nil, err
 	}
-	source, err := reading.Wait()
-	if err == nil {
+	if err = reading.Wait(); err == nil {
 		err = p.Show(source)
 	}
 	if err != nil {

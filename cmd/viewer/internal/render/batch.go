@@ -10,8 +10,8 @@ import (
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
 )
 
-// batch draws scenes one after another with one renderer. Meanwhile the next scene
-// is read, and the last picture encoded.
+// batch draws scenes one after another with one renderer. Meanwhile the next scenes
+// are read, and the last picture encoded.
 type batch struct {
 	flags         *app.Flags
 	out           *output
@@ -37,18 +37,15 @@ func (b *batch) everyFrame() bool {
 }
 
 func (b *batch) run(ctx context.Context) (err error) {
-	reading := b.flags.ReadAhead(ctx, b.scenes[0], b.log)
-	defer func() { reading.Cancel() }()
+	ahead := readAhead(ctx, b.flags, b.scenes, b.log)
+	defer ahead.stop()
 	if b.player, err = b.flags.OpenEmptyPlayer(ctx, b.log, func(o *kiln.Options) { o.NoOverlay = true }); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, b.player.Leave()) }()
 
 	for i, scene := range b.scenes {
-		source, err := reading.Wait()
-		if i+1 < len(b.scenes) {
-			reading = b.flags.ReadAhead(ctx, b.scenes[i+1], b.log)
-		}
+		source, err := ahead.next()
 		r := &result{SceneStats: app.SceneStats{Scene: scene}}
 		b.results = append(b.results, r)
 		if err == nil {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
 	"github.com/kiln-render/kiln/internal/atomicfile"
+	"github.com/kiln-render/kiln/internal/quickpng"
 )
 
 // otherFormats would mislead as the extension of a PNG file.
@@ -124,7 +125,7 @@ func (o *output) write(scene, name string, frame int, picture *image.NRGBA) (fil
 
 func (o *output) encode(w io.Writer, picture *image.NRGBA) error {
 	if !o.isJPEG() {
-		return app.EncodePNG(w, picture)
+		return quickpng.Encode(w, picture)
 	}
 	// JPEG has no alpha, and its encoder is quick only for this type.
 	flat := image.NewRGBA(picture.Rect)
