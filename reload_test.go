@@ -175,3 +175,21 @@ func TestADatablocksMisspeltHookIsNamedOnce(t *testing.T) {
 		t.Errorf("the log is:\n%s", text)
 	}
 }
+
+func TestAMistakeIsRefusedAfterAFrameThatShowedNothing(t *testing.T) {
+	library := t.TempDir()
+	r := newRig(t, kiln.Options{Libraries: []string{library}})
+	r.settle()
+	r.Settings.Width = 1 << 20
+	save(t, filepath.Join(library, "Open_piece_ps.glsl"), func(string) string { return "@piece( open )@property( open\n@end\n" })
+	for range 3 {
+		if _, err := r.Frame(t.Context(), 0); err == nil {
+			t.Fatal("a frame of that size has been drawn")
+		}
+	}
+	r.Settings.Width = 64
+	r.Reload()
+	if r.settle(); r.ReloadErr() == nil {
+		t.Error("the mistake has been accepted")
+	}
+}

@@ -24,7 +24,7 @@ type ReloadStatus struct {
 func (p *Pool) Reload(generator Generator) { p.startReload(&reload{generator: generator}) }
 
 // ReloadShownFirst is a Reload that waits for, and can be refused by, only the PSOs
-// that frames show. Later calls of FinishReload replace the others, whether they fail or not.
+// that frames show, if any. Later calls of FinishReload replace the others, whether they fail or not.
 func (p *Pool) ReloadShownFirst(generator Generator) {
 	p.startReload(&reload{generator: generator, shownFirst: true})
 }
@@ -106,6 +106,15 @@ func (h *Handle) hasOutcomeInUse() bool {
 	return h.users > 0 && (h.state == ready || h.state == failed)
 }
 
+func (p *Pool) showsAny() bool {
+	for _, h := range p.handles {
+		if h.users > 0 && h.state == ready && h.shownUntil >= p.frame {
+			return true
+		}
+	}
+	return false
+}
+
 // queueReplacements follows the PSOs that come and go during a reload.
 func (p *Pool) queueReplacements() {
 	r := p.reload
@@ -115,6 +124,8 @@ func (p *Pool) queueReplacements() {
 			delete(r.replacements, h)
 		}
 	}
+	// After a frame that failed before it drew, nothing in view could refuse a mistake.
+	r.shownFirst = r.shownFirst && p.showsAny()
 	for _, h := range p.handles {
 		shown := h.shownUntil >= p.frame
 		if h.stale && h.users == 0 && h.state == ready {

@@ -151,7 +151,7 @@ func (r *Resources) makeNothingBehind() (err error) {
 	if r.nothingBehind != nil {
 		return nil
 	}
-	if r.nothingBehind, err = r.device.NewTexture(gpu.TextureDesc{Format: gpu.RGBA16F, Width: 2, Height: 1, Levels: 2}); err != nil {
+	if r.nothingBehind, err = r.tiers.Residency.NewTexture("nothing behind", gpu.TextureDesc{Format: gpu.RGBA16F, Width: 2, Height: 1, Levels: 2}); err != nil {
 		return err
 	}
 	black := [16]byte{7: 0x3c, 15: 0x3c} // opaque, in half floats

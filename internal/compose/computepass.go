@@ -10,6 +10,7 @@ import (
 	"github.com/kiln-render/kiln/compositor/script"
 	"github.com/kiln-render/kiln/execgraph"
 	"github.com/kiln-render/kiln/gpu"
+	"github.com/kiln-render/kiln/internal/residency"
 )
 
 // computePass is a compute pass. Its PSO is asked for and awaited as a quad's is.
@@ -133,10 +134,10 @@ func (t *target) texels(level int) func() [3]int {
 func (c *computePass) run() error {
 	c.boundImages, c.boundBuffers = c.boundImages[:0], c.boundBuffers[:0]
 	for i, t := range c.images {
-		c.boundImages = append(c.boundImages, gpu.Image{Texture: t.texture(), Level: c.levels[i]})
+		c.boundImages = append(c.boundImages, gpu.Image{Texture: t.texture(), Level: min(c.levels[i], max(t.desc.Levels-1, 0))})
 	}
 	for _, b := range c.buffers {
-		c.boundBuffers = append(c.boundBuffers, b.memory)
+		c.boundBuffers = append(c.boundBuffers, b.memory.Buffer)
 	}
 	groups := c.groups
 	if groups == [3]int{} {
@@ -164,7 +165,7 @@ type buffer struct {
 	// output is the size that it follows, and used says that some live pass needs it.
 	output size
 	used   bool
-	memory gpu.Buffer
+	memory residency.Buffer
 	bytes  int
 }
 
@@ -174,7 +175,7 @@ func (b *buffer) elements() [3]int {
 }
 
 // allocate reports whether the contents are gone.
-func (b *buffer) allocate(device gpu.Device) (blanked bool, err error) {
+func (b *buffer) allocate(set *residency.Set) (blanked bool, err error) {
 	count := b.Len(b.output.width, b.output.height)
 	if count > maxBuffer/b.ElementSize || count < 1 {
 		return false, fmt.Errorf("buffer %q has %d elements of %d bytes, and the limit is %d bytes", b.Name, count, b.ElementSize, maxBuffer)
@@ -184,17 +185,14 @@ func (b *buffer) allocate(device gpu.Device) (blanked bool, err error) {
 		return false, nil
 	}
 	b.release()
-	if b.memory, err = device.NewBuffer(gpu.StorageBuffer, bytes); err != nil {
+	if err := b.memory.Write(set, gpu.StorageBuffer, make([]byte, bytes)); err != nil {
 		return false, fmt.Errorf("buffer %q: %w", b.Name, err)
 	}
-	b.memory.Write(0, make([]byte, bytes))
 	b.bytes = bytes
 	return true, nil
 }
 
 func (b *buffer) release() {
-	if b.memory != nil {
-		b.memory.Release()
-	}
-	b.memory, b.bytes = nil, 0
+	b.memory.Release()
+	b.bytes = 0
 }

@@ -72,7 +72,7 @@ func (in *instance) allocate() error {
 			b.release()
 			continue
 		}
-		blanked, err := b.allocate(in.compositor.Device)
+		blanked, err := b.allocate(in.compositor.tiers.Residency)
 		if err != nil {
 			return err
 		}
@@ -98,6 +98,6 @@ func (in *instance) publish(scope execgraph.Scope) {
 		t.port.Set(scope, t.texture())
 	}
 	for _, b := range in.buffers {
-		b.port.Set(scope, b.memory)
+		b.port.Set(scope, b.memory.Buffer)
 	}
 }

@@ -9,16 +9,21 @@ import (
 	"github.com/kiln-render/kiln/internal/tier"
 )
 
-// Drivers specialise a shader on whether a texture's sides are powers of two, so
-// the output's size selects the PSOs of the quads that read targets which follow it.
+// Drivers specialise a shader on whether a texture's sides are powers of two, and on whether
+// it has mipmaps, which one texel cannot. So the output's size selects the PSOs of the quads
+// that read targets which follow it.
 
 // longestSide has shown every pattern of powers of two that a longer one could.
 const longestSide = 16384
 
 type size struct{ width, height int }
 
-func powerOfTwo(side script.Size, output int) bool {
-	return bits.OnesCount(uint(side.Resolve(output))) == 1
+// pattern is what selects PSOs in the length of a target's side.
+type pattern struct{ powerOfTwo, tooShortForMipmaps bool }
+
+func (t *target) pattern(side script.Size, output int) pattern {
+	length := side.Resolve(output)
+	return pattern{bits.OnesCount(uint(length)) == 1, length == 1 && t.levels != 0}
 }
 
 func widthOf(t *target) script.Size  { return t.width }
@@ -26,7 +31,7 @@ func heightOf(t *target) script.Size { return t.height }
 
 // alike reports that two lengths of the output give the targets' sides the same pattern.
 func alike(targets []*target, side func(*target) script.Size, a, b int) bool {
-	return !slices.ContainsFunc(targets, func(t *target) bool { return powerOfTwo(side(t), a) != powerOfTwo(side(t), b) })
+	return !slices.ContainsFunc(targets, func(t *target) bool { return t.pattern(side(t), a) != t.pattern(side(t), b) })
 }
 
 // patterns returns one length of the output for each pattern.

@@ -123,7 +123,9 @@ func (t *target) level() gpu.Level {
 	if t == nil {
 		return gpu.Level{}
 	}
-	return gpu.Level{Texture: t.texture(), Level: t.place.level, Layer: t.place.layer}
+	// A chain that follows the output's size may end sooner than the script counts on.
+	last := max(t.whole().desc.Levels-1, 0)
+	return gpu.Level{Texture: t.texture(), Level: min(t.place.level, last), Layer: t.place.layer}
 }
 
 // texture returns the memory, or nil for a nil or unallocated target.
