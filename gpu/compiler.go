@@ -25,8 +25,10 @@ func (s Stage) String() string { return name(s, "vertex", "pixel", "compute") }
 //
 //	vec4 kilnClip(vec4 position)
 //
-// to turn Kiln's clip space into the API's. Inputs and outputs have explicit
-// locations. Uniforms are samplers, or members of the blocks named by [Block];
+// to turn Kiln's clip space into the API's. For the pixel stage, a driver that
+// spends time on hidden pixels may define KILN_HELPER as gl_HelperInvocation.
+// Inputs and outputs have explicit locations.
+// Uniforms are samplers, or members of the blocks named by [Block];
 // neither has a binding qualifier, for they are bound by name. A compute stage,
 // or a program with storage buffers, is GLSL 4.30; its images and storage blocks
 // are bound by name too.

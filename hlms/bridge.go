@@ -32,6 +32,10 @@ const everyLight = `#define kilnFindShadows( position, normal ) findShadows( pos
 #define kilnNextLight( link, position, toLight ) incomingLight( ( ( link = ( link + 1 ) % kilnLights ) + kilnLights - 1 ) % kilnLights, position + pass.origin.xyz, toLight )
 `
 
+// twoLookUps keeps a user's environmentIrradiance in use.
+const twoLookUps = `#define kilnEnvironment( direction, roughness, normal, radiance, irradiance ) radiance = environmentRadiance( direction, roughness ), irradiance = environmentIrradiance( normal )
+`
+
 func (t *stageText) bridgeReleases(stage gpu.Stage) {
 	if !strings.Contains(t.body, passEnd) {
 		return
@@ -52,6 +56,9 @@ func (t *stageText) bridgeReleases(stage gpu.Stage) {
 	}
 	if t.lacks("kilnNextLight") {
 		t.preamble += everyLight
+	}
+	if t.lacks("kilnEnvironment") {
+		t.preamble += twoLookUps
 	}
 
 	switch vertex := stage == gpu.VertexStage; {

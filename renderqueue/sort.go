@@ -74,7 +74,7 @@ type groupState struct {
 	roams, twoSided bool
 	// flip inverts the depth key, for drawing from back to front.
 	flip    uint32
-	nearest uint32
+	nearest entry
 	cursor  uint32
 }
 
@@ -84,7 +84,8 @@ type lane struct {
 	queue   uint8
 	byDepth bool
 	key     pso.Key
-	nearest uint32
+	// reach is the depth of the far side of its nearest item, and psoReach the greatest of its PSO's.
+	reach, psoReach float32
 }
 
 const (
@@ -100,7 +101,7 @@ func (s *sorter) sort(q *Queue) {
 	for i, group := range q.groups {
 		d := q.bindings[i].Datablock()
 		// A former look that blends or refracts could not be drawn among the opaque.
-		state := groupState{bucket: max(q.pass.bucketOf(d), q.formers.buckets[group]), nearest: math.MaxUint32}
+		state := groupState{bucket: max(q.pass.bucketOf(d), q.formers.buckets[group]), nearest: math.MaxUint64}
 		if state.bucket != opaque {
 			state.flip, state.roams = math.MaxUint32, d != nil && len(d.Pieces) > 0
 			state.twoSided = !q.pass.Desc.Internal && hidesItself(q.pass.stage.Scene.Surfaces()[group>>1], d)
@@ -112,8 +113,8 @@ func (s *sorter) sort(q *Queue) {
 		v := &q.visible[i]
 		state := &s.byGroup[v.Group]
 		key := depthKey(v.Depth) ^ state.flip
-		state.nearest = min(state.nearest, key)
 		s.entries[i] = entry(key)<<32 | entry(i)
+		state.nearest = min(state.nearest, s.entries[i])
 	}
 	if len(s.entries) < radixThreshold {
 		slices.Sort(s.entries)
@@ -188,16 +189,7 @@ func (s *sorter) radixSort() {
 
 // layLanes gives each group a cursor, at the start of its lane.
 func (s *sorter) layLanes(q *Queue) {
-	s.lanes = s.lanes[:0]
-	for i, group := range q.groups {
-		b, state := q.bindings[i], &s.byGroup[group]
-		s.lanes = append(s.lanes, lane{group: group, queue: b.Queue(), byDepth: state.bucket != opaque, key: b.Key(), nearest: state.nearest})
-	}
-	slices.SortFunc(s.lanes, func(a, b lane) int {
-		return cmp.Or(cmp.Compare(a.queue, b.queue), falseFirst(a.byDepth, b.byDepth), bytes.Compare(a.key[:], b.key[:]),
-			cmp.Compare(a.nearest, b.nearest), cmp.Compare(a.group, b.group))
-	})
-
+	s.orderLanes(q)
 	s.cursors = s.cursors[:0]
 	var start uint32
 	for i, l := range s.lanes {
@@ -207,6 +199,35 @@ func (s *sorter) layLanes(q *Queue) {
 		s.byGroup[l.group].cursor = uint32(len(s.cursors) - 1)
 		start += q.itemsIn[l.group]
 	}
+}
+
+// orderLanes keeps each PSO's lanes together. It goes by the items' far sides, so that
+// floors and walls come after what stands before them.
+func (s *sorter) orderLanes(q *Queue) {
+	s.lanes = s.lanes[:0]
+	for i, group := range q.groups {
+		b, state := q.bindings[i], &s.byGroup[group]
+		nearest := q.visible[uint32(state.nearest)]
+		_, radius := q.pass.stage.Scene.BoundsOf(nearest)
+		s.lanes = append(s.lanes, lane{group: group, queue: b.Queue(), byDepth: state.bucket != opaque, key: b.Key(), reach: nearest.Depth + radius})
+	}
+	slices.SortFunc(s.lanes, compareLanes)
+	for i := range slices.Backward(s.lanes) {
+		l := &s.lanes[i]
+		if l.psoReach = l.reach; i+1 < len(s.lanes) && l.sharesPSO(&s.lanes[i+1]) {
+			l.psoReach = s.lanes[i+1].psoReach
+		}
+	}
+	slices.SortFunc(s.lanes, compareLanes)
+}
+
+func (l *lane) sharesPSO(other *lane) bool {
+	return l.queue == other.queue && l.byDepth == other.byDepth && l.key == other.key
+}
+
+func compareLanes(a, b lane) int {
+	return cmp.Or(cmp.Compare(a.queue, b.queue), falseFirst(a.byDepth, b.byDepth), cmp.Compare(a.psoReach, b.psoReach),
+		bytes.Compare(a.key[:], b.key[:]), cmp.Compare(a.reach, b.reach), cmp.Compare(a.group, b.group))
 }
 
 func falseFirst(a, b bool) int {

@@ -15,6 +15,8 @@ import (
 // extensions is what the driver has beyond GL 4.1, and that no feature shows.
 type extensions struct {
 	baseInstance, clipControl, copyImage, debug, invalidate, skipSRGBDecode, textureStorage bool
+	// helpers says that pixel stages are told which of their invocations nobody sees.
+	helpers bool
 }
 
 // describeDriver fills in the back end's info, extensions and workarounds.
@@ -41,6 +43,7 @@ func (b *backend) describeDriver() error {
 	}
 	b.extensions = extensions{
 		baseInstance:   driver.extensions["GL_ARB_base_instance"],
+		helpers:        driver.isLLVMpipe() && driver.extensions["GL_ARB_ES3_1_compatibility"],
 		clipControl:    driver.extensions["GL_ARB_clip_control"],
 		copyImage:      driver.extensions["GL_ARB_copy_image"],
 		debug:          driver.extensions["GL_KHR_debug"],

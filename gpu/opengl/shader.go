@@ -23,6 +23,20 @@ const (
 	firstLine      = "#line 1\n"
 )
 
+// helperMacro has a guard for glslang, which lacks the extension.
+const helperMacro = `#ifdef GL_ARB_ES3_1_compatibility
+#extension GL_ARB_ES3_1_compatibility : enable
+#define KILN_HELPER gl_HelperInvocation
+#endif
+`
+
+func (e *extensions) helperMacro() string {
+	if e.helpers {
+		return helperMacro
+	}
+	return ""
+}
+
 func (e *extensions) clipFunction() string {
 	if e.clipControl {
 		return fmt.Sprintf(clipFunction, "p.z")
@@ -31,7 +45,7 @@ func (e *extensions) clipFunction() string {
 }
 
 func (e *extensions) preludeVersion() string {
-	return fmt.Sprintf("prelude %016x", xxh3.HashString(baseVersion+storageVersion+e.clipFunction()+firstLine))
+	return fmt.Sprintf("prelude %016x", xxh3.HashString(baseVersion+storageVersion+e.clipFunction()+e.helperMacro()+firstLine))
 }
 
 func (e *extensions) withPrelude(stage gpu.Stage, source string) string {
@@ -41,6 +55,9 @@ func (e *extensions) withPrelude(stage gpu.Stage, source string) string {
 	}
 	if stage == gpu.VertexStage {
 		prelude += e.clipFunction()
+	}
+	if stage == gpu.PixelStage {
+		prelude += e.helperMacro()
 	}
 	return prelude + firstLine + source
 }

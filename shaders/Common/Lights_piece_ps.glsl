@@ -24,9 +24,12 @@ which has the pass.lightCount lights that matter most. Each is its position and 
 direction to it and 0, and then the same two vectors.
 
 @piece( kiln_light_lists )
+@insertpiece( kiln_unseen )
 @property( hlms_light_map )
 uniform sampler2D kilnLightMap;
-#define kilnLightTexel( i ) texelFetch( kilnLightMap, ivec2( ( i ) & 1023, ( i ) >> 10 ), 0 )
+vec2 kilnLightStep = vec2( 1.0 / 1024.0, 1.0 / float( textureSize( kilnLightMap, 0 ).y ) );
+// On llvmpipe texelFetch takes twice as long, for it finds a level for each pixel.
+#define kilnLightTexel( i ) textureLod( kilnLightMap, ( vec2( ( i ) & 1023, ( i ) >> 10 ) + 0.5 ) * kilnLightStep, 0.0 )
 @else
 #define kilnLightTexel( i ) vec4( 0.0 )
 @end
@@ -49,7 +52,7 @@ int kilnFirstLink()
 {
 	vec2 tile = floor( gl_FragCoord.xy * pass.clusters.x );
 	float slice = min( log2( gl_FragCoord.w ) * pass.clusterDepth.x + pass.clusterDepth.y, pass.clusters.z - 1.0 );
-	return int( tile.y * pass.clusters.y + tile.x * pass.clusters.z + pass.clusters.w ) + max( int( slice ), 0 );
+	return kilnUnseen ? 0 : int( tile.y * pass.clusters.y + tile.x * pass.clusters.z + pass.clusters.w ) + max( int( slice ), 0 );
 }
 @end
 
@@ -68,12 +71,12 @@ uvec4 kilnByteOf( int shadow )
 float kilnUnshadowed( int shadow )
 {
 	uvec4 bytes = kilnHidden & ( kilnByteOf( shadow ) * 255u );
-	return 1.0 - float( ( bytes.x | bytes.y | bytes.z | bytes.w ) >> uint( 8 * ( shadow & 3 ) ) ) / 255.0;
+	return 1.0 - float( int( ( bytes.x | bytes.y | bytes.z | bytes.w ) >> uint( 8 * ( shadow & 3 ) ) ) ) / 255.0;
 }
 
 float kilnSampleShadow( vec4 shadow, vec4 place, vec3 position, vec3 normal, float depth )
 {
-	vec3 offset = place.xyz - position * place.w, toLight = unit( offset ), away = abs( offset );
+	vec3 offset = place.xyz - position * place.w, away = abs( offset );
 	vec3 faces = vec3( 0.0, 2.0, 4.0 ) + step( 0.0, offset );
 	float face = away.x > max( away.y, away.z ) ? faces.x : away.y > away.z ? faces.y : faces.z;
 	int map = int( abs( shadow.w ) + 5.0 * ( shadow.w < 0.0 ? face : dot( step( shadow.xyz, vec3( depth ) ), vec3( 1.0 ) ) ) );
@@ -81,15 +84,21 @@ float kilnSampleShadow( vec4 shadow, vec4 place, vec3 position, vec3 normal, flo
 	vec4 area = kilnLightTexel( map + 4 );
 
 	// The filter reaches 1.5 texels each way, so a sloping surface needs that much room.
-	float room = length( cross( normal, toLight ) ) * ( dot( normal, toLight ) < 0.0 ? -2.2 : 2.2 );
-	position += ( normal * room + toLight ) * ( area.w * length( offset ) );
+	float room = length( cross( normal, offset ) ) * ( dot( normal, offset ) < 0.0 ? -2.2 : 2.2 );
+	position += ( normal * room + offset ) * area.w;
 	vec4 clip = toAtlas * vec4( position, 1.0 );
-	vec3 at = clip.xyz / max( clip.w, 1e-20 );
+	vec3 at = clip.xyz * ( 1.0 / max( clip.w, 1e-20 ) );
 	at = vec3( clamp( at.xy, area.xy, area.xy + area.z ), min( at.z, 1.0 ) );
 
-	vec3 d = vec3( 1.0, -1.0, 0.0 ) * pass.shadowFilter.x;
-	return 0.25 * ( textureLod( shadowMap, at + d.xxz, 0.0 ) + textureLod( shadowMap, at + d.xyz, 0.0 ) +
-	                textureLod( shadowMap, at + d.yxz, 0.0 ) + textureLod( shadowMap, at + d.yyz, 0.0 ) );
+	vec2 corner = vec2( pass.shadowFilter.x );
+	float lit = 0.0;
+	int tap = 0;
+	do
+	{
+		lit += textureLod( shadowMap, at + vec3( corner, 0.0 ), 0.0 );
+		corner = vec2( -corner.y, corner.x );
+	} while( ++tap < kilnTimes( 4 ) );
+	return 0.25 * lit;
 }
 
 // Apart from the loop that shades, since a software rasteriser would sample for every light.
@@ -103,7 +112,7 @@ void kilnFindShadows( vec3 position, vec3 normal )
 	{
 		int shadow = link.shadowed ? link.light : 16;
 		float lit = kilnSampleShadow( kilnLightTexel( 1 + shadow ), link.place, position, normal, depth );
-		kilnHidden |= kilnByteOf( shadow ) * uint( ( 1.0 - lit ) * strength + 0.5 );
+		kilnHidden |= kilnByteOf( shadow ) * uint( int( ( 1.0 - lit ) * strength + 0.5 ) );
 		link = kilnLink( link.next );
 	} while( link.shadowed );
 }

@@ -2,6 +2,7 @@ SAMPLE( name ) reads one of a material's maps, through the UV transform in the
 uniforms nameU and nameV. The first ends in the number of the UV set.
 
 @piece( kiln_maps )
+@insertpiece( kiln_unseen )
 vec2 mapUV( vec4 u, vec4 v )
 {
 @property( hlms_vertex_extra )
@@ -9,6 +10,7 @@ vec2 mapUV( vec4 u, vec4 v )
 @else
 	vec2 uv = vUV;
 @end
+	uv = kilnUnseen ? vec2( 0.0 ) : uv; // one texel of one level
 	return vec2( dot( u.xy, uv ) + u.z, dot( v.xy, uv ) + v.z );
 }
 #define SAMPLE( map ) texture( map, mapUV( material.map##U, material.map##V ), LEVEL_BIAS )

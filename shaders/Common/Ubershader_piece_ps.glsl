@@ -15,6 +15,7 @@ agree with internal/material, and is added to a Common folder that lacks it.
 @property( ubershader )
 @undefpiece( kiln_maps )
 @piece( kiln_maps )
+@insertpiece( kiln_unseen )
 vec2 mapUV( vec4 u, vec4 v )
 {
 @property( hlms_vertex_extra )
@@ -22,6 +23,7 @@ vec2 mapUV( vec4 u, vec4 v )
 @else
 	vec2 uv = vUV;
 @end
+	uv = kilnUnseen ? vec2( 0.0 ) : uv; // one texel of one level
 	return vec2( dot( u.xy, uv ) + u.z, dot( v.xy, uv ) + v.z );
 }
 

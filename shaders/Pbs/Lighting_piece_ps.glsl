@@ -100,8 +100,9 @@ the Khronos sample viewer has it, and so models are made for it.
 	float lost = 1.0 - response.x - response.y;
 	vec3 average = min( f0 + ( f90 - f0 ) / 21.0, 1.0 );
 	vec3 again = once * lost * average / ( 1.0 - lost * average );
-	vec3 irradiance = environmentIrradiance( N );
-	color = once * environmentRadiance( reflect( -V, mirror ), roughness ) + ( again + albedo * max( passed - again, 0.0 ) ) * irradiance;
+	vec3 reflected, irradiance;
+	kilnEnvironment( reflect( -V, mirror ), roughness, N, reflected, irradiance );
+	color = once * reflected + ( again + albedo * max( passed - again, 0.0 ) ) * irradiance;
 @property( diffuse_transmission )
 	color += backAlbedo * max( passed - again, 0.0 ) * environmentIrradiance( -N );
 @end
