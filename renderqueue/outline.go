@@ -3,6 +3,7 @@ package renderqueue
 import (
 	"image"
 	"math"
+	"slices"
 
 	"github.com/go-gl/mathgl/mgl32"
 
@@ -52,6 +53,26 @@ func areaOf(box scene.Box, toClip *mgl32.Mat4) image.Rectangle {
 	from := func(clip float32) int { return unit(min(clip/near, clip/far)) }
 	to := func(clip float32) int { return unit(max(clip/near, clip/far)) + 1 }
 	return image.Rect(from(centre[0]-x), from(-centre[1]-y), to(centre[0]+x), to(-centre[1]+y))
+}
+
+// Area holds the pixels that the draws may touch, unless a template, a library or a
+// listener moves vertices. It comes after the gate.
+func (q *Queue) Area() image.Rectangle {
+	var area image.Rectangle
+	if slices.ContainsFunc(q.draws, draw.mayLeaveBounds) {
+		area = everywhere.area
+	}
+	toClip := q.view.Projection.Mul4(q.view.View)
+	for i := 0; i < len(q.visible) && area != everywhere.area; i++ {
+		box, _ := q.pass.stage.Scene.BoundsOf(q.visible[i])
+		area = area.Union(areaOf(box, &toClip))
+	}
+	return inPixels(area, q.pass.tier.Width, q.pass.tier.Height)
+}
+
+func (d draw) mayLeaveBounds() bool {
+	block := d.shown.Datablock()
+	return d.shown.Look.Rigid || block != nil && len(block.Pieces) > 0 || !d.shown.Settled() // a former look may have pieces
 }
 
 // inPixels adds one each way, for lines, points and rounding.

@@ -2,6 +2,7 @@ package renderqueue
 
 import (
 	"cmp"
+	"image"
 	"slices"
 
 	"github.com/go-gl/mathgl/mgl32"
@@ -40,6 +41,10 @@ type Quad struct {
 	look      tier.Look
 	block     passBlock
 	dispatch  gpu.Dispatch
+	// area is the part of whole that is drawn, and part tells the shader so.
+	area, whole image.Rectangle
+	part        residency.Buffer
+	region      [1]gpu.Instance
 }
 
 // NewQuad returns a full-screen draw of a datablock that will not change.
@@ -105,7 +110,25 @@ func (q *Quad) WaitForHlmsJobs() error {
 	return nil
 }
 
-var identity = []gpu.Instance{{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}}
+// A quad's instance starts with the corner and the size of what it draws, in UVs.
+var identity = []gpu.Instance{{{0, 0, 1, 1}}}
+
+// Limit has the quad draw only an area of a viewport that is whole. It comes before Upload.
+// Users' copies of the Quad templates may not heed it.
+func (q *Quad) Limit(area, whole image.Rectangle) {
+	if q.area, q.whole = area.Intersect(whole), whole; q.area.Empty() {
+		q.area = image.Rect(0, 0, 1, 1).Add(whole.Min) // the least that a viewport can be
+	}
+}
+
+func (q *Quad) uploadPart() error {
+	if q.area == q.whole {
+		return nil
+	}
+	corner, width, height := q.area.Min.Sub(q.whole.Min), float32(q.whole.Dx()), float32(q.whole.Dy())
+	q.region[0][0] = mgl32.Vec4{float32(corner.X) / width, float32(corner.Y) / height, float32(q.area.Dx()) / width, float32(q.area.Dy()) / height}
+	return q.part.Write(q.resources.tiers.Residency, gpu.VertexBuffer|gpu.PerFrame, gpu.Bytes(q.region[:]))
+}
 
 // Upload writes the quad's uniforms, and the bytes of gpu.PassBlock as far as
 // shaders read them. It stands outside passes.
@@ -122,7 +145,7 @@ func (q *Quad) Upload(block []byte) (err error) {
 	if q.look, err = q.tier.Look(r.triangle.GPU()); err != nil {
 		return err
 	}
-	return q.block.write(r, block)
+	return cmp.Or(q.uploadPart(), q.block.write(r, block))
 }
 
 // Draw comes inside a pass, after the gate and Upload.
@@ -134,7 +157,13 @@ func (q *Quad) Draw() {
 	for i, slot := range q.Desc.Textures {
 		r.device.BindTexture(i, q.Inputs[i], slot.Sampler)
 	}
-	r.draw(q.look.Handle, q.tier, r.identity.Buffer, 0, 1)
+	if q.area == q.whole {
+		r.draw(q.look.Handle, q.tier, r.identity.Buffer, 0, 1)
+		return
+	}
+	r.device.SetViewport(q.area.Min.X, q.area.Min.Y, q.area.Dx(), q.area.Dy())
+	r.draw(q.look.Handle, q.tier, q.part.Buffer, 0, 1)
+	r.device.SetViewport(q.whole.Min.X, q.whole.Min.Y, q.whole.Dx(), q.whole.Dy())
 }
 
 // Dispatch is Draw for a compute job, on a device with gpu.Compute. It stands outside passes.
@@ -156,5 +185,6 @@ func (q *Quad) Release() {
 	if q != nil {
 		q.tier.Release()
 		q.block.Release()
+		q.part.Release()
 	}
 }

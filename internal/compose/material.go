@@ -34,6 +34,8 @@ type quadMaterial struct {
 
 func (q *quadMaterial) checksDepth() bool { return q.datablock.Macroblock.Depth.Compare != gpu.Always }
 
+const toneMapMaterial = "Kiln/ToneMap"
+
 // sourcePiece holds the user's text alone, so that its lines are the file's.
 const sourcePiece = "quad_source"
 
@@ -42,7 +44,7 @@ func (b *instantiator) builtIn(planned *script.PlanPass, p *pass, depthOnly bool
 	switch {
 	case from.kind != gpu.Texture2D:
 		b.errorf(planned.Pos, "material %q cannot read %q, which has slices", name, planned.Quad.Inputs[0].Name)
-	case name == "Kiln/ToneMap":
+	case name == toneMapMaterial:
 		return &quadMaterial{datablock: shading.ToneMapQuad(), multisampled: true}
 	case depthOnly || from.isDepth():
 		return &quadMaterial{datablock: shading.CopyDepthQuad(), multisampled: true}

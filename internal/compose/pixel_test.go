@@ -12,6 +12,7 @@ import (
 
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/compositor"
+	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/gpu/opengl"
 	"github.com/kiln-render/kiln/gpu/vulkan"
 	"github.com/kiln-render/kiln/scene"
@@ -145,5 +146,23 @@ func TestShadowsAndGlassInSeveralPasses(t *testing.T) {
 
 		r.check(r.Scene().SetTranslation(blocker, mgl32.Vec3{1, 0, 6}))
 		r.expectColor("the shadow, moved", r.picture(), 12, linear(first, 3))
+	})
+}
+
+// A piece could move vertices anywhere, so with one the quads read the whole picture.
+func TestQuadsThatKeepToTheItemsShowTheSame(t *testing.T) {
+	onBothAPIs(t, kiln.Options{}, "", func(r *rig) {
+		r.Settings.Background = mgl32.Vec4{0.01194, 0.2140, 0.5, 1} // two lie between levels
+		r.add(flat(0, 1, 0), small(0.3, -1), scene.ItemOptions{})
+		r.add(glass(), small(0.35, 0), scene.ItemOptions{})
+		load := func() gpu.Load { passes := r.steady(); return passes[len(passes)-1].LoadColor }
+		equal(r.t, "the output's load", gpu.Clear, load())
+		part := r.picture()
+
+		hidden := flat(0, 1, 0)
+		hidden.SetPiece("custom_vs_posExecution", "gl_Position = vec4( 0.0, 0.0, 0.0, 1.0 );")
+		r.add(hidden, small(0.3, -1), scene.ItemOptions{})
+		equal(r.t, "the output's load with a piece", gpu.DontCare, load())
+		equal(r.t, "the picture", r.picture().Pix, part.Pix)
 	})
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/go-gl/mathgl/mgl32"
+
 	"github.com/kiln-render/kiln/compositor/script"
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
@@ -48,6 +50,9 @@ func (b *instantiator) addQuadPass(n *node, p *pass, planned *script.PlanPass) {
 	}
 	q := b.setQuad(n, p, material)
 	q.camera = camera{name: planned.Quad.Camera.Name, turn: b.turnOf(planned)}
+	if planned.Material == nil && planned.Quad.Material.Name == toneMapMaterial && p.load.color == gpu.DontCare && p.more[0] == nil {
+		p.work = toneMapPass{q, p}
+	}
 	for i := range q.inputs[len(planned.Inputs):] {
 		q.quad.Desc.Textures[len(planned.Inputs)+i].Name = planned.Expose[i].Name
 	}
@@ -147,11 +152,13 @@ func (q *quadPass) gate() error {
 	return err
 }
 
-func (q *quadPass) upload() error {
+func (q *quadPass) upload() error { return q.uploadOver(q.compositor.frame.Background) }
+
+func (q *quadPass) uploadOver(background mgl32.Vec4) error {
 	frame, area := &q.compositor.frame, q.color.area(q.viewport)
 	q.in = shading.PassInput{
 		Width: area.Dx(), Height: area.Dy(), Time: float32(frame.Time),
-		Exposure: frame.Exposure, PreExposure: frame.PreExposure, ToneMap: frame.ToneMap, Background: frame.Background, Debug: frame.Debug,
+		Exposure: frame.Exposure, PreExposure: frame.PreExposure, ToneMap: frame.ToneMap, Background: background, Debug: frame.Debug,
 	}
 	for i, t := range q.inputs {
 		q.quad.Inputs[i] = t.texture()

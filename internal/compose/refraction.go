@@ -2,6 +2,7 @@ package compose
 
 import (
 	"errors"
+	"image"
 	"math/bits"
 
 	"github.com/go-gl/mathgl/mgl32"
@@ -80,8 +81,8 @@ func (r *refraction) resolve(deferrable bool) {
 func (r *refraction) pending() bool { return r.first.quad.Pending() || r.rest.quad.Pending() }
 func (r *refraction) gate() error   { return errors.Join(r.first.gate(), r.rest.gate()) }
 
-// capture stands outside passes, and returns the texture that it filled.
-func (r *refraction) capture() (_ gpu.Texture, err error) {
+// capture stands outside passes, and returns the texture that it filled. The source is zero outside drawn.
+func (r *refraction) capture(drawn image.Rectangle) (_ gpu.Texture, err error) {
 	c := r.compositor
 	if r.pyramid == nil {
 		side := r.levels[0].desc.Width
@@ -102,10 +103,15 @@ func (r *refraction) capture() (_ gpu.Texture, err error) {
 			return nil, err
 		}
 		quad.color, quad.inputs[0] = level, input
+		drawn = covering(drawn, input.bounds(), level.bounds())
+		quad.quad.Limit(drawn, level.bounds())
 		if err := quad.upload(); err != nil {
 			return nil, err
 		}
 		r.pass = gpu.Pass{Name: level.name, Color: level.texture(), LoadColor: gpu.DontCare, Reads: append(r.pass.Reads[:0], input.texture())}
+		if drawn != level.bounds() {
+			r.pass.LoadColor = gpu.Clear
+		}
 		c.Resources.BeginPass(&r.pass)
 		quad.quad.Draw()
 		c.Device.EndPass()
@@ -113,6 +119,13 @@ func (r *refraction) capture() (_ gpu.Texture, err error) {
 		quad, input = r.rest, level
 	}
 	return r.pyramid, nil
+}
+
+// covering returns the pixels of one picture whose taps may reach an area of another.
+func covering(area, from, to image.Rectangle) image.Rectangle {
+	scale := func(p image.Point) image.Point { return image.Pt(p.X*to.Dx()/from.Dx(), p.Y*to.Dy()/from.Dy()) }
+	area = area.Inset(-1)
+	return image.Rectangle{scale(area.Min), scale(area.Max)}.Inset(-1).Intersect(to)
 }
 
 func (r *refraction) collect(cover coverage, visit func(renderqueue.Use)) {

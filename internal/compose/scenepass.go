@@ -2,6 +2,7 @@ package compose
 
 import (
 	"errors"
+	"image"
 	"slices"
 
 	"github.com/kiln-render/kiln/compositor/script"
@@ -263,7 +264,7 @@ func (s *scenePass) draw(c *canvas) error {
 		}
 		if step.Refracts {
 			c.pause()
-			captured, err := s.refraction.capture()
+			captured, err := s.refraction.capture(s.drawn())
 			c.reads(captured)
 			c.resume()
 			if err != nil {
@@ -274,6 +275,14 @@ func (s *scenePass) draw(c *canvas) error {
 		s.queue.Execute(step.First, step.End)
 	}
 	return nil
+}
+
+// drawn holds what the target shows once the pass has run.
+func (s *scenePass) drawn() image.Rectangle {
+	if s.pass.viewport != (script.Viewport{}) {
+		return s.pass.color.bounds()
+	}
+	return s.compositor.drawnArea(s.pass.color, s.pass.index+1)
 }
 
 func (s *scenePass) currentPolicy() renderqueue.Policy {

@@ -13,10 +13,12 @@ import (
 	"github.com/kiln-render/kiln/internal/shading"
 )
 
+func (t *target) bounds() image.Rectangle { return image.Rect(0, 0, t.desc.Width, t.desc.Height) }
+
 // area returns a viewport in pixels. Edges are rounded, not sizes, so that neighbours meet.
 func (t *target) area(v script.Viewport) image.Rectangle {
 	if v == (script.Viewport{}) {
-		return image.Rect(0, 0, t.desc.Width, t.desc.Height)
+		return t.bounds()
 	}
 	corner := func(x, y float32) image.Point {
 		return image.Pt(int(math.Round(float64(min(x, 1))*float64(t.desc.Width))), int(math.Round(float64(min(y, 1))*float64(t.desc.Height))))

@@ -154,6 +154,14 @@ func curveOf(srgb bool) *curve {
 	return linearCurve()
 }
 
+// EncodeSRGB is the inverse of [DecodeSRGB].
+func EncodeSRGB(v float64) float64 {
+	if v <= 0.0031308 {
+		return 12.92 * v
+	}
+	return 1.055*math.Pow(v, 1/2.4) - 0.055
+}
+
 // DecodeSRGB returns the linear light of an sRGB value from 0 to 1.
 func DecodeSRGB(v float64) float64 {
 	if v <= 0.04045 {

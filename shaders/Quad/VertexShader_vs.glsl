@@ -1,5 +1,6 @@
 layout( location = 0 ) in vec3 inPosition;
 layout( location = 3 ) in vec2 inUV;
+layout( location = 4 ) in vec4 inRegion; // of the target, that the viewport is
 layout( location = 0 ) out vec2 vUV;
 
 void main()
@@ -9,5 +10,5 @@ void main()
 @else
 	gl_Position = kilnClip( vec4( inPosition, 1.0 ) );
 @end
-	vUV = inUV;
+	vUV = inRegion.xy + inUV * inRegion.zw;
 }

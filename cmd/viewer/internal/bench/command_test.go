@@ -128,7 +128,7 @@ func TestEveryRunStartsCold(t *testing.T) {
 
 func TestBenchmarksDoTheirWork(t *testing.T) {
 	emptyFolders(t)
-	got := runJSON[report](t, "warm", "first-draw", "templates", "frame", "cache", "psos", "tiers", "crowd", "--runs=1", "--items=20", "--materials=5")
+	got := runJSON[report](t, "warm", "first-draw", "templates", "frame", "cache", "psos", "tiers", "crowd", "steady", "--runs=1", "--items=20", "--materials=5")
 	for _, want := range []struct {
 		benchmark, caseName, name string
 		least, most               float64
@@ -140,6 +140,7 @@ func TestBenchmarksDoTheirWork(t *testing.T) {
 		{"templates", "built-in Pbs", "text_bytes", 1e3, 1e6},
 		{"frame", "20 moving camera", "heap_per_item_bytes", 1, 1e7},
 		{"cache", "per PSO", "request_bytes", 1, 1e4},
+		{"steady", "demo:materials", "steady_frame_ms", 1e-9, 1e6},
 		{"crowd", "playing, two cores", "same_as_one_core", 1, 1},
 		{"crowd", "two layers by Pose", "instances", 20, 200},
 		{"psos", "cold", "psos", 5, 5},

@@ -32,7 +32,7 @@ type served interface {
 var probes = []served{
 	machineProbe, cubesProbe, actProbe, kindsProbe, settleProbe,
 	streamProbe, backlogProbe, startProbe, sleepProbe, firstDrawProbe, templatesProbe, openProbe,
-	corridorProbe, oneCoreProbe, twoCoresProbe, blendedProbe,
+	corridorProbe, oneCoreProbe, twoCoresProbe, blendedProbe, steadyProbe,
 }
 
 var errNeedsCache = errors.New("this probe needs --cache")
