@@ -40,19 +40,24 @@ func outlineOf(box scene.Box, radius float32, view *scene.View, toClip *mgl32.Ma
 	return o
 }
 
-func areaOf(box scene.Box, toClip *mgl32.Mat4) image.Rectangle {
-	centre, half := toClip.Mul4x1(box.Center().Vec4(1)), box.Max.Sub(box.Min).Mul(0.5)
-	reach := func(row int) float32 {
-		return mgl32.Abs(toClip[row])*half[0] + mgl32.Abs(toClip[4+row])*half[1] + mgl32.Abs(toClip[8+row])*half[2]
-	}
-	x, y, near, far := reach(0), reach(1), centre[3]-reach(3), centre[3]+reach(3)
-	if !(near > 0 && x+y+far < 1e30) { // or NaN
-		return everywhere.area
+func areaOf(box scene.Box, toClip *mgl32.Mat4) (area image.Rectangle) {
+	size := box.Max.Sub(box.Min)
+	corners := [8]mgl32.Vec4{toClip.Mul4x1(box.Min.Vec4(1))}
+	for axis := range 3 {
+		edge := toClip.Col(axis).Mul(size[axis])
+		for i := range 1 << axis {
+			corners[1<<axis+i] = corners[i].Add(edge)
+		}
 	}
 	unit := func(ndc float32) int { return int(mgl32.Clamp((ndc+1)*across/2, 0, across-1)) }
-	from := func(clip float32) int { return unit(min(clip/near, clip/far)) }
-	to := func(clip float32) int { return unit(max(clip/near, clip/far)) + 1 }
-	return image.Rect(from(centre[0]-x), from(-centre[1]-y), to(centre[0]+x), to(-centre[1]+y))
+	for _, c := range corners {
+		if !(c[3] > 0 && mgl32.Abs(c[0])+mgl32.Abs(c[1])+c[3] < 1e30) { // or NaN
+			return everywhere.area
+		}
+		x, y := unit(c[0]/c[3]), unit(-c[1]/c[3])
+		area = area.Union(image.Rect(x, y, x+1, y+1))
+	}
+	return area
 }
 
 // Area holds the pixels that the draws may touch, unless a template, a library or a

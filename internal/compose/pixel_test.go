@@ -166,3 +166,18 @@ func TestQuadsThatKeepToTheItemsShowTheSame(t *testing.T) {
 		equal(r.t, "the picture", r.picture().Pix, part.Pix)
 	})
 }
+
+// Shaders cut their work short where nobody sees it, but not beside a pixel that is seen.
+func TestEvenLightHasNoDerivativeAtEdges(t *testing.T) {
+	r, d := newGL(t, kiln.Options{}, ""), matte()
+	d.SetPiece("custom_ps_posExecution", "outColor.rgb = vec3( fwidth( outColor.g ), outColor.g, 0.0 );")
+	r.sun()
+	r.add(d, scene.Transform{Scale: mgl32.Vec3{0.3, 0.3, 0.3}, Rotation: mgl32.QuatIdent()}, scene.ItemOptions{})
+	var most mgl32.Vec3
+	for x, img := 0, r.picture(); x < side; x++ {
+		most[0], most[1] = max(most[0], linear(img, x)[0]), max(most[1], linear(img, x)[1])
+	}
+	if most[0] > 0.01 || most[1] < 0.05 {
+		t.Errorf("the light reaches %v, and its derivative %v", most[1], most[0])
+	}
+}

@@ -38,10 +38,10 @@ func (c *Compositor) newRefraction(label string, source *target, viewport script
 		r.source = &target{name: "refracted " + source.name, shape: source.shape}
 	}
 	r.resize()
+	// At exactly half the size, one bilinear tap is the mean of four texels.
+	r.rest = c.newQuadPass(&quadMaterial{datablock: shading.CopyQuad()}, label, attachments{color: r.levels[1]}, r.levels[0])
 	downsample := &quadMaterial{datablock: shading.DownsampleQuad()}
-	r.rest = c.newQuadPass(downsample, label, attachments{color: r.levels[1]}, r.levels[0])
 	if viewport != (script.Viewport{}) {
-		downsample = &quadMaterial{datablock: shading.DownsampleQuad()}
 		downsample.datablock.SetProperty("quad_region", 1)
 		downsample.datablock.SetUniform("region", mgl32.Vec4{viewport.Left, viewport.Top, viewport.Width, viewport.Height})
 	}

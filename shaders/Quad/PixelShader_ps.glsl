@@ -22,7 +22,7 @@ layout( location = 0 ) out vec4 outColor;
 
 void main()
 {
-@property( quad_tone_map || quad_downsample )
+@property( quad_tone_map || quad_downsample || quad_copy )
 	// Never true. Without a discard or a depth test, llvmpipe compiles a shader twice.
 	if( vUV.x < -1.0 )
 		discard;
