@@ -96,6 +96,9 @@ func (r *Renderer) WarmUp(ctx context.Context, o WarmUpOptions) error {
 		defer b.cancel()
 		if !o.CacheOnly {
 			r.compositor.Preload()
+			if uses, err = b.takeHeadStart(uses); err != nil {
+				return b.result(err)
+			}
 			if err := r.resources.FinishUploads(b.ctx); err != nil {
 				return b.result(err)
 			}
@@ -131,6 +134,21 @@ func (r *Renderer) newBatch(ctx context.Context, o BuildOptions, total int) *bat
 		b.ctx, b.cancel = context.WithTimeout(ctx, o.Budget)
 	}
 	return b
+}
+
+// headStart is about what decoding the first images takes, and nothing can be uploaded sooner.
+const headStart = 50 * time.Millisecond
+
+// takeHeadStart spends that time on the first draws of PSOs that are soon ready,
+// as those from the disk cache are. It returns the others.
+func (b *batch) takeHeadStart(uses []renderqueue.Use) (rest []renderqueue.Use, err error) {
+	ctx, cancel := context.WithTimeout(b.ctx, headStart)
+	defer cancel()
+	err = b.r.tiers.Dispatch()
+	for err == nil && len(uses) > 0 && ctx.Err() == nil && b.r.tiers.Scheduler.Await(ctx, uses[0].Handle) == nil {
+		err, uses = b.wait(uses[0]), uses[1:]
+	}
+	return uses, err
 }
 
 func (b *batch) wait(use renderqueue.Use) error {
