@@ -176,6 +176,9 @@ func (f *Flags) WriteReports(r *kiln.Renderer, caps *gpu.Caps, stats *Stats) (er
 	return err
 }
 
+// WantsReports says that WriteReports would write any.
+func (f *Flags) WantsReports() bool { return f.Stats != "" || f.Trace != "" }
+
 // CheckDrawn fails if a PSO of the latest frame did.
 func CheckDrawn(r *kiln.Renderer) error {
 	if failed := len(r.Failures()); failed > 0 {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 
 	"github.com/kiln-render/kiln"
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
@@ -42,7 +43,8 @@ func (b *batch) run(ctx context.Context) (err error) {
 	if b.player, err = b.flags.OpenEmptyPlayer(ctx, b.log, func(o *kiln.Options) { o.NoOverlay = true }); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, b.player.Leave()) }()
+	leave := sync.OnceValue(b.player.Leave)
+	defer func() { err = errors.Join(err, leave()) }()
 
 	for i, scene := range b.scenes {
 		source, err := ahead.next()
@@ -56,6 +58,9 @@ func (b *batch) run(ctx context.Context) (err error) {
 			break
 		}
 		b.fail(r, err)
+	}
+	if !b.flags.WantsReports() {
+		_ = leave() // while the last picture is written; the deferred call has the error
 	}
 	b.flush()
 	return b.report(ctx)
@@ -153,6 +158,9 @@ func (b *batch) report(ctx context.Context) error {
 		err = errors.Join(b.results[0].errs...)
 	case len(failed) > 0:
 		err = fmt.Errorf("%d of %d scenes failed: %q", len(failed), len(b.scenes), failed)
+	}
+	if !b.flags.WantsReports() {
+		return err
 	}
 	return errors.Join(err, b.flags.WriteReports(b.player.Renderer, b.player.Device.Caps(), &b.player.Stats))
 }
