@@ -2,7 +2,9 @@ package kiln_test
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/go-gl/mathgl/mgl32"
@@ -119,5 +121,24 @@ func TestAnEditToAnotherLayoutKeepsTheItemOnShow(t *testing.T) {
 		if stats := r.frame(); stats.Instances != 1 {
 			t.Errorf("got %+v", stats)
 		}
+	}
+}
+
+func TestAFormerLookIsNotDrawnWithAMeshThatFoundNoRoom(t *testing.T) {
+	device := &flakyDevice{fullDevice: null.Open(null.Options{}).(fullDevice)}
+	r := rigWithoutSpy(t, device, withPolicy(kiln.Fallback))
+	paint := marked("old")
+	_, item := r.add(paint, 0, 0, 0)
+	r.settle()
+
+	for shortage := range 2 {
+		paint.SetPiece("custom_ps_functions", fmt.Sprintln("// new", shortage))
+		check(t, r.Scene().SetMesh(item, &scene.Mesh{Vertices: slices.Repeat(square.Vertices, 1+4*shortage), Indices: square.Indices}))
+		device.refusals.Store(100)
+		if _, err := r.Frame(t.Context(), 0); !errors.Is(err, gpu.ErrOutOfMemory) || !strings.Contains(err.Error(), "mesh") {
+			t.Errorf("in shortage %d, the error is %v", shortage, err)
+		}
+		device.refusals.Store(0)
+		r.until("the item is back", func(stats kiln.FrameStats) bool { return stats.Skipped+stats.Fallback == 0 })
 	}
 }

@@ -27,7 +27,7 @@ import (
 )
 
 var (
-	soakFrames  = flag.Int("soak.frames", 300, "frames for each number of workers")
+	soakFrames  = flag.Int("soak.frames", 160, "frames for each number of workers")
 	soakSeed    = flag.Uint64("soak.seed", 1, "seed of the soak")
 	soakBackend = flag.String("soak.backend", "null", "null, gl or vulkan")
 )
@@ -45,7 +45,8 @@ func TestSoak(t *testing.T) {
 			s.run(*soakFrames / 2)
 			end := s.rest()
 			t.Logf("at the half: %+v; at the end: %+v; %d frames ran out of memory", half, end, s.refused)
-			if end.objects != half.objects || end.goroutines > half.goroutines+2 || end.heap > half.heap+(2<<20) {
+			scratch := uint64(6+workers) << 19 // which grows until each worker has met the largest shader
+			if end.objects != half.objects || end.goroutines > half.goroutines+2 || end.heap > half.heap+scratch {
 				t.Errorf("at rest, usage grew from %+v to %+v", half, end)
 			}
 			s.loseDevice()

@@ -148,12 +148,12 @@ func (m *Mesh) start() bool {
 	return true
 }
 
-// finish takes over the streams' buffers. It reports only the first failure, so that
-// later frames go on without the mesh.
+// finish takes over the streams' buffers. It reports only the first failure in a row, so
+// that later frames go on without the mesh.
 func (m *Mesh) finish(streams []stream, err error) error {
 	m.transfer = nil
 	if err == nil {
-		m.whole, m.gpu = true, gpu.Mesh{
+		m.whole, m.retryAt, m.gpu = true, 0, gpu.Mesh{
 			Vertices: streams[0].buffer, Extras: streams[1].buffer, Skin: streams[2].buffer,
 			Indices: streams[3].buffer, IndexCount: len(m.source.Indices),
 		}
