@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/internal/compose"
 	"github.com/kiln-render/kiln/pso"
@@ -61,7 +62,8 @@ type BuildOptions struct {
 	// Progress is called on the render thread as each PSO is done.
 	Progress func(done, total int)
 	// CacheOnly says that no frame will follow, so nothing is uploaded and PSOs
-	// over Options.MaxResidentPSOs are freed as soon as they have been saved.
+	// over Options.MaxResidentPSOs are freed as soon as they have been saved. Textures
+	// are uploaded all the same where the driver compiles for their sizes.
 	CacheOnly bool
 }
 
@@ -94,7 +96,7 @@ func (r *Renderer) WarmUp(ctx context.Context, o WarmUpOptions) error {
 		r.compositor.TakeOver()
 		b := r.newBatch(ctx, o.BuildOptions, len(uses))
 		defer b.cancel()
-		if !o.CacheOnly {
+		if !o.CacheOnly || gpu.FeaturesOf(r.device).Has(gpu.SizePriming) {
 			r.compositor.Preload()
 			if uses, err = b.takeHeadStart(uses); err != nil {
 				return b.result(err)
