@@ -46,7 +46,9 @@ func SizesCompileNothing(t *testing.T, dev gpu.Device) {
 		return err
 	})
 	for _, m := range maps {
-		if r.generatesCode(func() { r.pass(target.clearing(), draw{pipeline: primed, textures: []image{m, sky, table}}) }) {
+		if r.generatesCode(func() {
+			r.pass(target.clearing(), draw{pipeline: primed, raster: gpu.Raster{Cull: gpu.CullNone}, textures: []image{m, sky, table}})
+		}) {
 			r.Errorf("the driver compiled for a map of %dx%d", m.desc.Width, m.desc.Height)
 		}
 	}
