@@ -67,7 +67,7 @@ func TestABinaryThatGrowsInPrimingIsKept(t *testing.T) {
 	launch(t, s, func(r *rig) { r.on("grow ps a", func() error { return errors.New("ps a, primed") }) })
 	var binaries []string
 	for _, binary := range s.layer(ProgramLayer) {
-		binaries = append(binaries, string(binary))
+		binaries = append(binaries, binary)
 	}
 	slices.Sort(binaries)
 	equal(t, "binaries", strings.Join(binaries, "; "), "ps a, primed; ps b")

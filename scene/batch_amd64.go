@@ -47,6 +47,8 @@ func blendPlain(blends []blend, tracks []track, at keySpan, weight float32, repl
 }
 
 // slerpTerms has i² and 1/(i(2i+1)) for the terms of slerp's series, from i = 1 until they are too small to count.
+//
+//nolint:unused // by the assembly
 var slerpTerms = func() (terms [24][2]float32) {
 	for n := range terms {
 		i := float32(n + 1)

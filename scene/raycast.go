@@ -195,7 +195,7 @@ func (c *cast) try(index uint32) {
 	if !surface.Skinned {
 		world = s.world64(s.nodeAt(p.node[slot]))
 	}
-	local, invertible := c.probe.within(&world)
+	local, invertible := c.within(&world)
 	// In its own space, a mesh is never mirrored.
 	mirrored := p.state[slot]&stateMirrored != 0 && (surface.Skinned || !invertible)
 	cull := gpu.CullNone

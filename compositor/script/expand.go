@@ -209,7 +209,7 @@ type substituter struct {
 func (v substituter) block(statements []statement, outer map[string]statement, depth int) (replaced []statement) {
 	scope, own := outer, map[string]statement{}
 	for _, s := range statements {
-		if _, set := outer[s.name()]; v.isSet(s) && !(s.inherited && set) {
+		if _, set := outer[s.name()]; v.isSet(s) && (!s.inherited || !set) {
 			own[s.name()] = s
 		}
 	}

@@ -187,12 +187,12 @@ func (g *game) stream(ctx context.Context) {
 	g.garden, g.status = make(chan *scene.Instance, 1), "The garden is loading…"
 	go func() {
 		model, area, items := garden(), (*scene.Instance)(nil), []scene.Item(nil)
-		<-g.Scene().Queue(func(s *scene.Scene) error { // on the render thread
+		example.Check(<-g.Scene().Queue(func(s *scene.Scene) error { // on the render thread
 			area = example.Must(s.Add(model))
 			area.SetVisible(false)
 			items = area.Items()
 			return nil
-		})
+		}))
 		if err := g.Await(ctx, items...); !errors.Is(err, kiln.ErrClosed) {
 			example.Check(err)
 			g.garden <- area
