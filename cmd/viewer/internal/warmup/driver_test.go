@@ -57,11 +57,13 @@ func TestBinariesThatCannotBeUsed(t *testing.T) {
 func TestVersion1RequestsStillBuild(t *testing.T) {
 	// The later fields include compute, which GL 4.1 lacks.
 	for fixture, backend := range map[string]string{"requests": "gl", "later-fields": "vulkan"} {
-		s := newShop(t)
-		s.check(os.CopyFS(s.path("shipped"), os.DirFS(filepath.FromSlash("../../../../diskcache/testdata/v1/"+fixture))))
-		stats, r := s.stats(0, "warmup --shipped-cache shipped --backend "+backend)
-		if want := len(s.requests("shipped")); want == 0 || stats.PSOs.Built != want {
-			t.Errorf("%s: built %d of %d requests\n%s", fixture, stats.PSOs.Built, want, r.stderr)
-		}
+		t.Run(fixture, func(t *testing.T) {
+			s := newShop(t)
+			s.check(os.CopyFS(s.path("shipped"), os.DirFS(filepath.FromSlash("../../../../diskcache/testdata/v1/"+fixture))))
+			stats, r := s.stats(0, "warmup --shipped-cache shipped --backend "+backend)
+			if want := len(s.requests("shipped")); want == 0 || stats.PSOs.Built != want {
+				t.Errorf("built %d of %d requests\n%s", stats.PSOs.Built, want, r.stderr)
+			}
+		})
 	}
 }
