@@ -4,6 +4,24 @@
 // caller made, after [WindowHints], and still owns. Either way each worker gets
 // a context of its own, which shares objects with the render thread's.
 //
+// Where a shared context cannot be made, NewCompiler returns an error and the
+// device stays usable.
+//
+// # Extensions
+//
+// None is required. These are used where the driver has them:
+//
+//   - ARB_base_instance draws from any instance without moving attribute pointers.
+//   - ARB_clip_control keeps the precision of reversed depth.
+//   - ARB_copy_image copies textures. Without it, one that is not a target goes through the CPU.
+//   - ARB_invalidate_subdata serves Pass.DiscardColor and DiscardDepth.
+//   - EXT_texture_sRGB_decode presents without decoding and encoding each pixel.
+//   - EXT_texture_filter_anisotropic gives [gpu.Anisotropy].
+//   - EXT_texture_compression_s3tc and ARB_texture_compression_bptc give [gpu.CompressedBC],
+//     ARB_ES3_compatibility [gpu.CompressedETC2], and KHR_texture_compression_astc_ldr [gpu.CompressedASTC].
+//   - KHR_debug serves Options.Debug, and names objects for RenderDoc.
+//   - NVX_gpu_memory_info gives Caps.Memory.
+//
 // # Sharing the context with a host
 //
 // A host may make GL calls of its own, except between Begin and End. Begin and
