@@ -27,9 +27,12 @@ direction to it and 0, and then the same two vectors.
 @insertpiece( kiln_unseen )
 @property( hlms_light_map )
 uniform sampler2D kilnLightMap;
+#ifdef KILN_HELPER // llvmpipe's texelFetch finds a level for each pixel. Lavapipe's samplers do too.
 vec2 kilnLightStep = vec2( 1.0 / 1024.0, 1.0 / float( textureSize( kilnLightMap, 0 ).y ) );
-// On llvmpipe texelFetch takes twice as long, for it finds a level for each pixel.
 #define kilnLightTexel( i ) textureLod( kilnLightMap, ( vec2( ( i ) & 1023, ( i ) >> 10 ) + 0.5 ) * kilnLightStep, 0.0 )
+#else
+#define kilnLightTexel( i ) texelFetch( kilnLightMap, ivec2( ( i ) & 1023, ( i ) >> 10 ), 0 )
+#endif
 @else
 #define kilnLightTexel( i ) vec4( 0.0 )
 @end
