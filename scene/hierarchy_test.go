@@ -143,3 +143,19 @@ func TestACloneFollowsItsItemsPose(t *testing.T) {
 		t.Errorf("the clone has outlived its instance: %v", err)
 	}
 }
+
+func TestHidingAnInstanceHidesAPartOfAnother(t *testing.T) {
+	s := scene.New()
+	hero, armoury := must(s.Add(oneNode(diamond()))), must(s.Add(oneNode(diamond())))
+	check(s.SetParent(found(armoury.Node(0)), found(hero.Node(0))))
+	for _, step := range []struct {
+		of      *scene.Instance
+		visible bool
+		drawn   int
+	}{{hero, false, 0}, {hero, true, 2}, {armoury, false, 1}, {hero, false, 0}, {armoury, true, 0}, {hero, true, 2}} {
+		step.of.SetVisible(step.visible)
+		if got := len(everything(s, scene.Filter{})); got != step.drawn {
+			t.Errorf("the hero is %t, and is set to %t: %d items are drawn, want %d", step.of == hero, step.visible, got, step.drawn)
+		}
+	}
+}

@@ -118,12 +118,17 @@ func (in *Instance) SetVariant(index int) error {
 
 // SetVisible shows or hides the instance's items and lights, and all that is attached to it.
 func (in *Instance) SetVisible(visible bool) {
-	s := in.scene
-	for _, item := range in.items {
-		_ = s.SetVisible(item, visible) // fails only for an item that the user removed
+	if in.removed {
+		return
 	}
-	if !in.removed {
-		in.hidden = !visible
-		s.spreadVeil(in.root.index)
+	s := in.scene
+	in.hidden = !visible
+	s.spreadVeil(in.root.index)
+	for _, item := range in.items {
+		if s.SetVisible(item, visible) == nil { // unless the user has removed it
+			p, slot := s.itemAt(item.index)
+			nodePage, nodeSlot := s.nodeAt(p.node[slot])
+			p.conceal(slot, nodePage.veil[nodeSlot]) // it may have been moved into another that is hidden
+		}
 	}
 }

@@ -70,7 +70,8 @@ func (s *Scene) spreadVeil(root uint32) {
 }
 
 func (p *itemPage) conceal(slot uint32, v veil) {
-	if p.state[slot] &^= stateConcealed; v == veilAll || v == veilAttached && p.ownerOf(slot) == nil {
+	p.state[slot] &^= stateConcealed
+	if owner := p.ownerOf(slot); v == veilAll || v == veilAttached && (owner == nil || !owner.hidden) {
 		p.state[slot] |= stateConcealed
 	}
 }
