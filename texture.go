@@ -31,6 +31,9 @@ func (r *Renderer) UpdateTexture(t *hlms.Texture, img image.Image) error {
 	if t.Blocks != gpu.NoFormat {
 		return fmt.Errorf("texture %q cannot be updated, since it is compressed as %v", t.Name, t.Blocks)
 	}
+	if t.Target != gpu.NoFormat {
+		return fmt.Errorf("texture %q cannot be updated, since a workspace draws it", t.Name)
+	}
 	if size := img.Bounds().Size(); min(size.X, size.Y) < 1 || max(size.X, size.Y) > maxImageSide {
 		return fmt.Errorf("texture %q: the image is %dx%d, and each side must be from 1 to %d", t.Name, size.X, size.Y, maxImageSide)
 	}

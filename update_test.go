@@ -157,6 +157,7 @@ func TestUpdateTextureRefuses(t *testing.T) {
 		"no texture": r.UpdateTexture(nil, img), "no image": r.UpdateTexture(plain, nil),
 		"an empty image": r.UpdateTexture(plain, new(image.Gray)), "an endless image": r.UpdateTexture(plain, image.White),
 		"blocks": r.UpdateTexture(&hlms.Texture{Blocks: gpu.BC7}, img), "another thread": <-elsewhere,
+		"a target": r.UpdateTexture(hlms.NewTarget("mirror", 4, 4), img),
 	} {
 		if err == nil {
 			t.Errorf("it takes %s", name)
