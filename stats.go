@@ -17,7 +17,8 @@ type FrameStats struct {
 	// Device is the device's time for passes, under Options.TimePasses. Without
 	// Settings.Finish, it is that of the frames which it has finished since the last.
 	Device time.Duration
-	// Draws counts the draws of items, in shadow maps too, and Instances the items drawn.
+	// Draws counts the draws of items, in shadow maps too. Instances counts the items
+	// drawn, but not into shadow maps.
 	Draws, Instances int
 	// Skipped items were left out, and Fallback ones drawn with a fallback or as they were before.
 	Skipped, Fallback int
@@ -36,7 +37,8 @@ type Stall = renderqueue.Stall
 // Failure is a PSO that could not be built, with the material, mesh and pass that need it.
 type Failure = renderqueue.Failure
 
-// PSOStats counts the PSOs built so far. Any goroutine may call it.
+// PSOStats counts the PSOs built so far. Failed includes those that no frame has
+// needed, such as a PSO.Spare: see Failures. Any goroutine may call it.
 func (r *Renderer) PSOStats() pso.Stats { return r.pool.Stats() }
 
 // Stalls returns the latest thousand stalls, oldest first, and how many first

@@ -23,7 +23,7 @@ type Billboard struct {
 	Width, Height float32
 	// Angle turns it anticlockwise, in radians.
 	Angle float32
-	// Color is linear, with straight alpha, and multiplies the material's.
+	// Color is linear, with straight alpha, and multiplies the material's. Zero shows nothing.
 	Color mgl32.Vec4
 	// Cell is the part of the material's maps that it shows: the UVs of its top left
 	// and bottom right. Zero means the whole.

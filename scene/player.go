@@ -161,6 +161,7 @@ func (in *Instance) Play(animation int) error { return in.PlayWith(animation, Pl
 
 // PlayWith is [Instance.Play] with options. An animation that is selected, and has not
 // ended, takes the new Speed and Once and goes on, so a game may call it in every frame.
+// One that has [Instance.Ended] starts again.
 func (in *Instance) PlayWith(animation int, o PlayOptions) error {
 	if in.removed {
 		return ErrStaleHandle
