@@ -60,6 +60,10 @@ func TestSetMeshShowsInTheNextFrame(t *testing.T) {
 				want("shared", s.SetMesh(lower, first), 6, 6)
 				want("edited for both", s.SetMesh(lower, squareAt(first, -6, 1)), -6, -6)
 				want("edited, with another material", errors.Join(s.SetMesh(upper, squareAt(first, 3, large)), s.SetDatablock(upper, white.Clone())), 3, 3)
+				want("another material, then edited", errors.Join(s.SetDatablock(upper, white.Clone()), s.SetDatablock(lower, white.Clone()),
+					s.SetMesh(upper, squareAt(first, 0, 1))), 0, 0)
+				want("apart", s.SetMesh(upper, second), -3, 0)
+				want("exchanged and edited", errors.Join(s.SetMesh(upper, squareAt(first, 6, 1)), s.SetMesh(lower, squareAt(second, 3, 1))), 6, 3)
 				want("empty", s.SetMesh(upper, new(scene.Mesh)), 99, 3)
 				if r.Settings.Policy != kiln.Fallback && r.PSOStats().Built != built {
 					t.Errorf("%d PSOs were built", r.PSOStats().Built-built)
@@ -94,6 +98,28 @@ func TestSetMeshAllocatesNothing(t *testing.T) {
 	}
 	if after := device.Resident(); after != before {
 		t.Errorf("new meshes took the device from %+v to %+v", before, after)
+	}
+}
+
+func TestASkinnedItemIsNotKeptOnAMeshThatHasLostItsJoints(t *testing.T) {
+	r := newRig(t, kiln.Options{Settings: kiln.Settings{Policy: kiln.Skip}})
+	joints := slices.Repeat([]gpu.VertexSkin{{Weights: mgl32.Vec4{1}}}, 4)
+	s, d, mesh := r.Scene(), marked("before"), squareAt(&scene.Mesh{Skin: joints}, 0, 0)
+	in, err := s.Add(&scene.Model{Nodes: []scene.ModelNode{{
+		Primitives: []scene.Primitive{{Mesh: mesh, Datablock: d}}, Skin: &scene.Skin{Joints: []int{0}},
+	}}})
+	check(t, err)
+	rigid, err := s.AddItem(scene.Node{}, mesh, d, scene.ItemOptions{})
+	check(t, err)
+	r.settle()
+
+	defer r.device.Hold("afterwards")()
+	skinned := in.Items()[0]
+	check(t, errors.Join(s.SetDatablock(skinned, marked("afterwards")), s.SetMesh(skinned, squareAt(&scene.Mesh{Skin: joints}, 0, 0))))
+	mesh.Skin = nil
+	check(t, s.SetMesh(rigid, mesh))
+	if stats := r.frame(); stats.Instances != 1 || stats.Skipped != 1 {
+		t.Errorf("got %+v", stats)
 	}
 }
 

@@ -143,7 +143,7 @@ func (s *Scene) AddItem(n Node, mesh *Mesh, db *hlms.Datablock, o ItemOptions) (
 	if db == nil {
 		return Item{}, errNoDatablock
 	}
-	shape, err := s.surfaces.shapeOf(mesh)
+	shape, err := s.shapeOf(mesh)
 	if err != nil {
 		return Item{}, fmt.Errorf("%w item: %w", ErrInvalid, err)
 	}

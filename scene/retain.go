@@ -37,7 +37,7 @@ func (s *Scene) RetainMesh(mesh *Mesh, db *hlms.Datablock, o ItemOptions) (relea
 	if db == nil {
 		return nil, errNoDatablock
 	}
-	shape, err := s.surfaces.shapeOf(mesh)
+	shape, err := s.shapeOf(mesh)
 	if err != nil {
 		return nil, fmt.Errorf("%w item: %w", ErrInvalid, err)
 	}

@@ -12,7 +12,7 @@ import (
 // with no indices draws nothing, and neither does one that an edit has made invalid.
 //
 // A skinned item keeps its skin, so the mesh must suit that, and a morphed item
-// keeps its weights. Steady use allocates nothing.
+// keeps its weights. Steady use allocates nothing, but for swapping a morphed item's mesh.
 func (s *Scene) SetMesh(item Item, mesh *Mesh) error {
 	p, slot := s.findItem(item)
 	if p == nil {
@@ -81,7 +81,7 @@ func (s *Scene) meshEdited(edited *shape, given uint32) error {
 		}
 	}
 	if err != nil {
-		edited.invalid = true
+		edited.invalid, edited.layout = true, before // which its surfaces still have
 		edited.makeBlank()
 	} else {
 		s.surfaces.revise(edited, edited.layout != before)

@@ -68,3 +68,23 @@ func TestSetMeshKeepsSkinAndWeights(t *testing.T) {
 	check(s.SetWeights(found(in.Node(0)), 0.5))
 	wantBounds(t, s, vec3{0, 0, 5}, vec3{3, 2, 5})
 }
+
+func TestEditsGoOnAfterOneThatFailed(t *testing.T) {
+	s, model := scene.New(), arm()
+	mesh := model.Nodes[0].Primitives[0].Mesh
+	item, joints := must(s.Add(model)).Items()[0], mesh.Skin
+	before := must(s.SurfaceOf(item))
+	mesh.Skin, mesh.Extras = nil, make([]gpu.VertexExtra, len(mesh.Vertices))
+	if err := s.SetMesh(item, mesh); !errors.Is(err, scene.ErrInvalid) {
+		t.Fatalf("a mesh with no joints gave %v", err)
+	}
+	mesh.Skin = joints
+	other := must(s.AddItem(root, mesh, paint, scene.ItemOptions{}))
+	if drawn := len(everything(s, scene.Filter{})); drawn != 2 || must(s.SurfaceOf(item)) == before {
+		t.Errorf("%d items are drawn, or another layout kept its surface", drawn)
+	}
+	mesh.Indices = nil
+	if check(s.SetMesh(other, mesh)); len(everything(s, scene.Filter{})) != 0 {
+		t.Error("an edit did not reach both items")
+	}
+}

@@ -87,12 +87,17 @@ func (s *Scene) SurfaceOf(item Item) (*Surface, error) {
 	return s.surfaceAt(p, slot), nil
 }
 
-// shapeOf checks and measures a mesh, unless a surface already uses it.
-func (t *surfaceTable) shapeOf(mesh *Mesh) (*shape, error) {
-	if known := t.shapes[mesh]; known != nil && !known.invalid {
+// shapeOf checks and measures a mesh, unless a surface already uses it. A mesh never
+// has two shapes, since an edit would reach only one.
+func (s *Scene) shapeOf(mesh *Mesh) (*shape, error) {
+	switch known := s.surfaces.shapes[mesh]; {
+	case known == nil:
+		return newShape(mesh)
+	case known.invalid:
+		return known, s.meshEdited(known, none)
+	default:
 		return known, nil
 	}
-	return newShape(mesh)
 }
 
 func (t *surfaceTable) acquire(key surfaceKey) *Surface {
@@ -145,7 +150,7 @@ func (t *surfaceTable) unindex(surface *Surface) {
 	drawn.surfaces[last].place = surface.place
 	drawn.surfaces[surface.place] = drawn.surfaces[last]
 	drawn.surfaces[last] = nil
-	if drawn.surfaces = drawn.surfaces[:last]; last == 0 && t.shapes[drawn.mesh] == drawn {
+	if drawn.surfaces = drawn.surfaces[:last]; last == 0 {
 		delete(t.shapes, drawn.mesh)
 	}
 	delete(t.byKey, surface.key)

@@ -32,7 +32,7 @@ func (s *Scene) checkModel(m *Model) (*checkedModel, error) {
 		}
 	}
 	for i := range m.Nodes {
-		if err := c.checkNode(&m.Nodes[i], &s.surfaces); err != nil {
+		if err := c.checkNode(&m.Nodes[i], s); err != nil {
 			return nil, fmt.Errorf("node %d %q: %w", i, m.Nodes[i].Name, err)
 		}
 	}
@@ -53,7 +53,7 @@ func (s *Scene) checkModel(m *Model) (*checkedModel, error) {
 
 func (m *Model) hasNode(i int) bool { return i >= 0 && i < len(m.Nodes) }
 
-func (c *checkedModel) checkNode(n *ModelNode, surfaces *surfaceTable) error {
+func (c *checkedModel) checkNode(n *ModelNode, s *Scene) error {
 	if !n.Transform.finite() {
 		return errors.New("the transform is not finite")
 	}
@@ -69,16 +69,16 @@ func (c *checkedModel) checkNode(n *ModelNode, surfaces *surfaceTable) error {
 		return err
 	}
 	for i := range n.Primitives {
-		if err := c.checkPrimitive(&n.Primitives[i], n.Skin, surfaces); err != nil {
+		if err := c.checkPrimitive(&n.Primitives[i], n.Skin, s); err != nil {
 			return fmt.Errorf("primitive %d: %w", i, err)
 		}
 	}
 	return nil
 }
 
-func (c *checkedModel) checkPrimitive(p *Primitive, skin *Skin, surfaces *surfaceTable) error {
+func (c *checkedModel) checkPrimitive(p *Primitive, skin *Skin, s *Scene) error {
 	if c.shapes[p.Mesh] == nil {
-		shape, err := surfaces.shapeOf(p.Mesh)
+		shape, err := s.shapeOf(p.Mesh)
 		if err != nil {
 			return err
 		}

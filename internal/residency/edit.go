@@ -23,6 +23,12 @@ func (m *Mesh) outdate() {
 	}
 }
 
+// abandon leaves the buffers as they are to the present users, and to no others.
+func (m *Mesh) abandon() {
+	m.unlist()
+	m.edited = true
+}
+
 // become takes over the caller's use of m, and returns the mesh for a source that has
 // been edited, or that replaces m's. It keeps the buffers where nobody else needs them.
 func (m *Mesh) become(source *scene.Mesh) *Mesh {
@@ -30,6 +36,9 @@ func (m *Mesh) become(source *scene.Mesh) *Mesh {
 	switch known := s.meshes[source]; {
 	case source == m.source:
 	case m.users > 1 || known != nil && known.users > 0:
+		if known != nil {
+			known.unwatched = true // its users may be changing meshes too
+		}
 		next := s.Mesh(source)
 		if m.Release(); next.whole && next.users > 1 {
 			return next
@@ -54,7 +63,7 @@ func (m *Mesh) rewrite() (err error) {
 	if m.writes < 2 {
 		m.empty()
 	}
-	m.writes++
+	m.writes, m.glance = m.writes+1, m.look()
 	streams := m.streams()
 	for i := 0; i < len(streams) && err == nil; i++ {
 		if s := &streams[i]; len(s.data) > 0 {

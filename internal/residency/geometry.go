@@ -47,9 +47,8 @@ func (g *Geometry) Sync() {
 // Retire is Sync for a surface that has left its scene. Items may still look as they
 // did on it, so an edit, perhaps to another layout, must go to other buffers.
 func (g *Geometry) Retire() {
-	if g.meshVersion != g.surface.MeshVersion {
-		g.unlist()
-		g.edited = true
+	if g.unwatched = true; g.meshVersion != g.surface.MeshVersion {
+		g.abandon()
 	}
 }
 

@@ -18,10 +18,12 @@ type Mesh struct {
 	set    *Set
 	source *scene.Mesh
 	bytes  int
-	// glance tells whether the source was edited while no scene held it.
-	glance uint64
-	gpu    gpu.Mesh
-	whole  bool
+	// glance tells whether the source was edited with no user to say so. That may be
+	// once it is unwatched: a user has left, or is about to.
+	glance    uint64
+	unwatched bool
+	gpu       gpu.Mesh
+	whole     bool
 	edits
 
 	transfer *transfer
@@ -37,14 +39,17 @@ type Mesh struct {
 // Mesh acquires a mesh.
 func (s *Set) Mesh(source *scene.Mesh) *Mesh {
 	m := s.meshes[source]
-	if m != nil && m.users == 0 && m.glance != m.look() {
-		m.free()
+	if m != nil && m.unwatched && !m.stale && m.glance != m.look() {
+		if m.abandon(); m.users == 0 {
+			m.free()
+		}
 		m = nil
 	}
 	if m == nil {
 		m = &Mesh{set: s, source: source}
 		m.bytes, m.glance, s.meshes[source] = m.size(), m.look(), m
 	}
+	m.unwatched = false
 	s.idleMeshes.acquire(&m.lease)
 	return m
 }
@@ -72,6 +77,7 @@ func (m *Mesh) look() uint64 {
 
 // Release starts the grace period, unless the mesh has another user or has been edited.
 func (m *Mesh) Release() {
+	m.unwatched = true
 	if m.set.idleMeshes.release(&m.lease, m, m.set.frame, int64(m.bytes)) && (!m.whole || m.edited) {
 		m.free()
 	}
@@ -171,6 +177,12 @@ func (m *Mesh) finish(streams []stream, err error) error {
 
 // Whole reports whether the mesh can be drawn.
 func (m *Mesh) Whole() bool { return m.whole }
+
+// Suits reports that the mesh can be drawn with a layout. One that has been edited
+// for other items may no longer suit a surface that has left its scene.
+func (m *Mesh) Suits(layout gpu.Layout) bool {
+	return m.whole && m.gpu.Indices != nil && (layout&gpu.WithSkin == 0 || m.gpu.Skin != nil)
+}
 
 // GPU returns the buffers of a whole mesh.
 func (m *Mesh) GPU() *gpu.Mesh { return &m.gpu }

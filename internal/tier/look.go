@@ -235,7 +235,7 @@ func (b *Binding) Keep(f residency.Footprint) bool {
 // while that looks better. It follows Choose, and stands outside passes.
 func (b *Binding) Or(former *Binding) (*Binding, error) {
 	r := former.Look.rung
-	if r == nil || !former.usable(r) || !former.drawable.geometry.Whole() || !b.MayImprove() || b.grade(b.Look.rung) >= former.grade(r) {
+	if r == nil || !former.usable(r) || !former.drawable.geometry.Suits(former.layout) || !b.MayImprove() || b.grade(b.Look.rung) >= former.grade(r) {
 		return b, nil
 	}
 	return former, former.show(former.Look)
