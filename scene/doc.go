@@ -12,7 +12,8 @@
 //
 // A scene belongs to one goroutine at a time: the render thread, once a renderer
 // draws it. Any goroutine may call [Scene.Queue]. Between Update and the next
-// change, methods that only read may run on any number of goroutines.
+// change, methods that only read may run on any number of goroutines. Those that ask
+// for transforms, bounds, lights, cameras and rays may do so before Update too.
 //
 // # Layout
 //

@@ -256,6 +256,8 @@ func (s *Scene) WorldMatrix(n Node) (mgl32.Mat4, error) {
 	if p, _ := s.findNode(n); p == nil {
 		return mgl32.Mat4{}, ErrStaleHandle
 	}
+	s.refreshing.Lock()
 	s.updateNodes(nil)
+	s.refreshing.Unlock()
 	return s.inWorld(n.index), nil
 }

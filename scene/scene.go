@@ -2,6 +2,7 @@ package scene
 
 import (
 	"errors"
+	"sync"
 	"sync/atomic"
 
 	"github.com/go-gl/mathgl/mgl64"
@@ -74,6 +75,9 @@ type Scene struct {
 	changed        bool // since the last refresh, besides dirtyPages
 	version        uint64
 	updatedVersion uint64 // as of the last Update
+
+	// refreshing lets methods that only read catch up with a change, from several goroutines.
+	refreshing sync.Mutex
 
 	update updater
 	queue  changeQueue

@@ -84,6 +84,8 @@ func (s *Scene) SurfaceOf(item Item) (*Surface, error) {
 	if p == nil {
 		return nil, ErrStaleHandle
 	}
+	s.refreshing.Lock() // a refresh writes the word that names the surface
+	defer s.refreshing.Unlock()
 	return s.surfaceAt(p, slot), nil
 }
 

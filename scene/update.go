@@ -57,6 +57,8 @@ func (s *Scene) Update(p Parallel) {
 // refresh is Update for methods that must not answer from stale data. It leaves
 // the scene Busy, as the change has yet to be drawn.
 func (s *Scene) refresh(p Parallel) {
+	s.refreshing.Lock()
+	defer s.refreshing.Unlock()
 	if !s.pending() {
 		return
 	}
