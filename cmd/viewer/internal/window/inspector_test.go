@@ -257,7 +257,7 @@ func TestOnlyASlowDeviceLowersTheResolution(t *testing.T) {
 		t.Error("one slow frame lowered it")
 	}
 
-	r := open(t, card(1).Write(t, "card.glb"))
+	r := open(t, card(1).Write(t, "card.glb"), "--specialize", "always") // auto builds when it sees fit
 	r.until("the warm-up", func() bool {
 		return r.fake.slept == idlePoll && r.current.Progress().Pending == 0 && r.status() == r.hud.shown
 	})

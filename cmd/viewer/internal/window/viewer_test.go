@@ -184,7 +184,7 @@ func TestCountedFrames(t *testing.T) {
 func TestRequireWarm(t *testing.T) {
 	scene, cache := card(1).Write(t, "card.glb"), t.TempDir()
 	for _, warm := range []bool{false, true} {
-		r := newRig(t, scene, "--cache", cache, "--frames", "2", "--require-warm", "--policy", "wait")
+		r := newRig(t, scene, "--cache", cache, "--frames", "2", "--require-warm", "--policy", "wait", "--specialize", "always")
 		err := r.run()
 		if !r.cached(r.current) {
 			t.Error("the first frame came before the scene's PSOs")
