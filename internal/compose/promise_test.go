@@ -38,7 +38,8 @@ func (r *rig) settle() {
 	r.t.Helper()
 	r.until("all is built", func() bool {
 		r.frame()
-		return r.Idle()
+		psos := r.PSOStats() // spare ones too, since workers' allocations count as the frame's
+		return r.Idle() && psos.Pending+psos.Background+psos.Building == 0
 	})
 }
 
