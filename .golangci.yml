@@ -1,6 +1,8 @@
 version: "2"
 linters:
   default: standard
+  disable:
+    - govet # scripts/check.sh runs go vet itself
   enable:
     - errorlint
     - misspell

@@ -114,7 +114,8 @@ func (s *soak) short() bool { return s.flaky.refusals.Load() > 0 || len(s.ballas
 // tolerate lets through only an error that names what the soak has done to the device.
 func (s *soak) tolerate(err error) {
 	s.t.Helper()
-	if lost, full := errors.Is(err, gpu.ErrDeviceLost), errors.Is(err, gpu.ErrOutOfMemory); !(lost && s.flaky.lost.Load() || full && s.short()) {
+	lost, full := errors.Is(err, gpu.ErrDeviceLost) && s.flaky.lost.Load(), errors.Is(err, gpu.ErrOutOfMemory) && s.short()
+	if !lost && !full {
 		check(s.t, err)
 	}
 }

@@ -12,8 +12,9 @@ portable=(. ./assets ./compositor/... ./diskcache ./execgraph/... ./gpu ./gpu/nu
 	./hlms/... ./pso ./renderqueue ./scene ./shaders)
 
 # The cgo packages take minutes to compile. With -race on every command that
-# needs them, that happens once.
-shared_flags="$(go env GOFLAGS 2>/dev/null || true) -race"
+# needs them, that happens once. Their C only passes calls on, and needs no optimising.
+shared_flags="$(go env GOFLAGS 2>/dev/null || true) -race -gcflags=all=-dwarf=false"
+export CGO_CFLAGS=${CGO_CFLAGS:--O0} CGO_CXXFLAGS=${CGO_CXXFLAGS:--O0}
 
 scratch=$(mktemp -d)
 trap 'wait; rm -rf "$scratch"' EXIT
