@@ -22,6 +22,8 @@ type transfer struct {
 	// finish takes over the buffers, or hears why there are none.
 	finish func([]stream, error) error
 
+	// reading is held while the uploader reads the streams' data.
+	reading sync.Mutex
 	// mu guards the rest until the load's Decode has returned.
 	mu        sync.Mutex
 	cancelled bool
@@ -40,6 +42,11 @@ func (s *Set) newTransfer(streams []stream, offThread bool, finish func([]stream
 
 // fill leaves to the render thread what it cannot make, since only that can make room.
 func (t *transfer) fill(u gpu.Uploader) {
+	t.reading.Lock()
+	defer t.reading.Unlock()
+	if t.isCancelled() {
+		return
+	}
 	for i := range t.streams {
 		var buffer gpu.Buffer
 		if s := &t.streams[i]; len(s.data) > 0 {
@@ -52,6 +59,12 @@ func (t *transfer) fill(u gpu.Uploader) {
 			return
 		}
 	}
+}
+
+func (t *transfer) isCancelled() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.cancelled
 }
 
 func (t *transfer) deliver(buffer gpu.Buffer) bool {
@@ -111,6 +124,13 @@ func (t *transfer) cancel() {
 	defer t.mu.Unlock()
 	t.cancelled = true
 	t.release()
+}
+
+// abandon cancels, and returns once the uploader has let go of the data, which its owner may then edit.
+func (t *transfer) abandon() {
+	t.cancel()
+	t.reading.Lock()
+	defer t.reading.Unlock()
 }
 
 func (t *transfer) release() {

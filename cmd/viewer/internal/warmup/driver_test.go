@@ -59,6 +59,7 @@ func TestVersion1RequestsStillBuild(t *testing.T) {
 	for fixture, backend := range map[string]string{"requests": "gl", "later-fields": "vulkan"} {
 		t.Run(fixture, func(t *testing.T) {
 			s := newShop(t)
+			s.fault = unwrapped
 			s.check(os.CopyFS(s.path("shipped"), os.DirFS(filepath.FromSlash("../../../../diskcache/testdata/v1/"+fixture))))
 			stats, r := s.stats(0, "warmup --shipped-cache shipped --backend "+backend)
 			if want := len(s.requests("shipped")); want == 0 || stats.PSOs.Built != want {

@@ -83,6 +83,7 @@ type fault string
 
 const (
 	noFault      fault = ""
+	unwrapped    fault = "unwrapped" // no fault either, and its optional interfaces show
 	crashes      fault = "crashes"
 	crashesOnce  fault = "crashes once"
 	hangs        fault = "hangs"
@@ -123,8 +124,8 @@ func (f fault) openDevice(backend string, log *slog.Logger) (gpu.Device, error) 
 		crash()
 	}
 	device, err := native.openDevice(backend, log)
-	if err != nil {
-		return nil, err
+	if err != nil || f == unwrapped {
+		return device, err
 	}
 	caps := *device.Caps()
 	switch f {
