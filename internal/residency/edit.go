@@ -16,10 +16,7 @@ type edits struct {
 
 // outdate has the next frame that shows the mesh upload it.
 func (m *Mesh) outdate() {
-	if m.transfer != nil {
-		m.transfer.abandon()
-		m.transfer = nil
-	}
+	m.cancel()
 	m.stale, m.edited = true, true
 	for i := range m.measured {
 		m.measured[i], m.densities[i] = true, density{} // not worth measuring for every frame

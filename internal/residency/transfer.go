@@ -118,17 +118,13 @@ func (t *transfer) rush() error {
 	}
 }
 
+// cancel returns once the uploader has let go of the data, which its owner may then edit.
 func (t *transfer) cancel() {
 	t.set.scheduler.Cancel(&t.load)
 	t.mu.Lock()
-	defer t.mu.Unlock()
 	t.cancelled = true
 	t.release()
-}
-
-// abandon cancels, and returns once the uploader has let go of the data, which its owner may then edit.
-func (t *transfer) abandon() {
-	t.cancel()
+	t.mu.Unlock()
 	t.reading.Lock()
 	defer t.reading.Unlock()
 }
