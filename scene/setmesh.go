@@ -10,6 +10,7 @@ import (
 // SetMesh gives an item another mesh, from the next frame on. Given the item's own
 // mesh, it says that this has been edited, for every item that draws it. A mesh
 // with no indices draws nothing, and neither does one that an edit has made invalid.
+// A large mesh that came by AddItem or Add may be edited once a frame has drawn it.
 //
 // A skinned item keeps its skin, so the mesh must suit that, and a morphed item
 // keeps its weights. Steady use allocates nothing, but for swapping a morphed item's mesh.

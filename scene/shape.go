@@ -20,7 +20,9 @@ const largeMesh = 1 << 14
 
 // shape is a mesh that has been checked and measured.
 type shape struct {
-	mesh *Mesh
+	// firstVersion is the MeshVersion of a new surface: 1 once the mesh has been edited.
+	firstVersion uint64
+	mesh         *Mesh
 	measures
 	layout   layout
 	surfaces []*Surface

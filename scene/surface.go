@@ -114,7 +114,7 @@ func (t *surfaceTable) acquire(key surfaceKey) *Surface {
 func (t *surfaceTable) add(key surfaceKey) *Surface {
 	o := key.options
 	surface := &Surface{
-		Mesh: key.shape.mesh, Datablock: key.datablock, Skinned: key.skinned,
+		MeshVersion: key.shape.firstVersion, Mesh: key.shape.mesh, Datablock: key.datablock, Skinned: key.skinned,
 		Queue: o.Queue, Mask: o.Mask, NoShadows: o.NoShadows, Tag: o.Tag,
 		bounds: key.shape.bounds, key: key,
 	}
@@ -173,6 +173,7 @@ func (t *surfaceTable) rekey(surface *Surface, key surfaceKey) {
 // revise tells renderers that a mesh was edited. Another layout needs other PSOs, so
 // then the surfaces are replaced, under the same IDs.
 func (t *surfaceTable) revise(edited *shape, replace bool) {
+	edited.firstVersion = 1
 	for i, surface := range edited.surfaces {
 		surface.MeshVersion++
 		if replace {
