@@ -171,7 +171,7 @@ func replaceLog(dir, temp string, install func(root *os.Root, from, to string) e
 		err = install(root, temp, logName)
 	}
 	if err != nil {
-		_ = root.Remove(temp)
+		_ = remove(root, temp)
 		return 0, err
 	}
 	return w.offset, nil
@@ -199,5 +199,8 @@ func renameOrOverwrite(root *os.Root, from, to string) error {
 		}
 		err = errors.Join(err, log.Close())
 	}
-	return errors.Join(err, source.Close(), root.Remove(from))
+	return errors.Join(err, source.Close(), remove(root, from))
 }
+
+// remove deletes a file by its path, since Root.Remove makes a call that Wine 8 lacks.
+func remove(root *os.Root, name string) error { return os.Remove(filepath.Join(root.Name(), name)) }

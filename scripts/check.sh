@@ -4,8 +4,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-linter_version=2.15.0
-linter=$PWD/bin/golangci-lint
+linter_version=2.12.2
+linter_prefix=$PWD/bin/golangci-lint-$linter_version
+linter=$linter_prefix/bin/golangci-lint
 
 # These build without cgo, for every system.
 portable=(. ./assets ./compositor/... ./diskcache ./execgraph/... ./gpu ./gpu/null
@@ -21,21 +22,13 @@ trap 'wait; rm -rf "$scratch"' EXIT
 
 announce() { printf '== %s (at %d s)\n' "$1" "$SECONDS"; }
 
-find_linter() {
-	local candidate
-	for candidate in "$linter" "$(command -v golangci-lint)"; do
-		if [[ $("$candidate" version --short 2>/dev/null) == "$linter_version" ]]; then
-			linter=$candidate
-			return 0
-		fi
-	done
-	return 1
-}
-
 install_linter() {
+	if command -v micromamba >/dev/null; then # Seconds, where building it takes minutes.
+		micromamba create -q -y -p "$linter_prefix" --override-channels -c conda-forge "golangci-lint=$linter_version"
+		return
+	fi
 	echo "Building golangci-lint $linter_version into bin/"
-	# Without cgo it need not wait for the C compiler to be installed.
-	CGO_ENABLED=0 GOBIN=$PWD/bin go install -ldflags=-s -gcflags=all=-dwarf=false \
+	CGO_ENABLED=0 GOBIN=$linter_prefix/bin go install -ldflags=-s -gcflags=all=-dwarf=false \
 		"github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$linter_version" 2>&1 |
 		sed '/^go: downloading/d'
 }
@@ -58,7 +51,7 @@ check_types() {
 }
 
 check_lint() {
-	[[ -z $linter_job ]] || wait "$linter_job"
+	[[ -x $linter ]] || install_linter
 	GOFLAGS=$shared_flags "$linter" run --allow-parallel-runners
 }
 
@@ -79,11 +72,6 @@ announce "packages and tools"
 if [[ " $* " == *" mesa26 "* ]]; then
 	scripts/driver.sh lavapipe26 true &
 	mesa_job=$!
-fi
-linter_job=
-if [[ " $* " == *" lint "* ]] && command -v go >/dev/null && ! find_linter; then
-	install_linter &
-	linter_job=$!
 fi
 scripts/packages.sh test
 go mod download
