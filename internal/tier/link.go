@@ -7,7 +7,7 @@ type Link[T any] struct{ half *T }
 // LinkTo returns the link to a half.
 func LinkTo[T any](half *T) Link[T] { return Link[T]{half} }
 
-func (l Link[T]) follow() *T { return l.half }
+func (l Link[T]) follow() *T { return l.half } //nolint:unused // Of calls it
 
 // Of returns the half of a value that embeds a Link.
 func Of[T any](linked interface{ follow() *T }) *T { return linked.follow() }
