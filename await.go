@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/kiln-render/kiln/internal/thread"
 	"github.com/kiln-render/kiln/scene"
 )
 
@@ -18,7 +17,7 @@ import (
 //
 // It is for any goroutine but the render thread, which must go on drawing frames.
 func (r *Renderer) Await(ctx context.Context, items ...scene.Item) error {
-	if thread.Current() == r.thread {
+	if r.checkCaller() == nil {
 		return fmt.Errorf("%w: Await would stop the frames that it waits for; call WarmUp here", ErrWrongThread)
 	}
 	a := &awaiter{ctx: ctx, items: slices.Clone(items), result: make(chan error, 1)}

@@ -47,8 +47,8 @@ type Renderer struct {
 	device  gpu.Device
 	log     *slog.Logger
 	thread  thread.ID
-	// inUse is set while a method has the device, and closed after Close.
-	inUse, closed bool
+	// inUse is set while a method has the device.
+	inUse bool
 
 	scene, overlay *scene.Scene
 	hlms           *hlms.Hlms
@@ -264,11 +264,13 @@ func (r *Renderer) enter() error {
 }
 
 func (r *Renderer) checkCaller() error {
-	switch {
-	case thread.Current() != r.thread:
-		return fmt.Errorf("%w: this method belongs to the goroutine that made the renderer", ErrWrongThread)
-	case r.closed:
+	select {
+	case <-r.awaiters.closed: // First, since Close has let the goroutine leave its thread.
 		return ErrClosed
+	default:
+	}
+	if thread.Current() != r.thread {
+		return fmt.Errorf("%w: this method belongs to the goroutine that made the renderer", ErrWrongThread)
 	}
 	return nil
 }
@@ -306,7 +308,6 @@ func (r *Renderer) Shutdown(ctx context.Context) error {
 		return err
 	}
 	defer runtime.UnlockOSThread()
-	r.closed = true
 	close(r.awaiters.closed)
 	r.reloader.stop()
 	r.driverCache.stopCheckpoints()

@@ -9,7 +9,9 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/go-gl/mathgl/mgl32"
@@ -90,6 +92,24 @@ func TestMisuseIsAnError(t *testing.T) {
 	}
 	r.Settings = kiln.Settings{}
 	r.frame()
+}
+
+// Close unpins the goroutine, which may then be on any thread.
+func TestAClosedRendererSaysSoOnEveryThread(t *testing.T) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	r := newRig(t, kiln.Options{})
+	check(t, r.Close())
+	try := func() {
+		_, err := r.Frame(t.Context(), 0)
+		if awaited, again := r.Await(t.Context()), r.Close(); !errors.Is(err, kiln.ErrClosed) || !errors.Is(awaited, kiln.ErrClosed) || again != nil {
+			t.Errorf("Frame = %v, Await = %v, Close = %v", err, awaited, again)
+		}
+	}
+	try()
+	var elsewhere sync.WaitGroup
+	elsewhere.Go(try)
+	elsewhere.Wait()
 }
 
 func TestSteadyFramesAllocateNothing(t *testing.T) {
