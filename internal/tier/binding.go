@@ -174,13 +174,14 @@ func (b *Binding) Need(f residency.Footprint) error {
 		return nil
 	}
 	t := b.tiers
+	b.aim = b.aimed()
 	if b.pass.pixels() > 0 {
-		t.covered += f.Pixels
+		t.covered += b.cost(f.Pixels)
 	}
 	if b.pass.veils && shading.Veils(b.Datablock()) {
 		b.pass.veiled = t.number
 	}
-	if b.aim = b.aimed(); b.aim == nil {
+	if b.aim == nil {
 		b.need(&rung{params: b.own.params}, f) // for their mean colours
 		b.pass.ladder.need(b.pass, b.kind(), f.Pixels)
 		return b.drawable.geometry.Need(f)
@@ -188,7 +189,7 @@ func (b *Binding) Need(f residency.Footprint) error {
 
 	anotherPSO := b.needAim(f)
 	if b.byChoice && b.mode == Auto && b.aim != &b.own && !b.pass.forced() {
-		t.cover(b.own.shader, f.Pixels, true)
+		t.cover(b.own.shader, b.shaded(f.Pixels), true)
 		t.generalBuild = max(t.generalBuild, b.general.shader.Took())
 		if b.promoted() {
 			b.need(&b.own, f)
@@ -216,7 +217,7 @@ func (b *Binding) needAim(f residency.Footprint) (first bool) {
 		t.reportPending(b.use(s), stall)
 	}
 	b.need(b.aim, f)
-	return t.cover(s, f.Pixels, b.aim != b.required() && b.aim == &b.own)
+	return t.cover(s, b.shaded(f.Pixels), b.aim != b.required() && b.aim == &b.own)
 }
 
 func (b *Binding) need(r *rung, f residency.Footprint) {

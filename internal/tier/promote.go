@@ -2,9 +2,11 @@ package tier
 
 import (
 	"cmp"
+	"runtime"
 	"slices"
 	"time"
 
+	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/internal/schedule"
 )
 
@@ -12,12 +14,23 @@ const (
 	// driverVariants is how many pixel shaders llvmpipe keeps. With more in a frame,
 	// every draw loads its code again. Other drivers are not known to hold more.
 	driverVariants = 1024
-	// saving is the share of a general shader's time that an own PSO saves.
-	saving = 0.5
+	// generalCost is what a pixel takes with a general shader, if it takes 1 with an own PSO.
+	generalCost = 2
 	// incumbency keeps PSOs that are about as hot from taking each other's place.
 	incumbency   = 2
 	buildInertia = 4
 )
+
+// rasteriser shades a triangle in whole blocks of so many pixels. A moment of its time
+// is worth as much of a build's on each of so many cores.
+type rasteriser struct{ block, cores float32 }
+
+func rasteriserOf(caps *gpu.Caps) rasteriser {
+	if caps.Software {
+		return rasteriser{block: 4 * 4, cores: float32(runtime.GOMAXPROCS(0))}
+	}
+	return rasteriser{block: 2 * 2, cores: 1}
+}
 
 // promoter decides which materials get a PSO of their own under Auto. Like a
 // tiered JIT, it builds one when the time that it would have saved equals the time
@@ -25,12 +38,29 @@ const (
 type promoter struct {
 	// inView are the PSOs that this frame's items aim at, or could earn.
 	inView []*shader
-	// covered is the pixels of all items, and screen those of the largest pass.
+	// covered is the cost of all items in pixels, and screen the pixels of the largest pass.
 	covered, screen float32
+	rasteriser      rasteriser
 	// build is a moving average of what an own PSO takes. Until one has been built,
 	// generalBuild stands for it.
 	build, generalBuild time.Duration
 	warned              bool
+}
+
+// shaded returns how many pixels are shaded to cover so many. Half of a mesh's triangles
+// face the camera, and each wastes about a block, unless it falls between the pixels.
+func (b *Binding) shaded(pixels float32) float32 {
+	mesh, block := b.drawable.surface.Mesh, b.tiers.rasteriser.block
+	triangles := float32(cmp.Or(len(mesh.Indices), len(mesh.Vertices)) / 3)
+	return min(pixels+triangles/2*block, pixels*block)
+}
+
+// cost is in pixels of an own PSO.
+func (b *Binding) cost(pixels float32) float32 {
+	if b.aim == &b.general {
+		return b.shaded(pixels) * generalCost
+	}
+	return b.shaded(pixels)
 }
 
 // cover adds an item's pixels to a PSO's, and reports whether they are the frame's first.
@@ -50,14 +80,14 @@ func (t *Tiers) promote() {
 		clear(inView)
 		t.inView, t.covered, t.screen = inView[:0], 0, 0
 	}()
-	perPixel := float32(t.Frame.LastFrame+t.Presenting) / max(t.covered, t.screen, 1)
+	perPixel := float32(t.Frame.LastFrame+t.Presenting) * t.rasteriser.cores / max(t.covered, t.screen, 1)
 	required := 0
 	due := slices.DeleteFunc(inView, func(s *shader) bool {
 		if !s.optional {
 			required++
 			return true
 		}
-		return !t.isDue(s, time.Duration(s.pixels*perPixel*saving))
+		return !t.isDue(s, time.Duration(s.pixels*perPixel*(generalCost-1)))
 	})
 	if required > driverVariants && !t.warned {
 		t.warned = true

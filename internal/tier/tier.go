@@ -95,7 +95,7 @@ func New(device gpu.Device, h *hlms.Hlms, pool *pso.Pool, log *slog.Logger) *Tie
 		materials: map[*hlms.Datablock]*material{}, shaders: map[*pso.Handle]*shader{},
 	}
 	t.Residency = residency.New(device, t.Scheduler, log)
-	t.log = log
+	t.log, t.rasteriser = log, rasteriserOf(device.Caps())
 	return t
 }
 

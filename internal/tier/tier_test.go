@@ -82,10 +82,12 @@ var triangle = &scene.Mesh{
 }
 
 // add returns the datablock of a new surface with a PSO of its own.
-func (r *rig) add(pixels float32) *hlms.Datablock {
+func (r *rig) add(pixels float32) *hlms.Datablock { return r.addMesh(triangle, pixels) }
+
+func (r *rig) addMesh(mesh *scene.Mesh, pixels float32) *hlms.Datablock {
 	d := new(unlit.Material).Datablock()
 	d.SetProperty("kind", int32(len(r.pixels)))
-	_, err := r.stage.Scene.AddItem(scene.Node{}, triangle, d, scene.ItemOptions{})
+	_, err := r.stage.Scene.AddItem(scene.Node{}, mesh, d, scene.ItemOptions{})
 	r.check(err)
 	r.pixels = append(r.pixels, pixels)
 	return d
@@ -157,6 +159,17 @@ func TestAPSOIsBuiltOnceItWouldHaveBeenRepaid(t *testing.T) {
 	r.Mode = Never
 	r.want(r.frame(time.Hour), General, General)
 	r.want(r.frame(time.Hour), General, General)
+}
+
+func TestSmallTrianglesEarnAPSOSooner(t *testing.T) {
+	r := newRig(t, Auto, Wait)
+	r.add(side * side / 20)
+	r.addMesh(&scene.Mesh{Vertices: triangle.Vertices, Indices: slices.Repeat(triangle.Indices, 1000)}, side*side/20)
+	r.build = 20 * time.Millisecond
+	r.frame(0)
+	r.frame(200 * time.Millisecond) // which costs the plain item half a build
+	r.frame(0)
+	r.want(r.frame(0), General, Own)
 }
 
 func TestTheHottestAreBuiltFirstAndKept(t *testing.T) {

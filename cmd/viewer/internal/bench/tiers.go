@@ -17,8 +17,9 @@ import (
 
 const (
 	fewKinds, manyKinds = 48, 2000
-	// calm is how long auto must go without a build to have settled.
-	calm = 5 * time.Second
+	// calm is how long auto must go without a build to have settled. A small
+	// item takes a minute to earn one.
+	calm = 2 * time.Minute
 )
 
 var (
