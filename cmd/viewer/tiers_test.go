@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -31,6 +32,17 @@ func TestASmallCacheServesAnyNumberOfMaterials(t *testing.T) {
 	stats := statsOf(t, dir, "render demo:kinds-100 -o x.png --backend=null --specialize=auto --require-warm")
 	if f := stats.Frames[0]; f.General != 100 || f.Fallback != 0 || len(stats.Stalls) > 0 || stats.FirstFrameMS < f.MS {
 		t.Errorf("the frame is %+v, after %v ms, with stalls %v", f, stats.FirstFrameMS, stats.Stalls)
+	}
+}
+
+func TestEarningAPSOIsWarmEnough(t *testing.T) {
+	dir := t.TempDir()
+	statsOf(t, dir, "warmup demo:kinds-4 --backend=null --specialize=auto")
+	const line = "render demo:kinds-4 -o x.png --backend=null --specialize=auto --require-warm --frames=%d"
+	for frames := 500; statsOf(t, dir, fmt.Sprintf(line, frames)).PSOs.Built == 0; frames *= 2 {
+		if frames > 50000 {
+			t.Fatal("no material has earned a PSO")
+		}
 	}
 }
 

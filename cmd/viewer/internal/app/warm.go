@@ -33,8 +33,8 @@ type warmth struct {
 
 type coldPSO struct {
 	// use names what draws with it.
-	use                        string
-	missed, expanded, compiled bool
+	use                                string
+	listed, missed, expanded, compiled bool
 }
 
 func (w *warmth) Type() string { return "true|strict" }
@@ -87,7 +87,11 @@ func (f *Flags) CheckWarm(r *kiln.Renderer, log *slog.Logger) error {
 	if w.checked = counts; !f.RequireWarm || missed+expanded+compiled == 0 {
 		return nil
 	}
-	lines := w.describe(r)
+	lenient := r.Settings.Specialize == kiln.SpecializeAuto && !w.strict
+	lines := w.describe(r, lenient)
+	if lenient && missed+len(lines) == 0 {
+		return nil
+	}
 	if missed+expanded == 0 && !w.strict {
 		log.Warn(fmt.Sprintf("%s compiled all the same, as after a warm-up on another back end or driver; --require-warm=strict fails on that", Count(compiled, "stage")))
 		return nil
@@ -99,17 +103,18 @@ func (f *Flags) CheckWarm(r *kiln.Renderer, log *slog.Logger) error {
 		Count(missed, "PSO"), expanded, Count(compiled, "stage"), strings.Join(lines, "\n  "))
 }
 
-// describe returns a line for each PSO that has needed work, and forgets them.
-func (w *warmth) describe(r *kiln.Renderer) (lines []string) {
+// describe returns a line for each PSO that has needed work, and forgets them. If lenient, it
+// leaves out those that materials have earned, which no frame required.
+func (w *warmth) describe(r *kiln.Renderer, lenient bool) (lines []string) {
 	w.mu.Lock()
 	cold := w.cold
 	w.cold = map[string]coldPSO{}
 	w.mu.Unlock()
 
-	list, _ := r.PSOs(true) // without it, a PSO is named by its type
+	list, err := r.PSOs(true) // without it, a PSO is named by its type
 	for _, listed := range list {
 		if p, ok := cold[listed.Key.String()]; ok {
-			p.use = describeUse(listed.Material, listed.Mesh, listed.Pass)
+			p.use, p.listed = describeUse(listed.Material, listed.Mesh, listed.Pass), true
 			cold[listed.Key.String()] = p
 		}
 	}
@@ -121,6 +126,9 @@ func (w *warmth) describe(r *kiln.Renderer) (lines []string) {
 		}
 	}
 	for key, p := range cold {
+		if lenient && err == nil && !p.listed && !p.missed {
+			continue
+		}
 		faults := map[string]bool{"missed": p.missed, "expanded": p.expanded, "compiled": p.compiled}
 		maps.DeleteFunc(faults, func(_ string, found bool) bool { return !found })
 		lines = append(lines, fmt.Sprintf("%s, PSO %s: %s", p.use, key, strings.Join(slices.Sorted(maps.Keys(faults)), ", ")))
