@@ -65,7 +65,7 @@ check_tests() {
 check_mesa26() {
 	wait "$mesa_job"
 	GOFLAGS=$shared_flags scripts/driver.sh lavapipe26 \
-		go test -count=1 -vet=off -run '^Test(Conformance|SizesCompileNothing)$' ./gpu/opengl ./gpu/vulkan
+		go test -count=1 -vet=off -run '^Test(Conformance|(Sizes|FirstDraws)CompileNothing)$' ./gpu/opengl ./gpu/vulkan
 }
 
 announce "packages and tools"

@@ -23,7 +23,13 @@ func (b *backend) Claim() error { return nil }
 func (b *backend) Begin() error { return b.beginBatch() }
 
 func (b *backend) EndPass() {
+	several := b.targets.colorCount > 1
 	b.queue.EndPass()
+	if several && b.adapter.priming == hal.PrimeThroughMesa {
+		// Lavapipe 26 keeps the other targets' blending until the batch ends, and
+		// compiles every later pipeline again for it.
+		b.fail(b.flush())
+	}
 	if b.adapter.compilesOnQueue {
 		b.lastDrawn.Store(int64(time.Since(b.opened)))
 	}

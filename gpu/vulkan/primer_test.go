@@ -34,6 +34,19 @@ func compiles(t *testing.T, f func()) int {
 	return count() - before
 }
 
+// compilesForSizes reports a driver with sampling code for each size, which belongs to no
+// pipeline. Tests of a pipeline's own code have another pipeline generate it.
+func compilesForSizes(s *stage) bool { return s.Caps().Features.Has(gpu.SizePriming) }
+
+func unprimed(t *testing.T, s *stage, c gpu.Compiler, pixel string, state int) pso {
+	program, _, err := linkProgram(c, [2]string{litVertex, pixel}, litSamplers...)
+	must(t, err)
+	p := pso{state: s.state(state)}
+	p.Pipeline, err = c.NewPipeline(program, p.state)
+	must(t, err)
+	return p
+}
+
 // variedSources reads a texture in each stage, and leaves gaps among the
 // attributes. The driver has seen neither stage before.
 func variedSources(state *gpu.PipelineState) [2]string {
@@ -136,8 +149,12 @@ func TestFirstDrawsCompileNothing(t *testing.T) {
 	}
 	var draws []func()
 	for i := range cases {
+		if compilesForSizes(s) {
+			build(i, false)()
+		}
 		draws = append(draws, build(i, true))
 	}
+	must(t, s.b.drain())
 	// State that a draw leaves behind in the driver must not count either.
 	for i, draw := range draws {
 		if n := compiles(t, func() { draws[max(i-1, 0)](); draw(); must(t, s.b.drain()) }); n != 0 {
@@ -152,8 +169,8 @@ func TestFirstDrawsCompileNothing(t *testing.T) {
 	}); n != 0 {
 		t.Errorf("%d shaders were compiled when the order changed", n)
 	}
-	unprimed := build(0, false)
-	if compiles(t, func() { unprimed(); must(t, s.b.drain()) }) == 0 {
+	cold := build(0, false)
+	if compiles(t, func() { cold(); must(t, s.b.drain()) }) == 0 {
 		t.Error("a draw that was not primed compiled nothing, so this test sees nothing")
 	}
 	must(t, s.End())
@@ -215,12 +232,13 @@ func TestNoPrimingWithoutMesasCache(t *testing.T) {
 func TestUniformValuesCompileNothing(t *testing.T) {
 	s := newStage(t, openDevice(t, setup{}), 2)
 	c := s.worker(t)
-	pixel := strings.Replace(litPixel(), "texture(glow, texel)", "texture(glow, (viewProjection * vec4(worldPosition, 1)).xy)", 1)
-	program, _, err := linkProgram(c, [2]string{litVertex, pixel}, litSamplers...)
-	must(t, err)
-	p := pso{state: s.state(0)}
-	p.Pipeline, err = c.NewPipeline(program, p.state)
-	must(t, err)
+	projecting := func() string {
+		return strings.Replace(litPixel(), "texture(glow, texel)", "texture(glow, (viewProjection * vec4(worldPosition, 1)).xy)", 1)
+	}
+	if compilesForSizes(s) {
+		s.frame(t, unprimed(t, s, c, projecting(), 0))
+	}
+	p := unprimed(t, s, c, projecting(), 0)
 	must(t, c.Prime(p.Pipeline))
 	for _, zoom := range []float32{1.25, 1.5} {
 		copy(s.blockData, gpu.Bytes([]float32{zoom}))
@@ -232,7 +250,7 @@ func TestUniformValuesCompileNothing(t *testing.T) {
 
 func TestPrimingIsSkippedOnlyWhileMesaHasTheCode(t *testing.T) {
 	t.Setenv("MESA_SHADER_CACHE_DIR", t.TempDir())
-	sources := [2]string{litVertex, litPixel()}
+	own, other := litPixel(), litPixel()
 	var ledger []byte
 	// start is a run of a program with a disk cache.
 	start := func(name string, state int, wantPriming bool) {
@@ -240,11 +258,10 @@ func TestPrimingIsSkippedOnlyWhileMesaHasTheCode(t *testing.T) {
 			s := newStage(t, openDevice(t, setup{}), 2)
 			s.LoadPipelineCache(ledger)
 			c := s.worker(t)
-			program, _, err := linkProgram(c, sources, litSamplers...)
-			must(t, err)
-			p := pso{state: s.state(state)}
-			p.Pipeline, err = c.NewPipeline(program, p.state)
-			must(t, err)
+			if compilesForSizes(s) {
+				s.frame(t, unprimed(t, s, c, other, state))
+			}
+			p := unprimed(t, s, c, own, state)
 			must(t, c.Prime(p.Pipeline))
 			if opened := s.workers.last.aside != nil; opened != (wantPriming && s.b.adapter.priming != hal.PrimeNever) {
 				t.Errorf("the worker opened a device: %t", opened)
