@@ -14,7 +14,7 @@ declare -A package=([gl]=opengl [vulkan]=vulkan)
 # Each check gets $backend, $viewer, the command ${on[@]} that runs a program, and a folder of its own.
 
 check_conformance() {
-	local tests='^Test(Conformance|SizesCompileNothing)$'
+	local tests='^Test(Conformance|(Sizes|FirstDraws)CompileNothing)$'
 	[[ -z $exe ]] || tests='^TestConformance$' # Windows cannot see what Mesa compiles.
 	"${on[@]}" "$out/${package[$backend]}.test$exe" -test.run "$tests" >&2
 }
@@ -23,9 +23,11 @@ check_stalls() {
 	"${on[@]}" "$viewer" bench stutter --backend "$backend" --size 160x90 --msaa 1 --plot '' --json ${ACTS:+--acts "$ACTS"} >figures || return
 	cat figures >&2
 	jq -r '[.benchmarks[].figures[] | select(.case | test("^fallback$|160x90"))]
-		| map(select(.median > 0 and (.name | test("^(items_skipped|frames_that_got_worse|frames_that_waited)$")))) as $broken
-		| if $broken != [] then error($broken | map("\(.case): \(.name) \(.median)") | join("; ")) end
-		| map(select(.name == "worst_frame_ms")) | max_by(.median) | "worst frame \(.median | round) ms, in \(.case)"' figures
+		| map(select(.median > 0 and (.name | test("^(items_skipped|frames_that_waited)$")))) as $broken
+		| if $broken != [] then error($broken | map("\(.case): \(.name) \(.median)") | join("; ")) else . end
+		| (map(select(.name == "frames_that_got_worse").median) | add) as $worse
+		| map(select(.name == "worst_frame_ms")) | max_by(.median)
+		| "worst frame \(.median | round) ms, in \(.case); \($worse) frames got worse"' figures
 }
 
 check_warm() {

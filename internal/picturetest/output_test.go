@@ -3,6 +3,7 @@ package picturetest
 import (
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/go-gl/mathgl/mgl32"
@@ -11,6 +12,7 @@ import (
 	"github.com/kiln-render/kiln/gpu"
 	"github.com/kiln-render/kiln/hlms"
 	"github.com/kiln-render/kiln/hlms/unlit"
+	"github.com/kiln-render/kiln/pso"
 	"github.com/kiln-render/kiln/scene"
 )
 
@@ -146,6 +148,24 @@ func TestDebugViews(t *testing.T) {
 		r.Settings.DebugView = view
 		r.draw().expect(fmt.Sprint("view ", view), 0, 0, want, 2)
 	}
+}
+
+func TestAnItemKeepsItsDebugViewUntilItsPSOIsReady(t *testing.T) {
+	release := make(chan struct{})
+	defer close(release)
+	var held atomic.Bool
+	r := newRigWith(t, kiln.Options{Threading: hlms.ThreadingOn, OnBuild: func(pso.Event) {
+		if held.Load() {
+			<-release
+		}
+	}})
+	m := material(orange, 0.2, 0.6)
+	r.show(m.Datablock())
+	r.Settings.DebugView = kiln.DebugBaseColor
+	r.draw()
+	held.Store(true)
+	r.Settings.DebugView, r.Settings.Policy = kiln.DebugOff, kiln.Skip
+	r.draw().expect("the former view", 0, 0, orange, 2)
 }
 
 func TestDebugViewsOfTheMeshAndOfAlpha(t *testing.T) {

@@ -98,7 +98,8 @@ type passUniforms struct {
 	relativeViewProjection                  mgl32.Mat4
 	reversedDepth                           mgl32.Vec4
 	preExposure, mipBias                    float32
-	environmentTurns, _                     float32
+	environmentTurns                        float32
+	lastDebugView                           int32
 	clusters, clusterDepth                  mgl32.Vec4
 	shadowDepth, shadowFilter, keyLight     mgl32.Vec4
 }
@@ -130,6 +131,9 @@ func (b *PassBlock) Set(in *PassInput) []byte {
 	u.environmentTurns, u.fallbackTint = in.environmentAngle()/(2*math.Pi), mgl32.Vec4{}
 	if in.TintFallbacks {
 		u.fallbackTint = mgl32.Vec4{1, 0, 1, 0.25}
+	}
+	if in.Debug != DebugOff { // or it stays, as below
+		u.lastDebugView = u.debugView
 	}
 	if in.Environment != nil { // or it stays, for items that keep their former PSO for a while
 		u.environmentLastLevel = float32(len(in.Environment.Lighting[0].Levels) - 1)

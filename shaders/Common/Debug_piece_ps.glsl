@@ -4,7 +4,7 @@ Data is shown as it is: a value of 0.5 becomes 128 in the sRGB picture.
 @piece( kiln_debug_view )
 vec4 kilnDebugView( vec3 normal, vec4 baseColor, float roughness, float metallic, float occlusion, vec3 emissive )
 {
-	int view = pass.debugView;
+	int view = pass.lastDebugView;
 	vec3 data = view == 1 ? normal * 0.5 + 0.5 : vec3( view == 3 ? roughness : view == 4 ? metallic : occlusion );
 	vec2 cell = floor( vUV * 8.0 );
 	vec3 uv = vec3( fract( vUV ), 0.5 * mod( cell.x + cell.y, 2.0 ) );

@@ -39,6 +39,7 @@ layout( std140 ) uniform PassBlock
 	float preExposure; // a target holds scene light times this, so that half floats suffice
 	float mipBias;
 	float environmentTurns; // about +Y
+	int lastDebugView; // debugView, until it was switched off
 	vec4 clusters;     // 1 / a tile's side in pixels, clusters in a row and in a tile, and tile 0's texel
 	vec4 clusterDepth; // a pixel's slice is x * log2( gl_FragCoord.w ) + y
 	vec4 shadowDepth;  // as relativeForward, for the camera that the shadows were fitted to
