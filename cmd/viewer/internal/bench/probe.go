@@ -100,14 +100,15 @@ func (r *round) runProcess(caches cacheFolder, program string, args ...string) (
 	cmd := exec.CommandContext(r.ctx, program, args...)
 	cmd.Env = append(os.Environ(), "MESA_SHADER_CACHE_DIR="+driver, "MESA_GLSL_CACHE_DIR="+driver, "__GL_SHADER_DISK_CACHE_PATH="+driver)
 	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
+	// What the program started may outlive it and hold its pipes, as Wine's desktop does.
+	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
 	start := time.Now()
 	output, err := cmd.Output()
 	r.processMS = since(start)
 	if r.ctx.Err() != nil {
 		return nil, r.ctx.Err()
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		err = fmt.Errorf("%q %s: %w", program, strings.Join(args, " "), err)
 		if said := strings.TrimSpace(stderr.String()); said != "" {
 			err = errors.Join(err, errors.New(said))

@@ -86,7 +86,11 @@ func (s *session) play(r *round, work func(*round) error) (err error) {
 	if r.scratch, err = os.MkdirTemp("", "kiln-bench-"); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(r.scratch)) }()
+	defer func() {
+		if err := os.RemoveAll(r.scratch); err != nil { // as under Wine 8; the figures are good all the same
+			r.log.Warn("a temporary folder is left behind", "cause", err)
+		}
+	}()
 	return work(r)
 }
 
