@@ -21,6 +21,8 @@ type backend struct {
 	presenter *presenter // nil with nothing to present to
 	// inFlight has the fences of the last batches, oldest first, under limitBatches.
 	inFlight [3]uintptr
+	// drawing is for shieldDraws.
+	drawing sync.Mutex
 
 	// These never change once the device is open, so workers may read them.
 	options     Options
@@ -61,6 +63,8 @@ func (b *backend) End() error {
 	if b.workarounds&limitBatches != 0 {
 		b.awaitOldBatch()
 	}
+	b.shield()
+	defer b.unshield()
 	gl.Flush()
 	return err
 }

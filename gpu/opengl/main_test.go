@@ -83,11 +83,11 @@ func TestConformance(t *testing.T) {
 	gputest.Run(t, func(t *testing.T) gpu.Device { return openHeadless(t, Options{Debug: true}) })
 }
 
-// A driver with nothing beyond GL 4.1, and no quirks, takes the other paths.
+// A driver with nothing beyond GL 4.1, and only the quirk that would crash this one, takes the other paths.
 func TestConformanceWithoutExtensions(t *testing.T) {
 	gputest.Run(t, func(t *testing.T) gpu.Device {
 		return openHeadless(t, Options{}, func(b *backend) {
-			b.extensions, b.workarounds, b.info.Priming = extensions{}, 0, hal.PrimeAnywhere
+			b.extensions, b.workarounds, b.info.Priming = extensions{}, b.workarounds&shieldDraws, hal.PrimeAnywhere
 		})
 	})
 }

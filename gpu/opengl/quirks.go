@@ -49,6 +49,7 @@ const (
 	primeAside
 	skipWorkerPriming
 	finishStoragePasses
+	shieldDraws
 	limitBatches
 )
 
@@ -103,6 +104,11 @@ var quirks = []struct {
 		"mesa-storage-overtaken", "llvmpipe lets a write overtake a pixel shader that reads a storage buffer, so such a pass is waited for",
 		func(d *driver) bool { return d.isLLVMpipe() && d.computes() },
 		finishStoragePasses,
+	},
+	{
+		"mesa-unguarded-lists", "llvmpipe can crash if one context writes a texture while another draws, so they take turns",
+		(*driver).isLLVMpipe,
+		shieldDraws,
 	},
 	{
 		"zink-runs-ahead", "Zink queues a dozen frames for lavapipe and then waits for them all, so only three are let in flight",

@@ -104,6 +104,10 @@ func (q *queue) WriteTexture(dst hal.Level, firstRow int, rows []byte) {
 	_, rowSize := t.desc.Format.Rows(int(width), 1)
 	top := int32(firstRow * side)
 	height = min(int32(len(rows)/rowSize*side), height-top)
+	if q != q.backend.queue {
+		q.backend.shield()
+		defer q.backend.unshield()
+	}
 	q.bindForEdit(t)
 	switch data, size := q.staged(rows), int32(len(rows)); {
 	case t.desc.Kind == gpu.TextureArray && side > 1:

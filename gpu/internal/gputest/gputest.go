@@ -79,6 +79,7 @@ var tests = []struct {
 	{"PerFrameBuffers", testPerFrameBuffers},
 	{"CopyLevel", testCopyLevel},
 	{"Uploader", testUploader},
+	{"WritesBesideDraws", testWritesBesideDraws},
 	{"OutOfMemory", testOutOfMemory},
 }
 

@@ -142,6 +142,48 @@ func testUploader(r *rig) {
 	r.expect("each level, the second written later", r.show(array, gpu.Sampler{}, "sampler2DArray", lastTexels, 6), "RGWRBW")
 }
 
+// testWritesBesideDraws has an uploader write without pause, which has crashed llvmpipe.
+func testWritesBesideDraws(r *rig) {
+	streamer := r.streamer()
+	r.must(r.dev.End())
+	uploader, err := streamer.NewUploader()
+	r.must(r.dev.Begin())
+	if err != nil {
+		r.Skip(err)
+	}
+	const layers, arrays = 256, 400
+	made := make(chan gpu.Texture, arrays)
+	go func() {
+		runtime.LockOSThread()
+		defer close(made)
+		defer uploader.Detach()
+		err = uploader.Attach()
+		for i := 0; i < arrays && err == nil; i++ {
+			var array gpu.Texture
+			desc := gpu.TextureDesc{Format: gpu.RGBA8, Kind: gpu.TextureArray, Width: 1, Height: 1, Layers: layers}
+			if array, err = uploader.NewTexture(desc, [][]byte{make([]byte, 4*layers)}); err == nil {
+				made <- array
+			}
+		}
+	}()
+	target, plain := r.target(gpu.RGBA8, 2, 1), r.image(gpu.TextureDesc{Format: gpu.RGBA8, Width: 1, Height: 1})
+	plain.Write(0, 0, texels("G"))
+	textured := draw{pipeline: r.build(sampling(plain, nearest, "uv")), textures: []image{plain}}
+	flat := draw{pipeline: r.build(recipe{}), color: red}
+	frame := 0
+	for array := range made {
+		array.Release()
+		for range 8 {
+			// The driver's lists then fall on what other frames have left in its memory.
+			r.pass(target.clearing(), append(slices.Repeat([]draw{flat}, frame%7), textured)...)
+			r.nextBatch()
+			frame++
+		}
+	}
+	r.must(err)
+	r.expect("the last frame", target, "GG")
+}
+
 // testOutOfMemory asks for the largest texture that can be described: a terabyte or so.
 func testOutOfMemory(r *rig) {
 	r.needs(gpu.ArrayTextures)
