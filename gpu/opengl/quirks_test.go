@@ -32,8 +32,8 @@ func TestQuirksAreRecognised(t *testing.T) {
 		{driver{os: "darwin", vendor: "Apple"}, none, []string{"macos-one-lock"}},
 		{driver{vendor: "Mesa", renderer: "NV137", version: mesa}, none, []string{"nouveau"}},
 		{driver{extensions: map[string]bool{"GL_EXT_debug_tool": true}}, none, []string{"renderdoc"}},
-		{driver{renderer: "llvmpipe (LLVM 15)", version: mesa, mesaCache: true}, unlimited, software[:2]},
-		{driver{renderer: "llvmpipe (LLVM 23)", version: "4.6 Mesa 26.2.3", mesaCache: true}, unlimited, software},
+		{driver{renderer: "llvmpipe (LLVM 15)", version: mesa, mesaCache: true}, unlimited, []string{software[0], software[1], "mesa-unguarded-lists"}},
+		{driver{renderer: "llvmpipe (LLVM 23)", version: "4.6 Mesa 26.2.3", mesaCache: true}, unlimited, append(software, "mesa-unguarded-lists")},
 		{driver{renderer: "zink (llvmpipe (LLVM 15))", version: mesa, mesaCache: true}, unlimited, append(software, "zink-runs-ahead", "zink-translates")},
 		{driver{renderer: "D3D12 (NVIDIA GeForce RTX 3080)", version: mesa, mesaCache: true}, unlimited, []string{"mesa-layered"}},
 		{driver{renderer: "virgl", version: mesa, mesaCache: true}, unlimited, []string{"mesa-layered"}},
@@ -60,7 +60,7 @@ func TestWorkersWithoutMesasCache(t *testing.T) {
 			t.Setenv(name, value)
 			dev, stage := openStage(t, Options{})
 			defer func() { must(t, dev.Close()) }()
-			if got := quirkNames(dev.Caps()); !slices.Equal(got, []string{"mesa-no-cache"}) {
+			if got := quirkNames(dev.Caps()); !slices.Contains(got, "mesa-no-cache") || slices.Contains(got, "mesa-cache-hand-over") {
 				t.Errorf("quirks: %q", got)
 			}
 			var pipeline gpu.Pipeline
