@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/kiln-render/kiln/cmd/viewer/internal/app"
@@ -21,7 +22,8 @@ import (
 // TestMain lets the test binary stand in for the viewer.
 func TestMain(m *testing.M) {
 	if os.Getenv("KILN_TEST_AS_VIEWER") != "" {
-		os.Exit(run())
+		// Under the race detector, os.Exit would destroy the driver beneath a worker that was left in it.
+		syscall.Exit(run())
 	}
 	os.Exit(m.Run())
 }
@@ -40,7 +42,7 @@ func viewer(t *testing.T, dir string, args ...string) result {
 	}
 	cmd := exec.CommandContext(t.Context(), self, args...)
 	cmd.Dir = dir
-	cmd.Env = append(os.Environ(), "KILN_TEST_AS_VIEWER=1", "DISPLAY=", "WAYLAND_DISPLAY=", "XDG_CACHE_HOME="+filepath.Join(dir, "caches"), "GORACE=atexit_sleep_ms=0")
+	cmd.Env = append(os.Environ(), "KILN_TEST_AS_VIEWER=1", "DISPLAY=", "WAYLAND_DISPLAY=", "XDG_CACHE_HOME="+filepath.Join(dir, "caches"), "GORACE=halt_on_error=1")
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err, exit := cmd.Run(), new(exec.ExitError); err != nil && !errors.As(err, &exit) {

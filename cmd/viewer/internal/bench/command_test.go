@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/spf13/cobra"
@@ -23,8 +24,7 @@ import (
 // TestMain lets the test binary stand for the viewer, which probes start again.
 func TestMain(m *testing.M) {
 	if len(os.Args) < 2 || os.Args[1] != "bench" {
-		// The race detector would make each probe linger for a second.
-		if err := os.Setenv("GORACE", os.Getenv("GORACE")+" atexit_sleep_ms=0"); err != nil {
+		if err := os.Setenv("GORACE", os.Getenv("GORACE")+" halt_on_error=1"); err != nil {
 			panic(err)
 		}
 		os.Exit(m.Run())
@@ -33,6 +33,7 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+	syscall.Exit(0) // with no C exit handlers, as without the race detector
 }
 
 func execute(ctx context.Context, stdout, stderr io.Writer, args ...string) error {

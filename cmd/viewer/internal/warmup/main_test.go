@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -31,7 +32,7 @@ const faultVariable = "KILN_TEST_FAULT"
 
 func TestMain(m *testing.M) {
 	if name, ok := os.LookupEnv(faultVariable); ok {
-		os.Exit(runViewer(fault(name)))
+		syscall.Exit(runViewer(fault(name))) // with no C exit handlers, as without the race detector
 	}
 	m.Run()
 }
@@ -256,7 +257,7 @@ func (s *shop) command(line string) *exec.Cmd {
 	}
 	cmd := exec.CommandContext(s.Context(), must(os.Executable()), slices.Insert(args, at, "--backend=null", "--cache=cache", "--size=48x32")...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, new(strings.Builder), new(strings.Builder)
-	cmd.Env = append(os.Environ(), faultVariable+"="+string(s.fault), "GORACE=atexit_sleep_ms=0 halt_on_error=1",
+	cmd.Env = append(os.Environ(), faultVariable+"="+string(s.fault), "GORACE=halt_on_error=1",
 		"MESA_SHADER_CACHE_DIR="+s.path("mesa"), "LIBGL_ALWAYS_SOFTWARE=1")
 	return cmd
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -29,6 +30,7 @@ func TestMain(m *testing.M) {
 	if NewCommand().Execute() != nil {
 		os.Exit(1)
 	}
+	syscall.Exit(0) // with no C exit handlers, as without the race detector
 }
 
 func viewerProcess(t *testing.T, display string, args ...string) *exec.Cmd {
@@ -38,7 +40,7 @@ func viewerProcess(t *testing.T, display string, args ...string) *exec.Cmd {
 	}
 	cmd := exec.CommandContext(t.Context(), self, args...)
 	cmd.Dir = t.TempDir()
-	cmd.Env = append(os.Environ(), childVariable+"=1", "DISPLAY="+display, "WAYLAND_DISPLAY=", "MESA_SHADER_CACHE_DIR="+t.TempDir())
+	cmd.Env = append(os.Environ(), childVariable+"=1", "GORACE=halt_on_error=1", "DISPLAY="+display, "WAYLAND_DISPLAY=", "MESA_SHADER_CACHE_DIR="+t.TempDir())
 	return cmd
 }
 
