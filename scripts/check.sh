@@ -45,7 +45,7 @@ check_format() {
 check_types() {
 	GOFLAGS=$shared_flags go vet ./...
 	local target
-	for target in windows/amd64 darwin/arm64; do
+	for target in linux/amd64 windows/amd64 darwin/arm64; do
 		CGO_ENABLED=0 GOOS=${target%/*} GOARCH=${target#*/} go build -gcflags=all=-dwarf=false "${portable[@]}"
 	done
 }

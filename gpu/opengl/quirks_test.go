@@ -60,7 +60,7 @@ func TestWorkersWithoutMesasCache(t *testing.T) {
 			t.Setenv(name, value)
 			dev, stage := openStage(t, Options{})
 			defer func() { must(t, dev.Close()) }()
-			if got := quirkNames(dev.Caps()); !slices.Contains(got, "mesa-no-cache") || slices.Contains(got, "mesa-cache-hand-over") {
+			if got := quirkNames(dev.Caps()); !slices.Equal(got, []string{"mesa-no-cache", "mesa-unguarded-lists"}) {
 				t.Errorf("quirks: %q", got)
 			}
 			var pipeline gpu.Pipeline
