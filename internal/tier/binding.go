@@ -175,8 +175,9 @@ func (b *Binding) Need(f residency.Footprint) error {
 	}
 	t := b.tiers
 	b.aim = b.aimed()
+	shaded := b.shaded(f.Pixels)
 	if b.pass.pixels() > 0 {
-		t.covered += b.cost(f.Pixels)
+		t.covered += b.cost(shaded)
 	}
 	if b.pass.veils && shading.Veils(b.Datablock()) {
 		b.pass.veiled = t.number
@@ -187,9 +188,9 @@ func (b *Binding) Need(f residency.Footprint) error {
 		return b.drawable.geometry.Need(f)
 	}
 
-	anotherPSO := b.needAim(f)
+	anotherPSO := b.needAim(f, shaded)
 	if b.byChoice && b.mode == Auto && b.aim != &b.own && !b.pass.forced() {
-		t.cover(b.own.shader, b.shaded(f.Pixels), true)
+		t.cover(b.own.shader, shaded, true)
 		t.generalBuild = max(t.generalBuild, b.general.shader.Took())
 		if b.promoted() {
 			b.need(&b.own, f)
@@ -205,7 +206,7 @@ func (b *Binding) Need(f residency.Footprint) error {
 }
 
 // needAim reports whether the binding is the frame's first to aim at its PSO.
-func (b *Binding) needAim(f residency.Footprint) (first bool) {
+func (b *Binding) needAim(f residency.Footprint, shaded float32) (first bool) {
 	t, s := b.tiers, b.aim.shader
 	rank := schedule.Rank{Class: schedule.Improves, Worth: f.Pixels}
 	if b.aim == &b.general {
@@ -217,7 +218,7 @@ func (b *Binding) needAim(f residency.Footprint) (first bool) {
 		t.reportPending(b.use(s), stall)
 	}
 	b.need(b.aim, f)
-	return t.cover(s, b.shaded(f.Pixels), b.aim != b.required() && b.aim == &b.own)
+	return t.cover(s, shaded, b.aim != b.required() && b.aim == &b.own)
 }
 
 func (b *Binding) need(r *rung, f residency.Footprint) {

@@ -56,11 +56,11 @@ func (b *Binding) shaded(pixels float32) float32 {
 }
 
 // cost is in pixels of an own PSO.
-func (b *Binding) cost(pixels float32) float32 {
+func (b *Binding) cost(shaded float32) float32 {
 	if b.aim == &b.general {
-		return b.shaded(pixels) * generalCost
+		return shaded * generalCost
 	}
-	return b.shaded(pixels)
+	return shaded
 }
 
 // cover adds an item's pixels to a PSO's, and reports whether they are the frame's first.

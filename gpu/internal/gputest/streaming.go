@@ -63,6 +63,18 @@ func (r *rig) streamer() gpu.Streamer {
 	return r.dev.(gpu.Streamer)
 }
 
+// uploader makes one between batches.
+func (r *rig) uploader() gpu.Uploader {
+	streamer := r.streamer()
+	r.must(r.dev.End())
+	uploader, err := streamer.NewUploader()
+	r.must(r.dev.Begin())
+	if err != nil {
+		r.Skip(err)
+	}
+	return uploader
+}
+
 func testCopyLevel(r *rig) {
 	streamer := r.streamer()
 	small := r.image(gpu.TextureDesc{Format: gpu.RGBA8SRGB, Width: 2, Height: 2, Levels: 2})
@@ -93,13 +105,7 @@ func testCopyLevel(r *rig) {
 
 // testUploader makes a mesh and textures, one larger than a first staging buffer, while frames go on.
 func testUploader(r *rig) {
-	streamer := r.streamer()
-	r.must(r.dev.End())
-	uploader, err := streamer.NewUploader()
-	r.must(r.dev.Begin())
-	if err != nil {
-		r.Skip(err)
-	}
+	uploader := r.uploader()
 	array := image{desc: gpu.TextureDesc{Format: gpu.RGBA8SRGB, Kind: gpu.TextureArray, Width: 512, Height: 512, Layers: 2, Levels: 3}}
 	plain := image{desc: gpu.TextureDesc{Format: gpu.RGBA8, Width: 1, Height: 1}}
 	fill := func(count int, first, second rune) []byte {
@@ -144,15 +150,10 @@ func testUploader(r *rig) {
 
 // testWritesBesideDraws has an uploader write without pause, which has crashed llvmpipe.
 func testWritesBesideDraws(r *rig) {
-	streamer := r.streamer()
-	r.must(r.dev.End())
-	uploader, err := streamer.NewUploader()
-	r.must(r.dev.Begin())
-	if err != nil {
-		r.Skip(err)
-	}
+	uploader := r.uploader()
 	const layers, arrays = 256, 400
 	made := make(chan gpu.Texture, arrays)
+	var err error
 	go func() {
 		runtime.LockOSThread()
 		defer close(made)
