@@ -206,13 +206,19 @@ type pso struct {
 	binary []byte
 }
 
-func (s *stage) build(c gpu.Compiler, n int) (pso, error) {
-	program, binary, err := linkProgram(c, [2]string{litVertex, litPixel()}, litSamplers...)
+func (s *stage) link(c gpu.Compiler, pixel string, n int) (pso, error) {
+	program, binary, err := linkProgram(c, [2]string{litVertex, pixel}, litSamplers...)
 	if err != nil {
 		return pso{}, err
 	}
 	p := pso{state: s.state(n), binary: binary}
-	if p.Pipeline, err = c.NewPipeline(program, p.state); err != nil {
+	p.Pipeline, err = c.NewPipeline(program, p.state)
+	return p, err
+}
+
+func (s *stage) build(c gpu.Compiler, n int) (pso, error) {
+	p, err := s.link(c, litPixel(), n)
+	if err != nil {
 		return pso{}, err
 	}
 	return p, c.Prime(p.Pipeline)

@@ -39,10 +39,7 @@ func compiles(t *testing.T, f func()) int {
 func compilesForSizes(s *stage) bool { return s.Caps().Features.Has(gpu.SizePriming) }
 
 func unprimed(t *testing.T, s *stage, c gpu.Compiler, pixel string, state int) pso {
-	program, _, err := linkProgram(c, [2]string{litVertex, pixel}, litSamplers...)
-	must(t, err)
-	p := pso{state: s.state(state)}
-	p.Pipeline, err = c.NewPipeline(program, p.state)
+	p, err := s.link(c, pixel, state)
 	must(t, err)
 	return p
 }
